@@ -1,0 +1,15 @@
+class BackstoryError(Exception):
+    """A failure that the user can act on. Its message names the cause and is shown as it is."""
+
+
+class BadRequestError(BackstoryError):
+    """The caller asked for something that cannot be answered as it stands."""
+
+
+def describe(error: BaseException) -> str:
+    """One line that names the cause."""
+    if isinstance(error, BackstoryError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return f"{type(error).__name__}: {error}".splitlines()[0][:300]

@@ -1,0 +1,140 @@
+"""What a conversation is, whichever agent held it. Times are seconds since the epoch."""
+
+from enum import StrEnum
+from typing import Self
+
+from msgspec import Struct
+
+
+class Role(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+
+
+class Kind(StrEnum):
+    MESSAGE = "message"
+    PLAN = "plan"
+    ANSWER = "answer"
+    """The user's answers to multiple-choice questions."""
+    REJECTION = "rejection"
+    """The user's own words when turning down a tool call."""
+    TOOL = "tool"
+    COMPACTION = "compaction"
+    """The point at which the agent's context lost the turns before it."""
+
+
+class Outcome(StrEnum):
+    APPLIED = "applied"
+    FAILED = "failed"
+    REJECTED = "rejected"
+    UNKNOWN = "unknown"
+
+
+class Action(StrEnum):
+    READ = "read"
+    EDIT = "edit"
+    CREATE = "create"
+    OVERWRITE = "overwrite"
+    """The whole file was written, and what it held before is not recorded."""
+    MOVE = "move"
+    DELETE = "delete"
+
+
+class Hunk(Struct, frozen=True, omit_defaults=True):
+    """Consecutive lines of a change. `marks[n]` tells whether line n of `text` was kept, added or removed: " +-"."""
+
+    marks: str
+    text: str
+    start: int | None = None
+    """The first line's number in the file as it was then, from 1."""
+    ragged: bool = False
+    """The first and last lines may be mere parts of the file's lines."""
+
+    def lines(self) -> list[tuple[str, str]]:
+        return list(zip(self.marks, self.text.split("\n"), strict=False))
+
+
+class FileTouch(Struct, frozen=True, omit_defaults=True):
+    path: str
+    """Absolute, in the spelling of `system.canonical_path`."""
+    action: Action
+    hunks: tuple[Hunk, ...] = ()
+    moved_from: str | None = None
+
+
+class Commit(Struct, frozen=True, omit_defaults=True):
+    hash: str
+    subject: str = ""
+
+
+class Todo(Struct, frozen=True, omit_defaults=True):
+    key: str
+    text: str = ""
+    """Empty when the call changed only the item's state."""
+    done: bool = False
+
+
+class ToolCall(Struct, frozen=True, omit_defaults=True):
+    name: str
+    outcome: Outcome = Outcome.UNKNOWN
+    touches: tuple[FileTouch, ...] = ()
+    commits: tuple[Commit, ...] = ()
+    todos: tuple[Todo, ...] = ()
+    replaces_todos: bool = False
+
+
+class Choice(Struct, frozen=True, omit_defaults=True):
+    question: str
+    answer: str
+    reason: str = ""
+    """The description of the chosen option, or the user's note on it."""
+    alternatives: tuple[str, ...] = ()
+
+
+class Turn(Struct, frozen=True, omit_defaults=True):
+    """One message, or one tool call as a single line."""
+
+    id: str
+    role: Role
+    kind: Kind
+    text: str
+    time: float | None = None
+    subagent: str = ""
+    """Empty on the main thread. In a subagent's thread the "user" is the agent that delegated."""
+    rewound: bool = False
+    call: ToolCall | None = None
+    choices: tuple[Choice, ...] = ()
+
+    @property
+    def is_prompt(self) -> bool:
+        """Whether the person at the keyboard asked or approved this."""
+        return self.role is Role.USER and not self.subagent and self.kind is not Kind.COMPACTION
+
+
+class Title(Struct, frozen=True):
+    """A name that the agent or the user gave to a session."""
+
+    text: str
+    by_user: bool = False
+
+    def replaces(self, earlier: Self | None) -> bool:
+        return earlier is None or self.by_user or not earlier.by_user
+
+
+class Session(Struct, frozen=True):
+    id: str
+    agent: str
+    title: str
+    started: float
+    updated: float
+    branch: str
+    directory: str
+    """Where the session began."""
+    turn_count: int
+    automated: bool
+    time_guessed: bool
+    forked_from: str | None
+    key: int
+    """The library's own number for the session. It never leaves this machine."""
+    stamp: int
+    """Grows with every change to the session."""

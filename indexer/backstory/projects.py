@@ -1,0 +1,187 @@
+"""Which project a directory belongs to, and which projects a workspace covers.
+
+A project is a git repository with all its worktrees, or else a plain folder with its subfolders.
+"""
+
+import hashlib
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+
+from backstory.config import Settings
+from backstory.system import canonical_path, on_disk, path_key, real_path, relative_to
+
+_NESTED_WORKTREE = re.compile(r"(?:\.[\w-]+/worktrees|\.worktrees?|\.trees)/[^/]+(?:/|$)")
+_COMMON_BRANCHES = frozenset({"", "HEAD", "main", "master", "develop", "dev", "trunk"})
+
+
+class Place(Struct, frozen=True):
+    """A directory as it stood when a session was saved, so that a worktree's removal changes nothing."""
+
+    path: str
+    repository: str = ""
+    """The main checkout of the repository that holds the directory, if one does."""
+    checkout: str = ""
+
+
+def locate(directory: str, earlier: Iterable[Place] = ()) -> Place:
+    """Find a directory's repository on disk or, if the directory is gone, among places seen `earlier`."""
+    path = real_path(directory) if os.path.isabs(directory) else directory
+    place = _find_repository(path)
+    if os.path.isdir(on_disk(path)):
+        return place
+    for known in earlier:
+        if len(known.checkout) > len(place.checkout) and relative_to(path, known.checkout) is not None:
+            place = Place(path, known.repository, known.checkout)
+    return place
+
+
+class Project:
+    def __init__(self, folder: str | Path) -> None:
+        place = _find_repository(real_path(folder))
+        self.root = place.repository or place.path
+        self.checkout = place.checkout or place.path
+        """The checkout that is open, which differs from `root` in a linked worktree."""
+
+    def relative(self, place: Place, branch: str = "") -> str | None:
+        """The place as seen from its checkout's root, or None if it is not part of this project."""
+        if place.repository and path_key(place.repository) == path_key(self.root):
+            inside = relative_to(place.path, place.checkout)
+        elif place.repository and not self._absorbed(place.repository):
+            return None
+        else:
+            candidates = (relative_to(place.path, checkout) for checkout in self.checkouts)
+            inside = min((found for found in candidates if found is not None), key=len, default=None)
+        if inside is None:
+            return "" if self._was_worktree(place.path, branch) else None
+        nested = _NESTED_WORKTREE.match(inside)
+        return inside[nested.end() :] if nested else inside
+
+    @cached_property
+    def checkouts(self) -> list[str]:
+        """Git remembers a worktree whose folder was deleted, until it is pruned."""
+        pointers = self._git_folder.glob("worktrees/*/gitdir")
+        linked = (real_path(pointer.parent / _first_line(pointer)) for pointer in pointers if _first_line(pointer))
+        return [self.root, *map(posixpath.dirname, linked)]
+
+    @property
+    def _git_folder(self) -> Path:
+        root = Path(on_disk(self.root))
+        return root / ".git" if (root / ".git").is_dir() else root
+
+    def _absorbed(self, repository: str) -> bool:
+        """Whether what was once a repository of its own is now an ordinary folder of this project."""
+        folder = on_disk(repository)
+        return os.path.isdir(folder) and _find_repository(repository).repository in ("", self.root)
+
+    def _was_worktree(self, path: str, branch: str) -> bool:
+        """A pruned worktree leaves two traces: a path named after the repository, and a branch that git knows."""
+        name = re.escape(posixpath.basename(self.root))
+        if branch in _COMMON_BRANCHES or not re.search(rf"/{name}[-_./]", path) or os.path.exists(on_disk(path)):
+            return False
+        return branch in self._branch_names
+
+    @cached_property
+    def _branch_names(self) -> set[str]:
+        heads = self._git_folder / "refs" / "heads"
+        names = {head.relative_to(heads).as_posix() for head in heads.rglob("*")}
+        records = _text(self._git_folder / "packed-refs") + _text(self._git_folder / "logs" / "HEAD")
+        return names | set(re.findall(r"(?:refs/heads/|refs/remotes/[^/\s]+/|\tmerge |moving from )([^\s:]+)", records))
+
+
+class Scope:
+    """The projects that a workspace covers: those of its folders or, with `folders=None`, all of them."""
+
+    def __init__(self, folders: Iterable[str | Path] | None, settings: Settings) -> None:
+        self.folders = None if folders is None else [str(folder) for folder in folders]
+        self.projects = [Project(folder) for folder in self.folders or ()]
+        self._aliases = [(_configured(old), _configured(new)) for old, new in settings.aliases.items()]
+        self._excluded = [_configured(folder) for folder in settings.exclude]
+
+    @property
+    def is_everything(self) -> bool:
+        return self.folders is None
+
+    @property
+    def name(self) -> str:
+        """Names the scope's index on disk."""
+        if self.is_everything:
+            return "all"
+        roots = sorted({path_key(project.root) for project in self.projects})
+        return hashlib.sha256(os.fsencode("\0".join(roots))).hexdigest()[:16]
+
+    def covers(self, place: Place, branch: str = "") -> bool:
+        return self.is_everything or self.find(place, branch) is not None
+
+    def find(self, place: Place, branch: str = "") -> tuple[Project, str] | None:
+        """The project that holds the place, and the place's path within it."""
+        place = self.after_moves(place)
+        for project in self.projects:
+            if (inside := project.relative(place, branch)) is not None:
+                return project, inside
+        return None
+
+    def excludes(self, place: Place) -> bool:
+        moved = self.after_moves(place)
+        paths = {place.path, place.repository, moved.path, moved.repository} - {""}
+        return any(relative_to(path, folder) is not None for path in paths for folder in self._excluded)
+
+    def after_moves(self, place: Place) -> Place:
+        """Where the place is today, by the path aliases."""
+        for old, new in self._aliases:
+            if (inside := relative_to(place.path, old)) is not None:
+                return _find_repository(posixpath.join(new, inside).rstrip("/"))
+            if place.repository and relative_to(place.repository, old) == "":
+                return Place(place.path, _find_repository(new).repository or new, place.checkout)
+        return place
+
+    def directories(self) -> list[str]:
+        """Every directory that an agent may have named this scope's projects by."""
+        moved = [old for old, new in self._aliases if self.covers(locate(new))]
+        opened = [canonical_path(os.path.abspath(folder)) for folder in self.folders or ()]
+        return list(dict.fromkeys([*opened, *(path for p in self.projects for path in p.checkouts), *moved]))
+
+
+def _find_repository(path: str) -> Place:
+    home = real_path(Path.home())
+    folder = path
+    # A home directory under version control holds dotfiles; it does not own the folders below it.
+    while os.path.isabs(folder) and (folder == path or folder != home):
+        marker = Path(on_disk(folder), ".git")
+        if os.path.lexists(marker):
+            return Place(path, _main_checkout(marker) or folder, folder)
+        folder, child = posixpath.dirname(folder), folder
+        if folder == child:
+            break
+    return Place(path)
+
+
+def _main_checkout(marker: Path) -> str | None:
+    pointer = _first_line(marker)
+    if not pointer.startswith("gitdir:"):
+        return None
+    own = marker.parent / pointer.removeprefix("gitdir:").strip()
+    if own.parent.name != "worktrees":
+        return None
+    common = real_path(own.parent.parent)
+    return posixpath.dirname(common) if posixpath.basename(common) in (".git", ".bare") else common
+
+
+def _configured(path: str) -> str:
+    return real_path(canonical_path(os.path.expanduser(path)))
+
+
+def _first_line(file: Path) -> str:
+    return _text(file).partition("\n")[0].strip()
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""

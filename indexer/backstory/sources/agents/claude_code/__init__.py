@@ -1,0 +1,41 @@
+"""Claude Code: one JSON Lines file per session and per subagent, below `projects/<slug of the directory>/`."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from backstory.sources.agents.claude_code.transcript import read
+from backstory.sources.reader import Reader, Source, file_source
+
+
+def _default_folders() -> list[Path]:
+    return [Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser().absolute()]
+
+
+def _discover(home: Path, directories: Sequence[str]) -> Iterator[Source]:
+    # A slug is lossy, so it only decides what is read first. The records say where a session belongs.
+    slugs = tuple(re.sub(r"[^A-Za-z0-9]", "-", directory)[:200].lower() for directory in directories)
+    projects = home / "projects"
+    for project in sorted(os.listdir(projects)) if projects.is_dir() else ():
+        likely = project.lower().startswith(slugs)
+        for folder, subfolders, names in os.walk(projects / project):
+            subfolders[:] = [name for name in subfolders if name not in ("tool-results", "memory")]
+            for name in names:
+                is_journal = "subagents" in folder[len(str(projects / project)) :] and not name.startswith("agent-")
+                if name.endswith(".jsonl") and not name.startswith(".") and not is_journal:
+                    path = os.path.join(folder, name)
+                    if source := file_source(path, path, likely=likely):
+                        yield source
+
+
+READER = Reader(
+    agent="claude-code",
+    name="Claude Code",
+    version=1,
+    default_folders=_default_folders,
+    session_folders=lambda home: [home / "projects"],
+    discover=_discover,
+    read=read,
+    resume_command=lambda session: ["claude", "--resume", session],
+)

@@ -1,0 +1,271 @@
+"""Turn one transcript file's records into a reading."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from backstory.model import Kind, Outcome, Role, Title, ToolCall, Turn
+from backstory.sources import turns
+from backstory.sources.agents.claude_code import prompts, tools
+from backstory.sources.agents.claude_code.records import Block, Message, Progress, Record, decode
+from backstory.sources.agents.claude_code.rewinds import Rewinds
+from backstory.sources.jsonl import Records
+from backstory.sources.reader import DAMAGED, Checkpoint, Reading, Source
+from backstory.sources.values import as_object, as_text, as_time, clean_json, joined_text, parse_json
+
+_BOOKKEEPING = frozenset(
+    "agent-color agent-name agent-setting content-replacement file-history-snapshot last-prompt mode permission- "
+    "mode pr-link queue-operation tag worktree-state".split()
+)
+_SILENT_BLOCKS = frozenset({"thinking", "redacted_thinking", "image", "document", "server_tool_use"})
+_EMPTY_REPLIES = frozenset({"(no content)", "No response requested."})
+
+
+def read(source: Source, checkpoint: Checkpoint | None) -> Reading:
+    path = Path(source.paths[0])
+    with path.open("rb", buffering=1 << 18) as file:
+        records = Records(file, decode, checkpoint)
+        transcript = _Transcript(path, records)
+        for record in records:
+            transcript.add(record)
+        return transcript.finish()
+
+
+class _OpenCall(Struct):
+    turn: Turn
+    request: tools.Request
+
+
+class _Transcript:
+    def __init__(self, path: Path, records: Records[Record]) -> None:
+        self._path, self._records = path, records
+        self._rewinds = Rewinds.restore(records.memory)
+        self._is_subagent = path.stem.startswith("agent-")
+        folders = path.parent.parts
+        in_session_folder = self._is_subagent and "subagents" in folders[-3:]
+        self._session = folders[-2 - folders[::-1].index("subagents")] if in_session_folder else path.stem
+        self._session_is_guessed = self._is_subagent and not in_session_folder
+        self._turns: dict[str, Turn] = {}
+        self._open_calls: dict[str, list[_OpenCall]] = {}
+        self._replies: dict[str, tuple[str, dict[str, str]]] = {}
+        """Per thread, the reply in progress: its message id, and the turn of each block so far."""
+        self._visits: dict[tuple[str, str], None] = {}
+        self._directory = self._branch = ""
+        self._title: Title | None = None
+        self._summaries: dict[str, str] = {}
+        self._uuids: set[str] = set()
+        self._forked_from: str | None = None
+        self._rewound_since: list[str] = []
+        self._automated = False
+
+    def add(self, record: Record) -> None:
+        self._note_context(record)
+        thread = self._thread_of(record)
+        kind = as_text(record.type)
+        is_conversation = False
+        if kind in ("user", "assistant"):
+            is_conversation = self._add_message(record, thread)
+        elif kind == "progress":
+            self._add_progress(record)
+        elif kind == "attachment":
+            self._add_attachment(record, thread)
+        elif kind in ("custom-title", "ai-title", "summary"):
+            self._add_title(record)
+        elif kind != "system" and kind not in _BOOKKEEPING:
+            self._records.skip(f"unknown record type {kind[:40]!r}")
+        if uuid := as_text(record.uuid):
+            self._uuids.add(uuid)
+            if not is_conversation and not thread:
+                self._rewinds.pass_through(uuid, as_text(record.parent_uuid))
+
+    def finish(self) -> Reading:
+        self._abandon_open_calls()
+        # A summary may describe a session in another file.
+        own_summaries = (Title(text) for leaf, text in reversed(self._summaries.items()) if leaf in self._uuids)
+        is_main = not self._is_subagent
+        return Reading(
+            session=self._session,
+            turns=tuple(self._turns.values()),
+            visits=tuple(self._visits),
+            branch=self._branch if is_main else "",
+            title=(self._title or next(own_summaries, None)) if is_main else None,
+            forked_from=self._forked_from,
+            automated=self._automated,
+            rewound_since=tuple(self._rewound_since),
+            skipped=self._records.skipped,
+            checkpoint=self._records.checkpoint(self._rewinds.memory()),
+            from_start=self._records.from_start,
+            more=self._records.more,
+        )
+
+    def _note_context(self, record: Record) -> None:
+        if directory := as_text(record.cwd):
+            self._directory, self._branch = directory, as_text(record.git_branch) or self._branch
+            self._visits[directory, self._branch] = None
+        if self._session_is_guessed and as_text(record.session_id):
+            self._session, self._session_is_guessed = record.session_id, False
+        if record.forked_from:
+            self._forked_from = as_text(as_object(record.forked_from).get("sessionId")) or None
+        elif record.uuid and not self._is_subagent and as_text(record.session_id) not in ("", self._session):
+            self._forked_from = record.session_id
+
+    def _thread_of(self, record: Record) -> str:
+        if self._is_subagent:
+            return self._path.stem.removeprefix("agent-") or "subagent"
+        return (as_text(record.agent_id) or "subagent") if record.is_sidechain is True else ""
+
+    def _add_message(self, record: Record, thread: str) -> bool:
+        """Returns whether the record is part of the conversation, and not only of the harness's."""
+        message = Message(content=record.message) if isinstance(record.message, str) else record.message
+        if message is None:
+            self._records.skip(DAMAGED)
+            return False
+        blocks = message.blocks()
+        if record.is_compact_summary is True:
+            self._put(turns.compaction(self._id(record, "compaction"), as_time(record.timestamp), thread))
+        elif record.type == "assistant":
+            self._add_reply(record, as_text(message.id), blocks, thread)
+        elif results := [block for block in blocks if block.type == "tool_result"]:
+            for block in results:
+                self._add_result(record, block, thread)
+            self._add_prompt(record, blocks, thread, interjected=True)
+        else:
+            return self._add_prompt(record, blocks, thread, interjected=False)
+        return True
+
+    def _add_prompt(self, record: Record, blocks: list[Block], thread: str, *, interjected: bool) -> bool:
+        if record.is_meta is True or record.prompt_source == "system":
+            return False
+        parts = [prompts.typed(as_text(block.text)) for block in blocks if block.type == "text"]
+        kind = next((kind for kind, _ in parts if kind is not Kind.MESSAGE), Kind.MESSAGE)
+        text, time = "\n\n".join(text for _, text in parts if text), as_time(record.timestamp)
+        if kind is Kind.COMPACTION:
+            self._put(turns.compaction(self._id(record, "compaction"), time, thread))
+            return True
+        prompt = turns.message(self._id(record, "prompt", text), Role.USER, text, time, thread, kind) if text else None
+        if prompt is None:
+            return False
+        if not thread and not interjected:
+            self._abandon_open_calls()
+            self._replies.clear()
+            self._records.settle()
+            self._automated |= record.prompt_source == "sdk" and record.entrypoint == "sdk-cli"
+            if displaced := self._rewinds.displaced_by(prompt.id, as_text(record.parent_uuid)):
+                self._rewind(displaced)
+        self._put(prompt)
+        return True
+
+    def _rewind(self, first: str) -> None:
+        reached = first not in self._turns
+        if reached:
+            self._rewound_since.append(first)
+        for turn in list(self._turns.values()):
+            reached |= turn.id == first
+            if reached and not turn.subagent:
+                self._put(replace(turn, rewound=True))
+
+    def _add_reply(self, record: Record, message_id: str, blocks: list[Block], thread: str) -> None:
+        current, seen = self._replies.get(thread, ("", {}))
+        if not message_id or message_id != current:
+            seen = {}
+            self._replies[thread] = (message_id, seen)
+            if not self._open_calls and (not thread or self._is_subagent):
+                self._records.settle()
+        for number, block in enumerate(blocks):
+            if block.type == "text":
+                self._add_reply_text(record, number, as_text(block.text), seen, thread)
+            elif block.type == "tool_use":
+                self._add_call(record, number, block, seen, thread)
+            elif (kind := as_text(block.type)) not in _SILENT_BLOCKS and not kind.endswith("_result"):
+                self._records.skip(f"unknown block type {kind[:40]!r}")
+
+    def _add_reply_text(self, record: Record, number: int, text: str, seen: dict[str, str], thread: str) -> None:
+        text = text.strip()
+        if not text or text in _EMPTY_REPLIES or record.is_api_error_message is True:
+            return
+        # A streamed reply may repeat a block, longer each time.
+        if any(earlier.startswith(text) for earlier in seen):
+            return
+        repeated = next((id for earlier, id in seen.items() if text.startswith(earlier)), None)
+        id = seen[text] = repeated or self._id(record, f"text {number}", text)
+        self._put(turns.message(id, Role.ASSISTANT, text, as_time(record.timestamp), thread))
+
+    def _add_call(self, record: Record, number: int, block: Block, seen: dict[str, str], thread: str) -> None:
+        request = tools.Request(as_text(block.name) or "tool", as_object(block.input), self._directory)
+        call_id, time = as_text(block.id), as_time(record.timestamp)
+        subject = tools.subject(request)
+        repeat_key = f"\0{call_id}\0{subject}"
+        if repeat_key in seen:
+            return
+        id = seen[repeat_key] = self._id(record, f"call {number}", repeat_key)
+        if request.name == "ExitPlanMode":
+            plan_id = turns.turn_id(id, "plan")
+            self._put(turns.message(plan_id, Role.ASSISTANT, request.text("plan"), time, thread, Kind.PLAN))
+        turn = turns.tool_call(id, ToolCall(request.name), subject, time, thread)
+        self._put(turn)
+        self._open_calls.setdefault(call_id, []).append(_OpenCall(turn, request))
+
+    def _add_result(self, record: Record, block: Block, thread: str) -> None:
+        call_id = as_text(block.tool_use_id)
+        if call_id not in self._open_calls:
+            return
+        call = self._open_calls[call_id].pop(0)
+        if not self._open_calls[call_id]:
+            del self._open_calls[call_id]
+        result = tools.Result(Outcome.APPLIED, block.content, record.tool_use_result)
+        follow_up_id, time = turns.turn_id(call.turn.id, "result"), as_time(record.timestamp)
+        if block.is_error is True:
+            text = result.text()
+            is_rejection = prompts.is_rejection(text)
+            result = replace(result, outcome=Outcome.REJECTED if is_rejection else Outcome.FAILED)
+            reason = prompts.rejection_reason(text) if is_rejection else ""
+            self._put(turns.message(follow_up_id, Role.USER, reason, time, thread, Kind.REJECTION))
+        elif call.request.name == "AskUserQuestion":
+            self._put(turns.answers(follow_up_id, tools.choices(call.request, result), time, thread))
+        self._close(call, result)
+
+    def _abandon_open_calls(self) -> None:
+        for calls in self._open_calls.values():
+            for call in calls:
+                self._close(call, tools.Result())
+        self._open_calls.clear()
+
+    def _close(self, call: _OpenCall, result: tools.Result) -> None:
+        self._put(replace(call.turn, call=tools.describe(call.request, result)))
+
+    def _add_progress(self, record: Record) -> None:
+        progress = record.data
+        if not isinstance(progress, Progress) or progress.type != "agent_progress":
+            return
+        agent = as_text(progress.agent_id) or "subagent"
+        if (self._path.with_suffix("") / "subagents" / f"agent-{agent[:64]}.jsonl").exists():
+            return
+        try:
+            inner = decode(clean_json(parse_json(progress.message)))
+        except (ValueError, RecursionError):
+            self._records.skip(DAMAGED)
+            return
+        if inner.type in ("user", "assistant"):
+            self._add_message(inner, agent)
+
+    def _add_attachment(self, record: Record, thread: str) -> None:
+        attachment = as_object(parse_json(record.attachment))
+        if attachment.get("type") == "queued_command":
+            self._add_prompt(record, [Block("text", joined_text(attachment.get("prompt")))], thread, interjected=True)
+
+    def _add_title(self, record: Record) -> None:
+        if summary := as_text(record.summary):
+            self._summaries[as_text(record.leaf_uuid)] = summary
+        for title in (Title(as_text(record.ai_title)), Title(as_text(record.custom_title), by_user=True)):
+            if title.text and title.replaces(self._title):
+                self._title = title
+
+    def _id(self, record: Record, part: str, content: str = "") -> str:
+        if uuid := as_text(as_object(record.forked_from).get("messageUuid")) or as_text(record.uuid):
+            return turns.turn_id(uuid, part)
+        return turns.turn_id(as_time(record.timestamp) or self._session, part, content)
+
+    def _put(self, turn: Turn | None) -> None:
+        if turn is not None:
+            self._turns[turn.id] = turn

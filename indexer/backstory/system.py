@@ -1,0 +1,149 @@
+"""All that differs by operating system."""
+
+import contextlib
+import os
+import posixpath
+import re
+import stat
+import sys
+import threading
+import unicodedata
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import unquote
+
+WINDOWS = sys.platform == "win32"
+MACOS = sys.platform == "darwin"
+
+_URI = re.compile(r"(?:file|vscode-remote)://([^/]*)(/.*)", re.DOTALL)
+_DRIVE = re.compile(r"(?://\?)?/?([A-Za-z]):(?=/|$)")
+_MOUNTED_DRIVE = re.compile(r"/mnt/([a-z])(?=/|$)")
+_WSL_SHARE = re.compile(r"//wsl(?:\$|\.localhost)/[^/]+", re.IGNORECASE)
+_BACKSLASHED = re.compile(r"/?[A-Za-z]:[\\/]|\\\\")
+
+
+@lru_cache(maxsize=8192)
+def canonical_path(path: str, base: str = "") -> str:
+    """One spelling for a path or file URI that any system recorded: forward slashes, NFC, this system's drives.
+
+    A relative path is joined to `base`. The disk is not consulted.
+    """
+    if uri := _URI.fullmatch(path):
+        is_share = path.startswith("file") and uri[1] not in ("", "localhost")
+        path = unquote(f"//{uri[1]}{uri[2]}" if is_share else uri[2])
+    if WINDOWS or _BACKSLASHED.match(path) or _BACKSLASHED.match(base) or _MOUNTED_DRIVE.match(base):
+        path = path.replace("\\", "/")
+    path = unicodedata.normalize("NFC", path.replace("\0", ""))
+    if share := _WSL_SHARE.match(path):
+        path = path[share.end() :] or "/"
+    if drive := _DRIVE.match(path) or _MOUNTED_DRIVE.match(path):
+        root = f"{drive[1].lower()}:" if WINDOWS else f"/mnt/{drive[1].lower()}"
+        return root + posixpath.normpath("/" + path[drive.end() :].lstrip("/")).rstrip("/")
+    if base and not path.startswith("/"):
+        return canonical_path(f"{canonical_path(base).rstrip('/')}/{path}")
+    return posixpath.normpath(path)
+
+
+def real_path(path: str | Path) -> str:
+    """The canonical spelling of a path on this machine, with symbolic links followed."""
+    return canonical_path(os.path.realpath(on_disk(str(path))))
+
+
+def on_disk(path: str) -> str:
+    """Linux tells the two Unicode forms of a name apart, so a canonical path may need its other form."""
+    if path.isascii() or os.path.lexists(path):
+        return path
+    parent, name = os.path.split(path)
+    if not name:
+        return path
+    parent = on_disk(parent)
+    decomposed = os.path.join(parent, unicodedata.normalize("NFD", name))
+    return decomposed if os.path.lexists(decomposed) else os.path.join(parent, name)
+
+
+def path_key(path: str) -> str:
+    """Canonical paths name the same file when their keys are equal."""
+    return path.lower() if WINDOWS or MACOS else path
+
+
+def relative_to(path: str, folder: str) -> str | None:
+    """`path` as seen from `folder`, by whole components; empty for the folder itself, None for a path outside it."""
+    prefix = folder.rstrip("/") + "/"
+    return path[len(prefix) :] if path_key(path + "/").startswith(path_key(prefix)) else None
+
+
+def application_data() -> Path:
+    """Where desktop applications such as VS Code keep their user folders."""
+    if WINDOWS:
+        return Path(os.environ.get("APPDATA") or Path.home() / "AppData" / "Roaming")
+    if MACOS:
+        return Path.home() / "Library" / "Application Support"
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+
+
+def make_private_folder(folder: Path) -> None:
+    """On Windows, the user's profile already keeps other users out."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    mode = stat.S_IMODE(folder.stat().st_mode)
+    if not WINDOWS and mode & 0o077:
+        folder.chmod(mode & 0o700)
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
+    partial = path.with_name(f".{os.getpid()}-{threading.get_ident()}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.chmod(mode)
+        _allow_removal(path)
+        partial.replace(path)
+    finally:
+        remove(partial)
+
+
+def remove(path: Path) -> None:
+    """Remove a file or a whole folder, read-only or not, if it is there."""
+    with contextlib.suppress(FileNotFoundError):
+        if path.is_dir() and not path.is_symlink():
+            for child in path.iterdir():
+                remove(child)
+            path.rmdir()
+        else:
+            _allow_removal(path)
+            path.unlink()
+
+
+def _allow_removal(path: Path) -> None:
+    if WINDOWS and path.exists():
+        path.chmod(stat.S_IWRITE)
+
+
+def lower_own_priority() -> None:
+    if sys.platform == "win32":
+        import ctypes
+
+        below_normal = 0x4000
+        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), below_normal)
+    else:
+        os.nice(10)
+
+
+def is_running(process_id: int) -> bool:
+    if sys.platform == "win32":
+        import ctypes
+
+        synchronize, still_running = 0x100000, 0x102
+        kernel = ctypes.windll.kernel32
+        handle = kernel.OpenProcess(synchronize, False, process_id)
+        running = bool(handle) and kernel.WaitForSingleObject(handle, 0) == still_running
+        kernel.CloseHandle(handle)
+        return running
+    try:
+        os.kill(process_id, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
+def windowless_process_flags() -> int:
+    create_no_window = 0x08000000
+    return create_no_window if WINDOWS else 0

@@ -1,0 +1,60 @@
+"""Small operations on plain text that every stage shares."""
+
+import re
+import time
+from datetime import UTC, datetime
+
+_LINE_BREAK = re.compile(r"\r\n|\r|\n")
+_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))")
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_AGES = (("year", 365 * 86400), ("month", 30 * 86400), ("week", 7 * 86400), ("day", 86400), ("hour", 3600))
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as editors count them. `str.splitlines` also breaks at form feeds and U+2028."""
+    return _LINE_BREAK.split(text) if "\r" in text else text.split("\n")
+
+
+def printable(text: str) -> str:
+    """The text with `\\n` for line breaks, and without what would steer a terminal or reorder a line."""
+    if not _INVISIBLE.search(text):
+        return text
+    return _INVISIBLE.sub("", _ESCAPE_SEQUENCE.sub("", "\n".join(split_lines(text))))
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """The text on one printable line, cut at a word if it is longer than `limit`."""
+    line = " ".join(printable(text if limit is None else text[: limit * 20]).split())
+    return line if limit is None else shorten(line, limit)
+
+
+def shorten(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    head = text[: limit - 1]
+    boundary = max(head.rfind(" "), head.rfind("\n"))
+    return (head[:boundary] if boundary > limit * 0.6 else head).rstrip(" \n,;:") + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def local_time(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC).astimezone()
+
+
+def day(seconds: float) -> str:
+    return local_time(seconds).date().isoformat()
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(int(seconds), UTC).isoformat().replace("+00:00", "Z")
+
+
+def age(seconds: float) -> str:
+    elapsed = time.time() - seconds
+    for unit, length in (*_AGES, ("minute", 60)):
+        if elapsed >= length:
+            return f"{counted(int(elapsed // length), unit)} ago"
+    return "just now"
