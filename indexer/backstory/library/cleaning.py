@@ -1,0 +1,56 @@
+"""What happens to a turn on its way into the library: secrets go, then sizes are capped."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from backstory.library.redaction import is_key_file
+from backstory.model import Choice, Commit, FileTouch, Kind, ToolCall, Turn
+from backstory.text import one_line, printable
+
+MAX_MESSAGE_CHARACTERS = 200_000
+_TOOL_LINE_CHARACTERS = 160
+
+Redact = Callable[[str], str]
+
+
+def clean(turn: Turn, redact: Redact) -> Turn:
+    if turn.call is not None:
+        # The lines after the first are a script's body or a here-document, which may be a key file's content.
+        subject = redact(turn.text.lstrip().partition("\n")[0])
+        writes_key_file = any(word.startswith(">") for word in subject.split()) and _names_key_file(subject)
+        line = "(writes a file of secrets)" if writes_key_file else one_line(subject, _TOOL_LINE_CHARACTERS)
+        return replace(turn, text=line, call=_clean_call(turn.call, redact))
+    text = redact(turn.text)
+    if (excess := len(text) - MAX_MESSAGE_CHARACTERS) > 100:
+        text = f"{text[:MAX_MESSAGE_CHARACTERS]}\n\n[{excess:,} more characters were not saved]"
+    if turn.kind is Kind.ANSWER:
+        return replace(turn, text=text, choices=tuple(_clean_choice(choice, redact) for choice in turn.choices))
+    return replace(turn, text=text)
+
+
+def _names_key_file(command: str) -> bool:
+    return any(is_key_file(word.strip("\"'>;")) for word in command.split())
+
+
+def _clean_call(call: ToolCall, redact: Redact) -> ToolCall:
+    if not (call.touches or call.commits or call.todos):
+        return call
+    return replace(
+        call,
+        touches=tuple(_clean_touch(touch, redact) for touch in call.touches),
+        commits=tuple(Commit(commit.hash, one_line(redact(commit.subject), 200)) for commit in call.commits),
+        todos=tuple(replace(todo, key=redact(todo.key), text=one_line(redact(todo.text), 300)) for todo in call.todos),
+    )
+
+
+def _clean_touch(touch: FileTouch, redact: Redact) -> FileTouch:
+    hunks = () if is_key_file(touch.path) else tuple(replace(hunk, text=redact(hunk.text)) for hunk in touch.hunks)
+    return FileTouch(redact(touch.path), touch.action, hunks, touch.moved_from and redact(touch.moved_from))
+
+
+def _clean_choice(choice: Choice, redact: Redact) -> Choice:
+    question, answer, reason, *alternatives = (
+        redact(printable(text)) for text in (choice.question, choice.answer, choice.reason, *choice.alternatives)
+    )
+    return Choice(question, answer, reason, tuple(alternatives))

@@ -1,0 +1,64 @@
+"""A fork or resume copies turns into a new session. Each is shown and searched once, in the session that owns it."""
+
+from collections import Counter
+
+from backstory.library.database import Database
+from backstory.library.rows import LISTED, listed
+
+_KIN = """
+    SELECT DISTINCT theirs.session
+    FROM turns AS ours INDEXED BY prompts_in_order
+    JOIN turns AS theirs INDEXED BY prompts_by_id ON theirs.id = ours.id AND theirs.session != ours.session
+    JOIN sessions AS one ON one.key = ours.session
+    JOIN sessions AS other ON other.key = theirs.session
+    WHERE ours.session = ? AND ours.role = 'user' AND theirs.role = 'user' AND theirs.text = ours.text
+        AND (theirs.time = ours.time OR one.forked_from = other.id OR other.forked_from = one.id)
+"""
+
+
+def family_of(database: Database, key: int) -> set[int]:
+    """The session, and all that share a prompt with it or with one another."""
+    family, pending = {key}, [key]
+    while pending:
+        kin = {other for (other,) in database.execute(_KIN, (pending.pop(),))} - family
+        family |= kin
+        pending += kin
+    return family
+
+
+def settle_ownership(database: Database, key: int, stamp: int) -> set[int]:
+    """Returns the sessions that gained or lost a turn. The result does not depend on the order of saving."""
+    family = family_of(database, key)
+    return assign_owners(database, family, stamp) if len(family) > 1 else set()
+
+
+def assign_owners(database: Database, family: set[int], stamp: int) -> set[int]:
+    query = "SELECT key, id, time, inherited FROM turns WHERE session = ?"
+    turns = {member: database.execute(query, (member,)).fetchall() for member in family}
+    copies = Counter(id for rows in turns.values() for _, id, _, _ in rows)
+    facts = database.execute(f"SELECT key, id, forked_from FROM sessions WHERE key IN {LISTED}", (listed(family),))
+    members = facts.fetchall()
+    parents = {id: parent for _, id, parent in members}
+
+    def seniority(member: tuple[int, str, str | None]) -> tuple[int, float, int, str]:
+        # Copies keep their times, so without a pointer the original is the one that went its own way first.
+        key, id, _ = member
+        own_times = (time or 0 for _, turn, time, _ in turns[key] if copies[turn] == 1)
+        return _generation(id, parents), min(own_times, default=0), len(turns[key]), id
+
+    owned: set[str] = set()
+    changed = set()
+    for member, _, _ in sorted(members, key=seniority):
+        flips = [(id in owned, stamp, row) for row, id, _, inherited in turns[member] if (id in owned) != inherited]
+        database.executemany("UPDATE turns SET inherited = ?, stamp = ? WHERE key = ?", flips)
+        owned.update(id for _, id, _, _ in turns[member])
+        if flips:
+            changed.add(member)
+    return changed
+
+
+def _generation(id: str, parents: dict[str, str | None]) -> int:
+    ancestors = [id]
+    while (parent := parents[ancestors[-1]]) in parents and parent and parent not in ancestors:
+        ancestors.append(parent)
+    return len(ancestors)

@@ -1,0 +1,166 @@
+"""Read sessions and turns."""
+
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from backstory.errors import BackstoryError
+from backstory.library.database import Database, file_id
+from backstory.library.places import Places
+from backstory.library.rows import LISTED, SESSION_COLUMNS, TURN_COLUMNS, listed, session_from, turn_from
+from backstory.model import Role, Session, Turn
+from backstory.projects import Scope
+from backstory.text import one_line
+
+Derived = TypeVar("Derived")
+
+
+class UnknownSessionError(BackstoryError):
+    pass
+
+
+class StoredTurn(Struct, frozen=True):
+    key: int
+    session_key: int
+    turn: Turn
+    inherited: bool
+
+
+class SessionState(Struct, frozen=True, array_like=True):
+    stamp: int
+    reset_stamp: int
+
+
+class Library:
+    def __init__(self, file: Path) -> None:
+        self.database = Database(file)
+        self.identity: str = self.database.value("SELECT value FROM meta WHERE name = 'identity'")
+        self.places = Places(self.database)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def is_current(self) -> bool:
+        """False once the file has been removed or replaced."""
+        return self.database.file_id == file_id(self.database.file)
+
+    def sessions(self, scope: Scope, limit: int | None = None, offset: int = 0) -> list[Session]:
+        """Newest first."""
+        condition, parameters = self.places.membership(scope)
+        rows = self.database.execute(
+            f"SELECT {SESSION_COLUMNS} FROM sessions WHERE turn_count > 0 AND {condition}"
+            " ORDER BY updated DESC, id LIMIT ? OFFSET ?",
+            (*parameters, -1 if limit is None else limit, offset),
+        )
+        return [session_from(row) for row in rows]
+
+    def session_counts(self, scope: Scope) -> dict[str, int]:
+        """By agent."""
+        condition, parameters = self.places.membership(scope)
+        query = f"SELECT agent, count(*) FROM sessions WHERE turn_count > 0 AND {condition} GROUP BY agent"
+        return dict(self.database.execute(query, parameters))
+
+    def session_states(self, scope: Scope, since: int = 0) -> dict[int, SessionState]:
+        """By key, newest first, for the sessions that changed after the stamp `since`."""
+        condition, parameters = self.places.membership(scope)
+        query = f"SELECT key, stamp, reset_stamp FROM sessions WHERE stamp > ? AND {condition} ORDER BY updated DESC"
+        return {key: SessionState(*state) for key, *state in self.database.execute(query, (since, *parameters))}
+
+    def sessions_by_key(self, keys: Iterable[int]) -> dict[int, Session]:
+        rows = self.database.execute(f"SELECT {SESSION_COLUMNS} FROM sessions WHERE key IN {LISTED}", (listed(keys),))
+        return {session.key: session for session in map(session_from, rows)}
+
+    def session(self, id: str) -> Session | None:
+        row = self.database.execute(f"SELECT {SESSION_COLUMNS} FROM sessions WHERE id = ?", (id,)).fetchone()
+        return session_from(row) if row else None
+
+    def session_by_prefix(self, prefix: str, scope: Scope) -> Session:
+        """A whole id is a request for that session, wherever it belongs; a prefix looks only within the scope."""
+        if session := self.session(one_line(prefix)):
+            return session
+        found = [session for session in self.sessions(scope) if prefix and session.id.startswith(prefix)]
+        if len(found) == 1:
+            return found[0]
+        if not found:
+            raise UnknownSessionError(f"No session of this workspace has an id that starts with {prefix!r}.")
+        raise UnknownSessionError(f"{prefix!r} could be any of: {', '.join(session.id for session in found[:5])}")
+
+    def turns(self, session: Session) -> list[Turn]:
+        """The session's own turns in reading order: each subagent's thread stands whole where it began."""
+        rows = self.database.execute(
+            f"SELECT {TURN_COLUMNS} FROM turns WHERE session = ? AND NOT inherited ORDER BY subagent, position",
+            (session.key,),
+        )
+        threads: dict[str, list[Turn]] = {}
+        for turn in map(turn_from, rows):
+            threads.setdefault(turn.subagent, []).append(turn)
+        main = threads.pop("", [])
+        waiting = sorted(threads.values(), key=lambda thread: thread[0].time or session.updated, reverse=True)
+        ordered = []
+        for turn in main:
+            while waiting and (waiting[-1][0].time or session.updated) < (turn.time or 0):
+                ordered += waiting.pop()
+            ordered.append(turn)
+        return ordered + [turn for thread in reversed(waiting) for turn in thread]
+
+    def find_turn(self, session_id: str, turn_id: str) -> tuple[Session, Turn] | None:
+        """Resolve a citation. A turn that a fork inherited is found in the session that owns it."""
+        query = f"SELECT inherited, {TURN_COLUMNS} FROM turns WHERE session = ? AND id = ?"
+        session = self.session(session_id)
+        row = self.database.execute(query, (session.key, turn_id)).fetchone() if session else None
+        if session is None or row is None:
+            return None
+        if row[0]:
+            owner = self.database.value(
+                "SELECT session FROM turns WHERE session IN (SELECT key FROM sessions WHERE agent = ?)"
+                " AND id = ? AND NOT inherited",
+                session.agent,
+                turn_id,
+            )
+            session = self.sessions_by_key([owner]).get(owner, session)
+        return session, turn_from(row[1:])
+
+    def turns_before(self, turn_key: int, count: int, role: Role | None = None) -> list[Turn]:
+        """The latest main-thread turns before a turn, or before a subagent's turn in time. Latest first."""
+        rows = self.database.execute(
+            f"""WITH target AS (SELECT session AS s, subagent AS a, position AS p, time AS t FROM turns WHERE key = ?)
+            SELECT {TURN_COLUMNS} FROM turns WHERE session = (SELECT s FROM target) AND subagent = ''
+                AND position < (SELECT CASE WHEN a = '' THEN p ELSE 1 << 62 END FROM target)
+                AND ((SELECT a = '' OR t IS NULL FROM target) OR time <= (SELECT t FROM target))
+                {f"AND role = '{role}'" if role else ""}
+            ORDER BY position DESC LIMIT ?""",
+            (turn_key, count),
+        )
+        return [turn_from(row) for row in rows]
+
+    def turns_by_key(self, keys: Collection[int]) -> list[StoredTurn]:
+        return self._stored_turns(f"key IN {LISTED}", listed(keys))
+
+    def turns_changed(self, session_key: int, since: int) -> list[StoredTurn]:
+        changed = "key IN (SELECT key FROM turns WHERE session = ? AND stamp > ?)"
+        return self._stored_turns(changed, session_key, since)
+
+    def derived(
+        self, session: Session, name: str, version: int, shape: type[Derived], compute: Callable[[], Derived]
+    ) -> Derived:
+        """What `compute` returns, remembered until the session or `version` changes."""
+        body = self.database.value(
+            "SELECT body FROM derived WHERE name = ? AND session = ? AND version = ? AND stamp = ?",
+            *(name, session.key, version, session.stamp),
+        )
+        if body is not None:
+            return msgspec.json.decode(body, type=shape)
+        value = compute()
+        self.database.write_if_idle(
+            "INSERT OR REPLACE INTO derived SELECT key, ?, ?, stamp, ? FROM sessions WHERE key = ? AND stamp = ?",
+            *(name, version, msgspec.json.encode(value), session.key, session.stamp),
+        )
+        return value
+
+    def _stored_turns(self, condition: str, *parameters: object) -> list[StoredTurn]:
+        query = f"SELECT key, session, inherited, {TURN_COLUMNS} FROM turns WHERE {condition} ORDER BY key"
+        rows = self.database.execute(query, parameters)
+        return [StoredTurn(row[0], row[1], turn_from(row[3:]), bool(row[2])) for row in rows]

@@ -1,0 +1,43 @@
+"""Name a session that neither the agent nor the user named."""
+
+import re
+from collections.abc import Sequence
+
+from backstory.model import Kind, Turn
+from backstory.text import one_line
+
+TITLE_CHARACTERS = 80
+
+_HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
+_PLAN_LABEL = re.compile(r"^(?:implementation )?plan\s*[:—–-]\s*|\s*[:—–-]?\s*(?:implementation )?plan$", re.IGNORECASE)
+_SECTION_NAMES = frozenset({"", "context", "summary", "overview", "goal", "problem", "background", "changes", "steps"})
+_NOISE = re.compile(r"```.*?(?:```|\Z)|\[(?:Image|Pasted text)[^\]\n]*\]|^[#>*\s-]+|\*\*|`", re.DOTALL | re.MULTILINE)
+_MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
+_SENTENCE_END = re.compile(r"(?<=[.?!。？！])\s+|\n+")
+
+
+def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn]) -> str:
+    """The first prompt that says what the work is; "commit" and "hello" leave it to the agent's first words."""
+    openings = [_opening(turn) for turn in prompts]
+    telling = (text for text in (*openings, *map(_opening, replies)) if _is_telling(text))
+    return next(telling, None) or next(filter(None, openings), "Untitled session")
+
+
+def _opening(turn: Turn) -> str:
+    text = turn.text[:3000]
+    if (turn.kind is Kind.PLAN or text.startswith("#")) and (heading := _HEADING.search(text)):
+        name = _PLAN_LABEL.sub("", _NOISE.sub("", heading[1].strip()))
+        if name.lower() not in _SECTION_NAMES:
+            return one_line(name, TITLE_CHARACTERS)
+        text = _HEADING.sub("", text)
+    title = ""
+    for sentence in _SENTENCE_END.split(_MENTIONED_PATH.sub("", _NOISE.sub("", text))):
+        title = f"{title} {sentence}".strip()
+        if len(title) >= 40:
+            break
+    return one_line(title, TITLE_CHARACTERS).rstrip(".:")
+
+
+def _is_telling(text: str) -> bool:
+    is_unspaced_script = len(text) >= 5 and not text.isascii() and " " not in text
+    return is_unspaced_script or len(text.split()) >= 3 or (len(text.split()) == 2 and len(text) >= 14)
