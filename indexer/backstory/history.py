@@ -1,0 +1,40 @@
+"""One workspace's history: what every front opens, and hands to the features."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from backstory.config import Config
+from backstory.library.library import Library
+from backstory.projects import Scope
+from backstory.transcripts.files import Transcripts
+
+if TYPE_CHECKING:
+    from backstory.search.searcher import Searcher
+
+
+class History:
+    """For one thread at a time. With `folders=None` it covers every project."""
+
+    def __init__(self, config: Config, folders: Iterable[str | Path] | None) -> None:
+        self.config = config
+        self.scope = Scope(folders, config.settings)
+        self.library = Library(config.folders.library)
+        self.transcripts = Transcripts(config.folders, self.library)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.library.close()
+
+    @cached_property
+    def searcher(self) -> "Searcher":
+        # numpy and Whoosh take longer to import than most commands take to run.
+        from backstory.search.searcher import Searcher
+
+        return Searcher(self.config, self.scope, self.library)

@@ -1,0 +1,1 @@
+"""Keep the library and the indexes up to date with the archives."""

@@ -1,0 +1,117 @@
+"""The two steps of indexing a scope, each under a lock that makes one process its writer."""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from backstory.history import History
+from backstory.indexing import vectors
+from backstory.indexing.ingest import Ingest
+from backstory.indexing.keywords import KeywordWriter
+from backstory.indexing.progress import Progress, Report, Stage
+from backstory.projects import Scope
+from backstory.search.embedder import Embedder
+from backstory.system import make_private_folder
+
+_FIRST_COMMIT_SECONDS = 0.1
+_LONGEST_COMMIT_INTERVAL = 3.0
+
+
+class BusyError(Exception):
+    """Another process is the writer, and the caller would not wait."""
+
+
+class Indexer:
+    """For one thread. The lock is held only while there is work, so any process takes over from one that died."""
+
+    def __init__(self, history: History, report: Report) -> None:
+        self._config, self._scope, self._library = history.config, history.scope, history.library
+        self._transcripts, self._report = history.transcripts, report
+        self._index, self._store = history.searcher.index, history.searcher.store
+        self._writer = KeywordWriter(self._library, self._scope, self._index)
+        self._transcribed_stamp = 0
+        self.ingest = Ingest(self._library, self._config, self._scope)
+
+    def update_keywords(
+        self, changed: Collection[str] | None = None, *, wait: bool = True, rebuild: bool = False
+    ) -> None:
+        """Save what is new in the archives, and make it searchable as it comes."""
+        with self._lock("keywords", wait=wait):
+            if changed is None:
+                self._index.reopen()
+            if rebuild:
+                self._writer.start_over()
+            interval, next_commit = _FIRST_COMMIT_SECONDS, time.monotonic() + _FIRST_COMMIT_SECONDS
+            for done, total in self.ingest.run(changed) if self._config.may_save else ():
+                self._report(Progress(Stage.READING, done, total))
+                if done and time.monotonic() > next_commit:
+                    for _ in self._writer.update():
+                        pass
+                    interval = min(interval * 4, _LONGEST_COMMIT_INTERVAL)
+                    next_commit = time.monotonic() + interval
+            for done, total in self._writer.update():
+                self._report(Progress(Stage.INDEXING, done, total))
+
+    def has_passages(self) -> bool:
+        return len(self._index.snapshot()) > 0
+
+    def chores(self, *, transcripts: bool = True) -> Iterator[object]:
+        """Work that no search waits for. It may be abandoned at any yield, and goes on from there next time."""
+        if transcripts:
+            yield from self._write_transcripts()
+        if self._config.settings.save_all_projects and self._config.may_save:
+            yield from Ingest(self._library, self._config, Scope(None, self._config.settings)).run()
+
+    def _write_transcripts(self) -> Iterator[None]:
+        """For sessions that have none. One that has grown is written again when it is next opened."""
+        stamp = self._library.database.stamp()
+        keys = list(self._library.session_states(self._scope, since=self._transcribed_stamp))
+        sessions = self._library.sessions_by_key(keys)
+        for session in filter(None, map(sessions.get, keys)):
+            if session.turn_count and not self._transcripts.folder_of(session.id).exists():
+                self._transcripts.locate(session)
+                yield
+        self._transcribed_stamp = stamp
+
+    def unembedded_count(self) -> int:
+        return len(vectors.unembedded(self._index.snapshot(), self._store))
+
+    def update_vectors(self, embedder: Callable[[], Embedder], *, wait: bool = True) -> None:
+        """`embedder` is called only if a passage lacks its vector."""
+        if not self.unembedded_count():
+            return
+        model = embedder()
+        with self._lock("vectors", wait=wait):
+            done, snapshot = 0, None
+            while snapshot is not (snapshot := self._index.snapshot()):
+                missing = vectors.unembedded(snapshot, self._store)
+                total = done + len(missing)
+                for count in vectors.embed(self._library, snapshot, self._store, model, missing):
+                    done += count
+                    self._report(Progress(Stage.EMBEDDING, done, total))
+                    if self._index.snapshot() is not snapshot:
+                        break  # The newest turns go first.
+
+    @contextmanager
+    def _lock(self, step: str, *, wait: bool) -> Iterator[None]:
+        make_private_folder(self._config.folders.locks)
+        lock = FileLock(self._config.folders.locks / f"{self._scope.name}.{step}")
+        at_first = None
+        while True:
+            try:
+                lock.acquire(timeout=0.5 if wait else 0)
+                break
+            except Timeout:
+                if not wait:
+                    raise BusyError from None
+            if step == "vectors":
+                at_first = max(at_first or 0, remaining := self.unembedded_count())
+                self._report(Progress(Stage.EMBEDDING, at_first - remaining, at_first))
+            else:
+                self._report(Progress(Stage.WAITING))
+        try:
+            yield
+        finally:
+            lock.release()

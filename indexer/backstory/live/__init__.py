@@ -1,0 +1,1 @@
+"""A history that keeps itself up to date, for the fronts that run for long."""

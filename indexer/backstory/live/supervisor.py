@@ -1,0 +1,107 @@
+"""Run the indexing process when there is work, restart it if it dies, and let it go when it has been idle."""
+
+import contextlib
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+
+import msgspec
+from msgspec.structs import replace
+
+from backstory.live.messages import Order, State, WorkerStatus
+from backstory.system import windowless_process_flags
+
+_IDLE_SECONDS = 30
+_LONGEST_RESTART_SECONDS = 60
+
+
+class Supervisor:
+    """Thread-safe. `on_change` is called from another thread after each change of `status`."""
+
+    def __init__(self, folders: list[str] | None, on_change: Callable[[], None]) -> None:
+        self._folders, self._on_change = folders, on_change
+        self._lock = threading.RLock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._timer: threading.Timer | None = None
+        self._orders_sent = self._crashes = 0
+        self._closed = False
+        self.status = WorkerStatus()
+
+    def send(self, order: Order) -> None:
+        with self._lock:
+            if self._closed:
+                return
+            self._schedule(None)
+            if self._process is None:
+                self._process, self._orders_sent, order = self._start(), 0, order.merged(Order())
+            self._orders_sent += 1
+            if order.rebuild:
+                self.status = replace(self.status, keywords=State.INDEXING)
+            assert self._process.stdin
+            # If the process has died, the thread that follows it starts another.
+            with contextlib.suppress(OSError):
+                self._process.stdin.write(msgspec.json.encode(order) + b"\n")
+                self._process.stdin.flush()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._schedule(None)
+            self._dismiss()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        # `-P` keeps the workspace, which may be the current directory, off the import path.
+        command = [sys.executable, "-P", "-m", "backstory.live.worker", msgspec.json.encode(self._folders).decode()]
+        flags = windowless_process_flags()
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=flags)
+        threading.Thread(target=self._follow, args=(process,), daemon=True).start()
+        return process
+
+    def _follow(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdout
+        with process.stdout:
+            for line in process.stdout:
+                if line.endswith(b"\n"):
+                    self._take(process, msgspec.json.decode(line, type=WorkerStatus))
+        code = process.wait()
+        with self._lock:
+            if process is not self._process:
+                return
+            self._dismiss()
+            self._crashes += 1
+            problem = f"The indexing process ended with status {code}, and is being started again. See the log."
+            self.status = replace(self.status, keywords=State.INDEXING, keyword_problems=(problem,))
+            self._schedule(lambda: self.send(Order()), min(0.1 * 4**self._crashes, _LONGEST_RESTART_SECONDS))
+        self._on_change()
+
+    def _take(self, process: subprocess.Popen[bytes], status: WorkerStatus) -> None:
+        with self._lock:
+            if process is not self._process:
+                return
+            self.status = status
+            if status.orders_done == self._orders_sent and status.vectors in (State.READY, State.OFF):
+                self._crashes = 0
+                self._schedule(self._dismiss_if_idle, _IDLE_SECONDS)
+        self._on_change()
+
+    def _dismiss_if_idle(self) -> None:
+        with self._lock:
+            if self.status.orders_done == self._orders_sent:
+                self._dismiss()
+
+    def _dismiss(self) -> None:
+        process, self._process = self._process, None
+        if process and process.stdin:
+            process.kill()
+            process.wait()
+            with contextlib.suppress(OSError):
+                process.stdin.close()
+
+    def _schedule(self, action: Callable[[], None] | None, seconds: float = 0) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = threading.Timer(seconds, action) if action else None
+        if self._timer:
+            self._timer.daemon = True
+            self._timer.start()

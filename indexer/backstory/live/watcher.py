@@ -1,0 +1,86 @@
+"""Notice changes to the archives and to `config.toml`."""
+
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from backstory.config import Config
+from backstory.sources import archive_folders, readers
+
+_log = logging.getLogger(__name__)
+
+_TICK_MILLISECONDS = 1000
+_FILES_THAT_READING_TOUCHES = ("-shm", ".lock")
+
+
+class Watcher:
+    """Calls back from its own thread. `on_archives` gets the changed paths, or None if anything may have changed."""
+
+    def __init__(
+        self, config: Config, on_archives: Callable[[frozenset[str] | None], None], on_config: Callable[[], None]
+    ) -> None:
+        self._config, self._on_archives, self._on_config = config, on_archives, on_config
+        self._config_state = _state(config.folders.config_file)
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stopped.set()
+        if threading.current_thread() is not self._thread:
+            self._thread.join(2)
+
+    def _run(self) -> None:
+        force_polling = None
+        while not self._stopped.is_set():
+            try:
+                self._watch(self._folders(), force_polling)
+            except FileNotFoundError:
+                self._stopped.wait(0.2)
+            except (OSError, RuntimeError) as error:
+                _log.warning("The system cannot watch the archives, so they are polled: %s", error)
+                force_polling = True
+                self._stopped.wait(1)
+
+    def _watch(self, folders: dict[Path, int], force_polling: bool | None) -> None:
+        """Returns when a folder appears, vanishes or is replaced."""
+        import watchfiles
+
+        changes = watchfiles.watch(
+            *folders,
+            watch_filter=lambda _, path: not path.endswith(_FILES_THAT_READING_TOUCHES),
+            debounce=500,
+            step=100,
+            stop_event=self._stopped,
+            rust_timeout=_TICK_MILLISECONDS,
+            yield_on_timeout=True,
+            force_polling=force_polling,
+            poll_delay_ms=2000,
+            ignore_permission_denied=True,
+        )
+        for number, batch in enumerate(changes):
+            if number == 0:
+                self._on_archives(None)  # For what changed before the watch began.
+            elif batch:
+                self._on_archives(frozenset(path for _, path in batch))
+            if (state := _state(self._config.folders.config_file)) != self._config_state:
+                self._config_state = state
+                self._on_config()
+            if self._folders() != folders:
+                return
+
+    def _folders(self) -> dict[Path, int]:
+        homes = (
+            (reader, home) for reader in readers().values() for home in archive_folders(reader, self._config.settings)
+        )
+        states = {folder: _state(folder) for reader, home in homes for folder in reader.session_folders(home)}
+        return {folder: state[0] for folder, state in states.items() if state}
+
+
+def _state(path: Path) -> tuple[int, int, int] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_mtime_ns, found.st_size

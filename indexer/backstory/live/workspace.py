@@ -1,0 +1,132 @@
+"""An open workspace: its history, the process that indexes it, and the model."""
+
+import threading
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from backstory.config import Config, Folders, load_config
+from backstory.errors import describe
+from backstory.history import History
+from backstory.indexing.progress import Progress
+from backstory.live.messages import Order, State, WorkerStatus
+from backstory.live.supervisor import Supervisor
+from backstory.live.watcher import Watcher
+from backstory.search.embedder import Embedder, ModelUnavailableError, is_enabled
+
+
+class Activity(Struct, frozen=True):
+    keywords: State
+    vectors: State
+    progress: Progress | None
+    problems: tuple[str, ...]
+    stamp: int
+    """Changes when the library has."""
+
+
+class LiveWorkspace:
+    """`history` is for one thread; the rest is thread-safe. `on_change` is called from other threads."""
+
+    def __init__(self, folders: list[str], on_change: Callable[[], None]) -> None:
+        self._on_change = on_change
+        self._lock = threading.RLock()
+        self._histories: dict[bool, History] = {}
+        self._open(folders)
+
+    def history(self, *, everything: bool = False) -> History:
+        """The first request for `everything` starts the indexing of all projects."""
+        with self._lock:
+            config, folders, model = self.config, None if everything else self._folders, self._model
+            supervisor = self._supervisor(everything)
+        history = self._histories.get(everything)
+        if history is None or history.config is not config or not history.library.is_current():
+            if stale := self._histories.pop(everything, None):
+                stale.close()
+            history = self._histories[everything] = History(config, folders)
+        history.library.places.look_again()
+        history.searcher.embedder = model.embedder
+        if history.searcher.lost_files() and supervisor.status.keywords is State.READY:
+            supervisor.send(Order())
+        return history
+
+    def activity(self, *, everything: bool = False) -> Activity:
+        with self._lock:
+            status, config, model = self._supervisor(everything).status, self.config, self._model
+        vectors = status.vectors if is_enabled(config) else State.OFF
+        if vectors is State.READY and status.has_passages and model.embedder is None:
+            vectors = State.UNAVAILABLE if model.problem else State.LOADING
+        problems = (*config.problems, *status.keyword_problems, status.vector_problem or model.problem)
+        progress = status.keyword_progress or status.vector_progress
+        return Activity(status.keywords, vectors, progress, tuple(filter(None, problems)), status.stamp)
+
+    def rebuild(self) -> None:
+        self._order(Order(rebuild=True))
+
+    def reopen(self, folders: list[str] | None = None) -> None:
+        """Start again with the current `config.toml`, and with other folders if given."""
+        self.close()
+        with self._lock:
+            self._open(self._folders if folders is None else folders)
+        self._on_change()
+
+    def close(self) -> None:
+        self._watcher.close()
+        with self._lock:
+            supervisors = list(self._supervisors.values())
+        for supervisor in supervisors:
+            supervisor.close()
+
+    def _open(self, folders: list[str]) -> None:
+        with self._lock:
+            self._folders, self.config = folders, load_config(Folders.from_environment())
+            self._model = _Model(self.config, self._on_change, lambda: self._order(Order(fetch_model=True)))
+            self._supervisors: dict[bool, Supervisor] = {}
+            self._supervisor(everything=False)
+            self._watcher = Watcher(self.config, lambda changed: self._order(Order(changed)), self.reopen)
+
+    def _supervisor(self, everything: bool) -> Supervisor:
+        if everything not in self._supervisors:
+            model = self._model
+
+            def on_change() -> None:
+                model.load_if_useful(supervisor.status)
+                self._on_change()
+
+            supervisor = self._supervisors[everything] = Supervisor(None if everything else self._folders, on_change)
+            supervisor.send(Order())
+        return self._supervisors[everything]
+
+    def _order(self, order: Order) -> None:
+        with self._lock:
+            supervisors = list(self._supervisors.values())
+        for supervisor in supervisors:
+            supervisor.send(order)
+
+
+class _Model:
+    """The server's own copy, for queries. Only the worker downloads."""
+
+    def __init__(self, config: Config, on_change: Callable[[], None], on_missing: Callable[[], None]) -> None:
+        self.config, self._on_change, self._on_missing = config, on_change, on_missing
+        self._attempts: set[bool] = set()
+        self._loading = threading.Lock()
+        self.embedder: Embedder | None = None
+        self.problem = ""
+
+    def load_if_useful(self, status: WorkerStatus) -> None:
+        """Tries once on the strength of stored vectors, and once more when the worker has had the model in hand."""
+        is_useful = status.has_model or (status.has_passages and status.vectors is State.READY)
+        if is_useful and self.embedder is None and status.has_model not in self._attempts:
+            self._attempts.add(status.has_model)
+            threading.Thread(target=self._load, args=(status.has_model,), daemon=True).start()
+
+    def _load(self, is_on_disk: bool) -> None:
+        with self._loading:
+            try:
+                self.embedder, self.problem = self.embedder or Embedder(self.config), ""
+            except ModelUnavailableError as error:
+                if is_on_disk:
+                    self.problem = describe(error)
+                else:
+                    self._on_missing()
+        self._on_change()

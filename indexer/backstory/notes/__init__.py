@@ -1,0 +1,1 @@
+"""Bring history into the documents that people write."""

@@ -1,0 +1,1 @@
+"""Which sessions are behind a file or a line."""

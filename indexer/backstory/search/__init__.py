@@ -1,0 +1,1 @@
+"""Find sessions and passages by keyword and by meaning."""

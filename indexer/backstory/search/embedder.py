@@ -1,0 +1,144 @@
+"""The embedding model, through FastEmbed. Only `download` uses the network."""
+
+import json
+import os
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from backstory.config import DEFAULT_MODEL, Config
+from backstory.errors import BackstoryError
+from backstory.search.vectors import Vectors, normalised
+from backstory.system import remove
+
+_DEFAULT_MODEL_FILE = "onnx/model_quantized.onnx"
+_MODEL_FILES = (_DEFAULT_MODEL_FILE, "onnx/model.onnx", "model_optimized.onnx", "model_quantized.onnx", "model.onnx")
+_LONGEST_TEXT = 2000
+_QUIET_HUB = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_VERBOSITY": "error"}
+
+
+class ModelUnavailableError(BackstoryError):
+    pass
+
+
+class Embedder:
+    def __init__(self, config: Config) -> None:
+        """Load the model from this machine's disk."""
+        try:
+            name, options = _registered(config)
+            from fastembed import TextEmbedding
+
+            cache = str(config.folders.models)
+            # One thread and one text at a time is fastest on a CPU, and a text's vector then depends on it alone.
+            self._model = TextEmbedding(name, cache_dir=cache, threads=1, local_files_only=True, **options)
+        except Exception as error:
+            # FastEmbed passes on whatever the hub client, the tokenizer or ONNX Runtime raises.
+            raise ModelUnavailableError(
+                f"The model {config.settings.model} cannot be loaded: {_reason(error)}"
+            ) from error
+
+    def query(self, text: str) -> Vectors:
+        return normalised(np.asarray(next(iter(self._model.query_embed(text[:_LONGEST_TEXT]))), np.float32))
+
+    def passage(self, text: str) -> Vectors:
+        return normalised(np.asarray(next(iter(self._model.embed([text[:_LONGEST_TEXT]]))), np.float32))
+
+    def passages(self, texts: Sequence[str]) -> Vectors:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+            return np.stack(list(pool.map(self.passage, texts)))
+
+
+def is_enabled(config: Config) -> bool:
+    return config.settings.model != "off"
+
+
+def model_identity(config: Config) -> str:
+    """Vectors of different identities are never mixed. A folder's model may be replaced in place."""
+    folder = _local_folder(config)
+    file = folder and _model_file(folder)
+    if folder and file:
+        state = (folder / file).stat()
+        return f"{folder} {file} {state.st_size} {state.st_mtime_ns}"
+    return config.settings.model
+
+
+def download(config: Config) -> Embedder:
+    """Fetch what is missing of the model, or all of it again if what is here does not load."""
+    if _local_folder(config):
+        return Embedder(config)
+    _fetch(config)
+    try:
+        return Embedder(config)
+    except ModelUnavailableError:
+        remove(_fetch(config).parent.parent)
+        _fetch(config)
+        return Embedder(config)
+
+
+def _fetch(config: Config) -> Path:
+    try:
+        name, _ = _registered(config)
+        from fastembed import TextEmbedding
+        from fastembed.text.onnx_embedding import OnnxTextEmbedding
+
+        description = TextEmbedding._get_model_description(name)
+        if description.sources.hf is None:
+            raise ValueError("it is not on Hugging Face; download it yourself, and name its folder in the setting")
+        patterns = [description.model_file, *description.additional_files]
+        # FastEmbed's own retries sleep for most of a minute and hide the cause, so one attempt is made here.
+        cache = str(config.folders.models)
+        return Path(OnnxTextEmbedding.download_files_from_huggingface(description.sources.hf, cache, patterns))
+    except Exception as error:
+        raise ModelUnavailableError(
+            f"The model {config.settings.model} could not be downloaded: {_reason(error)}"
+        ) from error
+
+
+def _registered(config: Config) -> tuple[str, dict[str, Any]]:
+    """Make the configured model known to FastEmbed. Returns its name there, and the options that load it."""
+    os.environ.update(_QUIET_HUB | os.environ)
+    warnings.filterwarnings("ignore", module="huggingface_hub|fastembed")
+    import onnxruntime
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+    from loguru import logger
+
+    logger.disable("fastembed")
+    onnxruntime.disable_telemetry_events()
+    name, folder = config.settings.model, _local_folder(config)
+    options = {"specific_model_path": str(folder)} if folder else {}
+    if any(known["model"].lower() == name.lower() for known in TextEmbedding.list_supported_models()):
+        return name, options
+    if folder is None:
+        if name != DEFAULT_MODEL:
+            raise ValueError("FastEmbed has no model of that name, and it is not a folder")
+        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 384, _DEFAULT_MODEL_FILE)
+        return name, options
+    file = _model_file(folder)
+    if file is None:
+        raise ValueError(f"the folder holds none of {', '.join(_MODEL_FILES)}")
+    pooling = PoolingType.CLS if _json(folder / "1_Pooling/config.json").get("pooling_mode_cls_token") else None
+    dimensions = _json(folder / "config.json").get("hidden_size", 0)
+    TextEmbedding.add_custom_model(name, pooling or PoolingType.MEAN, True, ModelSource(hf=name), dimensions, file)
+    return name, options
+
+
+def _local_folder(config: Config) -> Path | None:
+    folder = Path(os.path.expanduser(config.settings.model))
+    return folder if folder.is_absolute() else None
+
+
+def _model_file(folder: Path) -> str | None:
+    return next((name for name in _MODEL_FILES if (folder / name).is_file()), None)
+
+
+def _json(file: Path) -> dict[str, Any]:
+    return dict(json.loads(file.read_bytes())) if file.is_file() else {}
+
+
+def _reason(error: Exception) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]

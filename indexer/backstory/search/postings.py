@@ -1,0 +1,165 @@
+"""The Whoosh index. No other module imports Whoosh.
+
+A document is a passage. Whoosh keeps the term dictionary and the segments, and publishes commits atomically. Its stock
+codec handles postings one Python call at a time, so ours stores each term's postings as two arrays. Whoosh's own
+searcher reads them too, but ranking takes the arrays straight to numpy.
+"""
+
+import warnings
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from backstory.system import make_private_folder
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")
+    from whoosh import fields, formats
+    from whoosh.codec.whoosh3 import W3Codec, W3FieldWriter, W3TermInfo
+    from whoosh.filedb.filestore import FileStorage
+    from whoosh.index import TOC, FileIndex, clean_files
+    from whoosh.matching import ListMatcher
+    from whoosh.reading import TermNotFound
+
+Postings = tuple[NDArray[np.int32], NDArray[np.uint8]]
+"""The passages that hold a term, in order, and how often each does."""
+
+FIELD = "text"
+_INDEX_NAME = "MAIN"
+_ATTACHMENT = ".psg"
+
+
+class DamagedIndexError(Exception):
+    pass
+
+
+class Segment:
+    """An immutable batch of passages. Only its set of deleted passages changes from commit to commit."""
+
+    def __init__(self, storage: Any, record: Any) -> None:
+        self.record = record
+        self.name: str = record.segment_id()
+        for name, size in record.file_sizes.items():
+            if storage.file_length(name) != size:
+                raise DamagedIndexError(f"{name} has the wrong size")
+        self.attachment = Path(storage.folder, record.make_filename(_ATTACHMENT)).read_bytes()
+        """Whatever the writer stored beside the postings."""
+        if zlib.crc32(self.attachment) != record.attachment_checksum:
+            raise DamagedIndexError(f"{self.name} fails its checksum")
+        self._terms = record.codec().terms_reader(storage, record)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_terms"):
+            self._terms.close()
+
+    @property
+    def deleted(self) -> list[int]:
+        return list(self.record.deleted_docs())
+
+    def delete(self, passages: Iterable[int]) -> None:
+        """Takes effect with the next commit."""
+        for passage in passages:
+            self.record.delete_document(passage)
+
+    def postings(self, term: str) -> Postings | None:
+        try:
+            return _unpack(self._terms._postfile, self._terms.term_info(FIELD, term.encode()))
+        except TermNotFound:
+            return None
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._storage = FileStorage(str(folder), supports_mmap=False)
+
+    def version(self) -> tuple[int, int] | None:
+        """Changes with each commit, also if the folder is made anew. None if there is no index."""
+        try:
+            generation = self._generation()
+            return generation, (self.folder / TOC._filename(_INDEX_NAME, generation)).stat().st_mtime_ns
+        except OSError:
+            return None
+
+    def open(self, reusable: Iterable[Segment] = ()) -> list[Segment]:
+        """The segments of the latest commit."""
+        known = {segment.name: segment for segment in reusable}
+        while True:
+            version = self.version()
+            try:
+                records = TOC.read(self._storage, _INDEX_NAME, schema=_schema()).segments
+                return [self._segment(record, known) for record in records]
+            except Exception as error:
+                # Whoosh's failures on a damaged file are of many kinds. A commit meanwhile is no damage.
+                if self.version() == version:
+                    raise DamagedIndexError(str(error)) from error
+
+    def write_segment(self, size: int, postings: Iterable[tuple[str, Postings]], attachment: bytes) -> Segment:
+        """`postings` are sorted by term. The segment is not visible until a commit names it."""
+        make_private_folder(self.folder)
+        codec = ArrayCodec()
+        record = codec.new_segment(self._storage, _INDEX_NAME)
+        record.set_doc_count(size)
+        writer = _ArrayFieldWriter(codec, self._storage, record)
+        writer.start_field(FIELD, _schema()[FIELD])
+        for term, (passages, counts) in postings:
+            writer.add_term(term, passages, counts)
+        writer.finish_field()
+        writer.close()
+        (self.folder / record.make_filename(_ATTACHMENT)).write_bytes(attachment)
+        record.attachment_checksum = zlib.crc32(attachment)
+        record.file_sizes = {name: self._storage.file_length(name) for name in record.list_files(self._storage)}
+        return Segment(self._storage, record)
+
+    def commit(self, segments: Sequence[Segment]) -> None:
+        """The caller holds the index's lock."""
+        make_private_folder(self.folder)
+        generation, records = self._generation() + 1, [segment.record for segment in segments]
+        TOC(_schema(), records, generation).write(self._storage, _INDEX_NAME)
+        clean_files(self._storage, _INDEX_NAME, generation, records)
+
+    def as_whoosh_index(self) -> Any:
+        return FileIndex(self._storage, indexname=_INDEX_NAME)
+
+    def _generation(self) -> int:
+        return int(TOC._latest_generation(self._storage, _INDEX_NAME))
+
+    def _segment(self, record: Any, known: dict[str, Segment]) -> Segment:
+        segment = known.get(record.segment_id()) or Segment(self._storage, record)
+        segment.record = record
+        return segment
+
+
+class ArrayCodec(W3Codec):  # type: ignore[misc]
+    def postings_reader(self, dbfile: Any, terminfo: Any, format_: Any, term: Any = None, scorer: Any = None) -> Any:
+        passages, counts = _unpack(dbfile, terminfo)
+        return ListMatcher(passages.tolist(), counts.tolist(), None, format_, scorer, term=term, terminfo=terminfo)
+
+
+class _ArrayFieldWriter(W3FieldWriter):  # type: ignore[misc]
+    def add_term(self, term: str, passages: NDArray[np.int32], counts: NDArray[np.uint8]) -> None:
+        content = passages.tobytes() + counts.tobytes()
+        info = W3TermInfo(
+            weight=sum(content[-len(counts) :]),
+            df=len(passages),
+            maxweight=max(content[-len(counts) :]),
+            minid=int(passages[0]),
+            maxid=int(passages[-1]),
+        )
+        info.set_extent(self._postfile.tell(), len(content))
+        self._postfile.write(content)
+        self._tindex.add(self._fieldid.to_bytes(2) + term.encode(), info.to_bytes())
+
+
+def _unpack(file: Any, terminfo: Any) -> Postings:
+    count = terminfo.doc_frequency()
+    content = file.get(terminfo.extent()[0], 5 * count)
+    return np.frombuffer(content, "<i4", count), np.frombuffer(content, np.uint8, count, offset=4 * count)
+
+
+def _schema() -> Any:
+    return fields.Schema(**{FIELD: fields.FieldType(formats.Frequency(), analyzer=None)})

@@ -1,0 +1,137 @@
+"""A cache of vectors by text hash: one append-only, memory-mapped pair of files per model, shared by all projects."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from backstory.config import Folders
+from backstory.system import make_private_folder
+
+Vectors = NDArray[np.float32]
+
+_CHUNK = 512
+
+
+class VectorStore:
+    """Rows are quantised to a byte a dimension. A key is written after its row, so a listed row is whole."""
+
+    def __init__(self, folders: Folders, model: str) -> None:
+        self._folders = folders
+        self._folder = folders.vectors / hashlib.sha256(model.encode()).hexdigest()[:16]
+        self._state: tuple[int, ...] = ()
+        self._keys: NDArray[np.uint64] = np.zeros(0, np.uint64)
+        self._runs: list[tuple[NDArray[np.uint64], NDArray[np.intp]]] = []
+        self._rows: NDArray[np.void] = np.zeros(0, _row_type(0))
+        self.epoch = 0
+        """Grows when row numbers lose their meaning, since the files were replaced."""
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    @property
+    def dimensions(self) -> int:
+        return int(self._rows["values"].shape[1])
+
+    def refresh(self) -> None:
+        """Take in what any process has added."""
+        try:
+            self._map()
+        except (OSError, ValueError, StopIteration):
+            self._reset(())
+
+    def find(self, hashes: NDArray[np.uint64]) -> NDArray[np.intp]:
+        """The row of each hash, or -1."""
+        rows = np.full(len(hashes), -1, np.intp)
+        for keys, order in self._runs:
+            places = np.searchsorted(keys, hashes).clip(max=len(keys) - 1)
+            found = keys[places] == hashes
+            rows[found] = order[places[found]]
+        rows[hashes == 0] = -1
+        return rows
+
+    def vectors(self, rows: NDArray[np.intp]) -> Vectors:
+        found = self._rows.take(rows)
+        return cast(Vectors, found["values"] * found["scale"][:, None])
+
+    def similarities(self, rows: NDArray[np.intp], query: Vectors) -> Vectors:
+        """Exact cosines, in chunks that fit the processor's cache, so that no float copy of the store is held."""
+        result = np.empty(len(rows), np.float32)
+        for first in range(0, len(rows), _CHUNK):
+            found = self._rows.take(rows[first : first + _CHUNK])
+            result[first : first + _CHUNK] = (found["values"].astype(np.float32) @ query) * found["scale"]
+        return result
+
+    def add(self, hashes: Sequence[int], vectors: Vectors) -> None:
+        from filelock import FileLock
+
+        make_private_folder(self._folders.locks)
+        make_private_folder(self._folder)
+        peaks = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)
+        dimensions = vectors.shape[1]
+        rows = np.zeros(len(vectors), _row_type(dimensions))
+        rows["values"], rows["scale"] = np.rint(vectors / peaks * 127), peaks[:, 0] / 127
+        with FileLock(self._folders.locks / "vector-store"):
+            self.refresh()
+            if self.dimensions != dimensions:
+                for outdated in self._folder.iterdir():
+                    outdated.unlink()
+                self._reset(())
+            # Keys that outlived a truncated file of rows must go before new rows take their places.
+            _write_at(self._folder / "keys", len(self) * 8, b"")
+            _write_at(self._folder / f"rows.{dimensions}", len(self) * rows.itemsize, rows.tobytes())
+            _write_at(self._folder / "keys", len(self) * 8, np.array(hashes, "<u8").tobytes())
+        self.refresh()
+
+    def _map(self) -> None:
+        keys_file = self._folder / "keys"
+        rows_file = self._folder / next(name for name in os.listdir(self._folder) if name.startswith("rows."))
+        keys, rows, row_type = keys_file.stat(), rows_file.stat(), _row_type(int(rows_file.suffix[1:]))
+        state = (keys.st_ino, keys.st_mtime_ns, keys.st_size, rows.st_size)
+        if state == self._state:
+            return
+        count, known = min(keys.st_size // 8, rows.st_size // row_type.itemsize), len(self)
+        overlap = min(known, 16)
+        fresh = np.fromfile(keys_file, "<u8", max(count - known + overlap, 0), offset=(known - overlap) * 8)
+        if count < known or not np.array_equal(fresh[:overlap], self._keys[known - overlap :]):
+            self._reset(state)
+            fresh, overlap = np.fromfile(keys_file, "<u8", count), 0
+        self._state = state
+        if count > len(self):
+            self._rows = np.asarray(np.memmap(rows_file, row_type, "r", shape=count))
+            self._append_keys(fresh[overlap:])
+
+    def _append_keys(self, fresh: NDArray[np.uint64]) -> None:
+        """Keys are kept as a few sorted runs of falling size, so that an append sorts little."""
+        first = len(self)
+        self._keys = np.concatenate([self._keys, fresh])
+        while self._runs and len(self._runs[-1][0]) <= 4 * (len(self) - first):
+            first -= len(self._runs.pop()[0])
+        order = np.argsort(self._keys[first:]) + first
+        self._runs.append((self._keys[order], order))
+
+    def _reset(self, state: tuple[int, ...]) -> None:
+        self.epoch += bool(len(self))
+        self._state, self._keys, self._runs = state, np.zeros(0, np.uint64), []
+        self._rows = np.zeros(0, _row_type(0))
+
+
+def normalised(vectors: Vectors) -> Vectors:
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    return np.asarray(vectors / lengths.clip(min=1e-9), np.float32)
+
+
+def _row_type(dimensions: int) -> np.dtype[np.void]:
+    return np.dtype([("scale", "<f4"), ("values", "i1", (dimensions,))])
+
+
+def _write_at(file: Path, offset: int, content: bytes) -> None:
+    with open(os.open(file, os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600), "r+b") as stream:
+        if not content:
+            stream.truncate(offset)
+        stream.seek(offset)
+        stream.write(content)

@@ -1,0 +1,79 @@
+"""Keep a read-only Markdown file per session, and find turns in it."""
+
+import hashlib
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from backstory.config import Folders
+from backstory.library.library import Library
+from backstory.model import Session, Turn
+from backstory.system import make_private_folder, remove, write_atomically
+from backstory.transcripts.render import LINES_BEFORE_TEXT, render, turn_mark
+
+SUFFIX = ".backstory.md"
+_LAYOUT = 1
+"""Raise it when transcripts are rendered differently, and they are written again."""
+_FOOTER = re.compile(r"<!-- \w+ \d+ \d+ session (\d+) -->\s*\Z")
+
+
+class Location(Struct, frozen=True):
+    path: Path
+    line: int
+    """From 0."""
+
+
+class Transcripts:
+    def __init__(self, folders: Folders, library: Library) -> None:
+        self._root, self._library = folders.transcripts, library
+
+    def markdown(self, session: Session) -> str:
+        return render(session, self._library.turns(session))
+
+    def locate(self, session: Session, turn_id: str | None = None) -> Location:
+        """The line that opens a turn, or the top. The file is written first if it is missing or outdated."""
+        path, content = self._current(session)
+        mark, end = f"{turn_mark(turn_id or '')}\n".encode(), 0
+        while turn_id and (end := content.find(mark, end + 1)) >= 0:
+            if content[content.rfind(b"\n", 0, end) + 1] != ord(">"):
+                return Location(path, content.count(b"\n", 0, end))
+        return Location(path, 0)
+
+    def locate_text(self, session: Session, turn: Turn, offset: int) -> Location:
+        """The line that holds a character of a turn's text."""
+        opening = self.locate(session, turn.id)
+        if turn.call or not offset or not opening.line:
+            return opening
+        return Location(opening.path, opening.line + LINES_BEFORE_TEXT + turn.text.count("\n", 0, offset))
+
+    def session_of(self, name: str, text: str) -> Session | None:
+        """The session that a document is the transcript of, if it is one."""
+        footer = _FOOTER.search(text[-200:]) if name.endswith(SUFFIX) else None
+        session = self._library.sessions_by_key([int(footer[1])]).get(int(footer[1])) if footer else None
+        return session if session and _file_id(session) in name else None
+
+    def folder_of(self, session_id: str) -> Path:
+        return self._root / hashlib.sha256(session_id.encode()).hexdigest()[:12]
+
+    def _current(self, session: Session) -> tuple[Path, bytes]:
+        slug = "-".join(re.findall(r"[^\W_]+", session.title.lower()))[:32].rstrip("-") or "session"
+        path = self.folder_of(session.id) / f"{slug}-{_file_id(session)}{SUFFIX}"
+        footer = f"\n<!-- {self._library.identity} {_LAYOUT} {session.stamp} session {session.key} -->\n".encode()
+        try:
+            content = path.read_bytes()
+        except FileNotFoundError:
+            content = b""
+        if not content.endswith(footer):
+            content = self.markdown(session).encode() + footer
+            make_private_folder(self._root)
+            make_private_folder(path.parent)
+            write_atomically(path, content, mode=0o400)
+            for renamed in set(path.parent.glob(f"*{SUFFIX}")) - {path}:
+                remove(renamed)
+        return path, content
+
+
+def _file_id(session: Session) -> str:
+    return quote(session.id, safe="")[:100]

@@ -1,0 +1,77 @@
+"""Write a session as Markdown. All that was said is quoted, so a line that does not start with `>` is ours."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from backstory import markdown
+from backstory.library.titles import derive_title
+from backstory.model import Kind, Outcome, Role, Session, Turn
+from backstory.sources import agent_name
+from backstory.text import local_time
+
+TURN_MARK = re.compile(r"^(?!>).* <!-- (\w+) -->$")
+"""Ends the line that opens a turn."""
+LINES_BEFORE_TEXT = 2
+
+_KIND_LABELS = {Kind.PLAN: "plan", Kind.ANSWER: "answer", Kind.REJECTION: "rejecting the call"}
+_OUTCOME_LABELS = {Outcome.FAILED: "failed", Outcome.REJECTED: "rejected"}
+
+
+def turn_mark(turn_id: str) -> str:
+    return f" <!-- {turn_id} -->"
+
+
+def render(session: Session, turns: Sequence[Turn], summary: Sequence[str] = ()) -> str:
+    lines = [f"# {markdown.inline(session.title)}", "", _facts(session), *(("", *summary) if summary else ())]
+    return "\n".join([*lines, *render_turns(session, turns), ""])
+
+
+def render_turns(session: Session, turns: Sequence[Turn]) -> Iterator[str]:
+    previous: Turn | None = None
+    for turn in turns:
+        if turn.subagent != (previous.subagent if previous else ""):
+            yield from ("", "### Subagent" if turn.subagent else "### Back in the main thread")
+            previous = None
+        if turn.call is not None:
+            yield from () if previous and previous.call else ("",)
+            yield _tool_line(turn) + turn_mark(turn.id)
+        elif turn.kind is Kind.COMPACTION:
+            yield from ("", f"*The agent's context was compacted here.*{turn_mark(turn.id)}")
+        else:
+            if turn.is_prompt and turn.kind in (Kind.MESSAGE, Kind.PLAN):
+                yield from ("", f"## {markdown.inline(derive_title([turn], []))}")
+            yield from ("", _byline(session, turn) + turn_mark(turn.id), "", *markdown.block_quote(turn.text))
+        previous = turn
+
+
+def _facts(session: Session) -> str:
+    when = f"{'about ' * session.time_guessed}{local_time(session.started):%Y-%m-%d %H:%M}"
+    facts = [agent_name(session.agent), when]
+    facts += [f"branch {markdown.code(session.branch)}"] if session.branch else []
+    facts += [f"session {markdown.code(session.id)}"]
+    facts += [f"continues {markdown.code(session.forked_from)}"] if session.forked_from else []
+    return " · ".join(facts)
+
+
+def _byline(session: Session, turn: Turn) -> str:
+    if turn.subagent:
+        speaker = "Task for the subagent" if turn.role is Role.USER else "Subagent"
+    else:
+        speaker = "You" if turn.role is Role.USER else agent_name(session.agent)
+    parts = [f"**{speaker}**"]
+    if turn.kind in _KIND_LABELS:
+        parts.append("approved plan" if turn.is_prompt and turn.kind is Kind.PLAN else _KIND_LABELS[turn.kind])
+    if turn.time:
+        moment = local_time(turn.time)
+        parts.append(f"{moment:%H:%M}" if moment.date() == local_time(session.started).date() else f"{moment:%F %H:%M}")
+    return " · ".join(parts + ["*rewound*"] * turn.rewound)
+
+
+def _tool_line(turn: Turn) -> str:
+    assert turn.call
+    parts = [f"- {markdown.literal(turn.call.name, 60)}" + (f" {markdown.code(turn.text)}" if turn.text else "")]
+    parts += [f"*{_OUTCOME_LABELS[turn.call.outcome]}*"] if turn.call.outcome in _OUTCOME_LABELS else []
+    parts += [
+        f"committed {markdown.code(commit.hash)} {markdown.literal(commit.subject)}" for commit in turn.call.commits
+    ]
+    return " · ".join(parts + ["*rewound*"] * turn.rewound)
