@@ -1,0 +1,3 @@
+from backstory_server.cli.main import main
+
+main()

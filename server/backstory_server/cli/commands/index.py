@@ -1,0 +1,43 @@
+import click
+
+from backstory.diagnosis import diagnose
+from backstory.errors import BackstoryError
+from backstory.indexing.indexer import Indexer
+from backstory.indexing.model import obtain_model
+from backstory.search.embedder import ModelUnavailableError, is_enabled
+from backstory.text import counted
+from backstory_server.cli import options
+from backstory_server.cli.opening import open_history
+from backstory_server.cli.output import note, progress_bars
+
+
+@click.command("index")
+@options.no_vectors
+@click.option("--rebuild", is_flag=True, help="Build the keyword index again from the library.")
+@options.everything
+@options.workspace
+def command(no_vectors: bool, rebuild: bool, everything: bool, workspace: str) -> None:
+    """Save new sessions and bring the indexes up to date."""
+    with open_history(workspace, everything) as history:
+        config, problems = history.config, list(history.config.problems)
+        if not config.may_save:
+            raise BackstoryError(" ".join([*problems, "Nothing is saved until that is mended."]))
+        how = "by keyword"
+        with progress_bars(even_if_brief=True) as report:
+            indexer = Indexer(history, report)
+            indexer.update_keywords(rebuild=rebuild)
+            for _ in indexer.chores(transcripts=not no_vectors):
+                pass
+            try:
+                if not no_vectors and is_enabled(config):
+                    indexer.update_vectors(lambda: obtain_model(config, report))
+                    how = "by keyword and by meaning"
+            except ModelUnavailableError as error:
+                problems.append(str(error))
+        diagnosis = diagnose(history)
+        for problem in (*problems, *indexer.ingest.problems, *diagnosis.problems):
+            note(problem)
+        if diagnosis.sessions:
+            click.echo(f"{counted(diagnosis.sessions, 'session')}, searchable {how}.")
+        else:
+            click.echo("No sessions found. `backstory status` shows where Backstory looked.")

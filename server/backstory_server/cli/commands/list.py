@@ -1,0 +1,25 @@
+import click
+
+from backstory_server.cli import options
+from backstory_server.cli.opening import caught_up
+from backstory_server.cli.output import note, print_json, print_session
+from backstory_server.rows import SessionRow
+
+
+@click.command("list")
+@options.limit
+@options.as_json
+@options.everything
+@options.workspace
+def command(limit: int, as_json: bool, everything: bool, workspace: str) -> None:
+    """List sessions, newest first."""
+    with caught_up(workspace, everything) as history:
+        sessions = history.library.sessions(history.scope, limit)
+        rows = [SessionRow.of(history, session) for session in sessions]
+        if as_json:
+            print_json(rows)
+            return
+        for session, row in zip(sessions, rows, strict=True):
+            print_session(session, session.branch, row.project if everything else "")
+        if not sessions:
+            note("No sessions found. `backstory status` shows where Backstory looked.")

@@ -1,0 +1,67 @@
+import click
+
+from backstory.history import History
+from backstory.indexing.indexer import Indexer
+from backstory.live.messages import State
+from backstory.search.embedder import Embedder, ModelUnavailableError, is_enabled
+from backstory.text import counted, one_line
+from backstory_server.cli import options
+from backstory_server.cli.opening import BUSY, catch_up, open_history
+from backstory_server.cli.output import print_json
+from backstory_server.rows import Status, status_row
+
+
+@click.command("status")
+@options.as_json
+@options.everything
+@options.workspace
+def command(as_json: bool, everything: bool, workspace: str) -> None:
+    """Show what is indexed, where Backstory looked, and what it skipped."""
+    with open_history(workspace, everything) as history:
+        notes = catch_up(history)
+        vectors, vector_problems = _vectors(history)
+        keywords = State.INDEXING if BUSY in notes else State.READY
+        status = status_row(history, keywords, vectors, (*history.config.problems, *notes, *vector_problems))
+        if as_json:
+            print_json(status)
+        else:
+            _print(status, ", ".join(project.root for project in history.scope.projects) or "every project")
+
+
+def _vectors(history: History) -> tuple[State, list[str]]:
+    if not is_enabled(history.config):
+        return State.OFF, []
+    indexer = Indexer(history, lambda _: None)
+    try:
+        if indexer.has_passages():
+            Embedder(history.config)
+    except ModelUnavailableError as error:
+        return State.UNAVAILABLE, [f"{error} Search uses keywords alone until `backstory index` has fetched it."]
+    if missing := indexer.unembedded_count():
+        return State.INDEXING, [
+            f"{counted(missing, 'passage')} not embedded yet. An editor or `backstory index` does that."
+        ]
+    return State.READY, []
+
+
+def _print(status: Status, workspace: str) -> None:
+    facts = {
+        "Workspace": workspace,
+        "Sessions": f"{status.sessions:,}",
+        "Keywords": status.keywords,
+        "Vectors": status.vectors,
+        "Data": status.data_folder,
+        "Settings": status.config_file,
+    }
+    for name, value in facts.items():
+        click.echo(f"{click.style(f'{name:<11}', bold=True)}{value}")
+    click.echo()
+    for agent in status.agents:
+        summary = counted(agent.sessions, "session") if agent.found or agent.sessions else "no archive"
+        click.echo(f"{click.style(f'{agent.name:<14}', bold=True)}{summary}")
+        for folder in agent.looked_in:
+            click.secho(f"{'':<14}{folder}", dim=True)
+    if status.problems:
+        click.echo()
+    for problem in status.problems:
+        click.secho(f"! {one_line(problem)}", fg="yellow")

@@ -1,0 +1,49 @@
+import importlib
+import io
+import logging
+import os
+import sys
+from typing import Any
+
+import click
+
+from backstory import __version__
+from backstory.errors import BackstoryError, BadRequestError, describe
+from backstory_server.cli import commands
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(name.removesuffix(".py") for name in os.listdir(commands.__path__[0]) if name[0].isalpha())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BadRequestError as error:
+            raise click.UsageError(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except (BackstoryError, OSError) as error:
+            raise click.ClickException(describe(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="backstory", message="%(prog)s %(version)s")
+@click.option("--workspace", type=click.Path(exists=True, file_okay=False), hidden=True)
+def _backstory(workspace: str | None) -> None:
+    """Search a project's coding-agent history, and see which conversation wrote what."""
+
+
+def main() -> None:
+    # What goes wrong in reading is reported as a problem, without a traceback.
+    logging.getLogger("backstory").addHandler(logging.NullHandler())
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    _backstory(prog_name="backstory")

@@ -1,0 +1,59 @@
+"""Open a history for a command that reads it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from backstory.config import Folders, load_config
+from backstory.history import History
+from backstory.indexing.indexer import BusyError, Indexer
+from backstory.search.embedder import Embedder, ModelUnavailableError, is_enabled
+from backstory.text import counted
+from backstory_server.cli.output import note, progress_bars
+
+_QUICKLY_EMBEDDED = 300
+
+
+def open_history(workspace: str, everything: bool = False) -> History:
+    return History(load_config(Folders.from_environment()), None if everything else [os.path.abspath(workspace)])
+
+
+@contextmanager
+def caught_up(workspace: str, everything: bool = False) -> Iterator[History]:
+    """With new sessions saved and searchable by keyword, unless another process is doing just that."""
+    with open_history(workspace, everything) as history:
+        for problem in (*history.config.problems, *catch_up(history)):
+            note(problem)
+        yield history
+
+
+def catch_up(history: History) -> list[str]:
+    """Returns what the user should know."""
+    with progress_bars() as report:
+        indexer = Indexer(history, report)
+        try:
+            indexer.update_keywords(wait=False)
+        except BusyError:
+            return [BUSY]
+    return indexer.ingest.problems
+
+
+BUSY = "Another Backstory process is indexing; this answer covers what it has finished."
+
+
+def use_vectors(history: History) -> None:
+    """Load the model if it is on disk, and embed what is new if that is quick. `index` does the rest."""
+    if not is_enabled(history.config) or not len(history.searcher.index.snapshot()):
+        return
+    try:
+        model = history.searcher.embedder = Embedder(history.config)
+    except ModelUnavailableError:
+        note("Keywords only: the embedding model is not here yet. `backstory index` downloads it.")
+        return
+    with progress_bars() as report:
+        indexer = Indexer(history, report)
+        if indexer.unembedded_count() <= _QUICKLY_EMBEDDED:
+            with suppress(BusyError):
+                indexer.update_vectors(lambda: model, wait=False)
+    if missing := indexer.unembedded_count():
+        note(f"{counted(missing, 'passage')} can be found by keyword only, until `backstory index` has embedded them.")

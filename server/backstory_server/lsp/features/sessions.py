@@ -1,0 +1,27 @@
+"""`backstory/sessions`: the workspace's sessions, newest first, a page at a time."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from backstory_server.lsp.feature import Context, Feature, Route
+from backstory_server.rows import SessionRow
+
+_Count = Annotated[int, Meta(ge=0, lt=1 << 31)]
+
+
+class SessionsParams(Struct):
+    limit: _Count = 100
+    offset: _Count = 0
+    all: bool = False
+
+
+def sessions(context: Context, params: SessionsParams) -> list[SessionRow]:
+    history = context.workspace.history(everything=params.all)
+    return [
+        SessionRow.of(history, session)
+        for session in history.library.sessions(history.scope, params.limit, params.offset)
+    ]
+
+
+FEATURE = Feature(methods=(Route("backstory/sessions", sessions, SessionsParams),))

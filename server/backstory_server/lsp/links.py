@@ -1,0 +1,36 @@
+"""Ways to send the user to a turn of a transcript."""
+
+from lsprotocol import types
+
+from backstory import markdown
+from backstory.history import History
+from backstory.library.library import UnknownSessionError
+from backstory.model import Session, Turn
+from backstory.transcripts.files import Location
+from backstory_server.lsp.documents import line_range
+
+OPEN_COMMAND = "backstory.openTurn"
+
+
+def transcript_link(history: History, session: Session, turn_id: str | None, label: str | None = None) -> str:
+    """A plain file link, which needs no trust in any editor. `label` is Markdown, and by default the title."""
+    location = history.transcripts.locate(session, turn_id)
+    return markdown.file_link(label or markdown.literal(session.title, 70), location.path, location.line)
+
+
+def lsp_location(location: Location) -> types.Location:
+    return types.Location(location.path.as_uri(), line_range(location.line))
+
+
+def saved_session(history: History, session_id: str) -> Session:
+    session = history.library.session(session_id)
+    if session is None:
+        raise UnknownSessionError(f"Session {session_id} is not in your Backstory library.")
+    return session
+
+
+def saved_turn(history: History, session_id: str, turn_id: str) -> tuple[Session, Turn]:
+    found = history.library.find_turn(saved_session(history, session_id).id, turn_id)
+    if found is None:
+        raise UnknownSessionError(f"Session {session_id} has no turn {turn_id}.")
+    return found

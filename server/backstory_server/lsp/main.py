@@ -1,0 +1,20 @@
+import logging
+import os
+import sys
+
+from backstory_server.lsp.features import all_features
+from backstory_server.lsp.server import Server
+
+
+def serve() -> None:
+    # pygls logs whole messages, transcript text included, and a traceback for every refused request.
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s server: %(message)s")
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    channel, sys.stdout = sys.stdout.buffer, sys.stderr
+    server = Server(all_features())
+    try:
+        server.start_io(stdout=channel)
+    finally:
+        server.close()
+    # Native threads, such as a model that is still loading, must not hold up the exit.
+    os._exit(0)

@@ -1,0 +1,128 @@
+"""What the server tells the editor unasked: progress, status and diagnostics."""
+
+import asyncio
+import contextlib
+import uuid
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from backstory.indexing.progress import Progress, Stage
+from backstory.live.messages import State
+from backstory.live.workspace import Activity
+from backstory_server.lsp.status import current_status
+
+if TYPE_CHECKING:
+    from backstory_server.lsp.server import Server
+
+STATUS_CHANGED = "backstory/statusChanged"
+HISTORY_CHANGED = "backstory/historyChanged"
+
+_PAUSE_SECONDS = 0.1
+_TYPING_PAUSE_SECONDS = 0.4
+_WORTH_SHOWING = {Stage.READING: 5, Stage.INDEXING: 5, Stage.EMBEDDING: 200}
+"""Once the first indexing is over, smaller jobs than these pass without a progress bar."""
+
+
+class Publisher:
+    def __init__(self, server: "Server") -> None:
+        self._server = server
+        self._woken = asyncio.Event()
+        self._token: str | None = None
+        self._stage: Stage | None = None
+        self._has_been_ready = False
+        self._shown_problems: set[str] = set()
+        self._checks: dict[str, asyncio.Task[None]] = {}
+        self._flagged: set[str] = set()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def run(self) -> None:
+        previous: Activity | None = None
+        while True:
+            self._woken.clear()
+            activity = self._server.context().workspace.activity()
+            with contextlib.suppress(JsonRpcException):
+                await self._show_progress(activity)
+            await self._show_status(activity)
+            if previous is None or _outcome(activity) != _outcome(previous):
+                self.refresh()
+            previous = activity
+            await asyncio.sleep(_PAUSE_SECONDS)
+            await self._woken.wait()
+
+    def refresh(self) -> None:
+        if self._server.profile.has_extension:
+            self._server.protocol.notify(HISTORY_CHANGED, {})
+        if self._server.profile.refreshes_code_lenses:
+            self._server.workspace_code_lens_refresh(None)
+        for uri in self._server.documents:
+            self.check_soon(uri)
+
+    def check_soon(self, uri: str) -> None:
+        if earlier := self._checks.pop(uri, None):
+            earlier.cancel()
+        self._checks[uri] = self._server.spawn(self._check(uri))
+
+    async def _check(self, uri: str) -> None:
+        await asyncio.sleep(_TYPING_PAUSE_SECONDS)
+        document, found = self._server.documents.get(uri), []
+        context = self._server.context(document)
+
+        def diagnostics() -> Iterator[types.Diagnostic | None]:
+            for feature in self._server.features:
+                yield from feature.diagnostics(context) if feature.diagnostics and document else ()
+
+        remaining, end = diagnostics(), object()
+        while (item := await self._server.on_engine(lambda: next(remaining, end))) is not end:
+            found += [item] if isinstance(item, types.Diagnostic) else []
+        if found or uri in self._flagged:
+            version = document.version if document else None
+            self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, version))
+        (self._flagged.add if found else self._flagged.discard)(uri)
+        del self._checks[uri]
+
+    async def _show_status(self, activity: Activity) -> None:
+        if self._server.profile.has_extension:
+            context = self._server.context()
+            status = await self._server.on_engine(lambda: current_status(context))
+            self._server.protocol.notify(STATUS_CHANGED, msgspec.to_builtins(status))
+            return
+        for problem in activity.problems:
+            if problem not in self._shown_problems:
+                self._shown_problems.add(problem)
+                self._server.window_show_message(
+                    types.ShowMessageParams(types.MessageType.Warning, f"Backstory: {problem}")
+                )
+
+    async def _show_progress(self, activity: Activity) -> None:
+        bars, progress = self._server.work_done_progress, activity.progress
+        if self._token and (progress is None or progress.stage is not self._stage):
+            bars.end(self._token, types.WorkDoneProgressEnd())
+            bars.tokens.pop(self._token, None)
+            self._token = None
+        if progress and self._token:
+            bars.report(self._token, types.WorkDoneProgressReport(**_shown(progress)))
+        elif progress and self._server.profile.shows_progress and self._is_worth_showing(progress):
+            token = str(uuid.uuid4())
+            await bars.create_async(token)
+            self._token, self._stage = token, progress.stage
+            bars.begin(token, types.WorkDoneProgressBegin(title="Backstory", **_shown(progress)))
+        self._has_been_ready |= activity.keywords is State.READY and activity.vectors is not State.INDEXING
+
+    def _is_worth_showing(self, progress: Progress) -> bool:
+        return not self._has_been_ready or progress.total >= _WORTH_SHOWING.get(progress.stage, 0)
+
+
+def _outcome(activity: Activity) -> tuple[int, bool]:
+    """What the answers to requests depend on."""
+    return activity.stamp, activity.vectors is State.READY
+
+
+def _shown(progress: Progress) -> dict[str, Any]:
+    percentage = 100 * progress.done // progress.total if progress.total else None
+    return {"message": f"{progress.stage} {progress.amount}".strip(), "percentage": percentage}

@@ -1,0 +1,27 @@
+"""The answer to `backstory/status`, which is also sent unasked to our own client."""
+
+from backstory.errors import describe
+from backstory.live.messages import State
+from backstory_server.lsp.feature import Context
+from backstory_server.rows import Status, status_row
+
+
+def current_status(context: Context, *, everything: bool = False) -> Status:
+    """Never fails, since it is how the user learns that the library cannot be opened."""
+    activity = context.workspace.activity(everything=everything)
+    try:
+        history = context.workspace.history(everything=everything)
+        status = status_row(history, activity.keywords, activity.vectors, activity.problems)
+    except Exception as error:
+        folders, problems = context.workspace.config.folders, [describe(error)]
+        return Status(
+            0, State.INDEXING, State.UNAVAILABLE, problems, [], str(folders.config_file), str(folders.data), False, 0
+        )
+    if progress := activity.progress:
+        status.progress = {
+            "stage": progress.stage,
+            "amount": progress.amount,
+            "done": progress.done,
+            "total": progress.total,
+        }
+    return status

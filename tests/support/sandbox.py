@@ -1,0 +1,118 @@
+"""A scratch home with a project, an archive to write sessions into, and the engine and command line to read them."""
+
+import json
+import subprocess
+import sys
+import time
+import uuid
+from datetime import UTC, datetime
+from functools import cache
+
+from backstory.config import Config, Folders, load_config
+from backstory.history import History
+from backstory.indexing.indexer import Indexer
+from backstory.indexing.model import obtain_model
+from backstory.search.query import parse_query
+from backstory_server.demo.recorder import Recorder
+
+COMMAND = [sys.executable, "-P", "-m", "backstory_server"]
+START = datetime(2026, 3, 2, 12, tzinfo=UTC).timestamp()
+DAY = 86400
+
+
+class Sandbox:
+    def __init__(self, root):
+        self.root = root
+        self.home, self.data, self.project = root / "home", root / "data", root / "work" / "shop"
+        self.home.mkdir(parents=True)
+        self.project.mkdir(parents=True)
+        self._sessions = 0
+        self._histories = []
+
+    def variables(self, models):
+        homes = dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(self.home))
+        return homes | {"BACKSTORY_HOME": str(self.data), "BACKSTORY_MODELS": str(models), "TZ": "UTC"}
+
+    def session(self, *messages, directory=None, day=None, id=None, branch="main"):
+        """A Claude Code session, a day after the last. `messages` alternate between the user and the agent."""
+        self._sessions += 1
+        id = id or str(uuid.uuid5(uuid.NAMESPACE_OID, str(self._sessions)))
+        started = START + DAY * (self._sessions if day is None else day)
+        recorder = Recorder(self.home / ".claude", directory or self.project, id, started, branch)
+        for number, text in enumerate(messages):
+            (recorder.say if number % 2 else recorder.user)(text)
+        return recorder
+
+    def configure(self, text):
+        self.data.mkdir(exist_ok=True)
+        (self.data / "config.toml").write_text(text, encoding="utf-8")
+
+    def index(self, *folders, vectors=False, everything=False):
+        """Index in this process, and return the history."""
+        config = load_config(Folders.from_environment())
+        history = History(config, None if everything else folders or [self.project])
+        self._histories.append(history)
+        indexer = Indexer(history, lambda _: None)
+        indexer.update_keywords()
+        if vectors:
+            history.searcher.embedder = model(config.folders.models)
+            indexer.update_vectors(lambda: history.searcher.embedder)
+        return history
+
+    def listed(self, *folders):
+        history = self.index(*folders)
+        return [session.id for session in history.library.sessions(history.scope)]
+
+    def turns(self, session):
+        """Index, and return a session's turns. It is given by its recorder or its id."""
+        library = self.index().library
+        return library.turns(library.session(getattr(session, "session", session)))
+
+    def search(self, query, **options):
+        """Index, and return the ids of the sessions found."""
+        hits = self.index(**options).searcher.search(parse_query(query), 10)
+        return [hit.passage.session.id for hit in hits]
+
+    def run(self, *arguments, status=0, cwd=None, input=None):
+        """Run the real command."""
+        command = [*COMMAND, *map(str, arguments)]
+        done = subprocess.run(
+            command, cwd=cwd or self.project, input=input or "", capture_output=True, encoding="utf-8", timeout=300
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def git(self, *arguments, cwd=None):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "init.defaultBranch=main"]
+        command = ["git", *identity, *map(str, arguments)]
+        return subprocess.run(command, cwd=cwd or self.project, check=True, capture_output=True, text=True).stdout
+
+    def repository(self, folder=None):
+        folder = folder or self.project
+        folder.mkdir(parents=True, exist_ok=True)
+        self.git("init", cwd=folder)
+        self.git("commit", "--allow-empty", "-m", "Start", cwd=folder)
+        return folder
+
+    def close(self):
+        for history in self._histories:
+            history.close()
+
+
+@cache
+def model(cache_folder):
+    """The real default model, loaded once per test process."""
+    return obtain_model(Config(Folders(cache_folder, cache_folder, cache_folder)), lambda _: None)
+
+
+def eventually(check, seconds=120):
+    """Wait until `check` returns something true. The deadline only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return result
