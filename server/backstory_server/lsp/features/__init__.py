@@ -1,4 +1,4 @@
-"""One module per feature, each with a `FEATURE`. Hovers, code actions and links are gathered from all that offer them."""
+"""One module per feature, each with a `FEATURE`. Hovers, code actions and links are gathered from them all."""
 
 import importlib
 import pkgutil
