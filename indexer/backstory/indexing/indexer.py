@@ -30,6 +30,7 @@ class Indexer:
         self._config, self._scope, self._library = history.config, history.scope, history.library
         self._transcripts, self._report = history.transcripts, report
         self._index, self._store = history.searcher.index, history.searcher.store
+        self._vocabulary = history.searcher.vocabulary
         self._writer = KeywordWriter(self._library, self._scope, self._index)
         self._transcribed_stamp = 0
         self.ingest = Ingest(self._library, self._config, self._scope)
@@ -76,23 +77,33 @@ class Indexer:
         self._transcribed_stamp = stamp
 
     def unembedded_count(self) -> int:
-        return len(vectors.unembedded(self._index.snapshot(), self._store))
+        return sum(len(missing.hashes) for missing in self._missing())
 
     def update_vectors(self, embedder: Callable[[], Embedder], *, wait: bool = True) -> None:
-        """`embedder` is called only if a passage lacks its vector."""
+        """`embedder` is called only if a text lacks its vector."""
         if not self.unembedded_count():
             return
         model = embedder()
         with self._lock("vectors", wait=wait):
             done, snapshot = 0, None
             while snapshot is not (snapshot := self._index.snapshot()):
-                missing = vectors.unembedded(snapshot, self._store)
-                total = done + len(missing)
-                for count in vectors.embed(self._library, snapshot, self._store, model, missing):
+                wanted = self._missing()
+                total = done + sum(len(missing.hashes) for missing in wanted)
+                for count in vectors.embed(self._store, model, wanted):
                     done += count
                     self._report(Progress(Stage.EMBEDDING, done, total))
                     if self._index.snapshot() is not snapshot:
                         break  # The newest turns go first.
+
+    def _missing(self) -> list[vectors.Missing]:
+        """All that should have a vector and has none, most useful first."""
+        snapshot = self._index.snapshot()
+        self._store.refresh()
+        self._vocabulary.update(snapshot.words)
+        return [
+            vectors.missing_passages(self._library, snapshot, self._store),
+            vectors.missing_texts(self._vocabulary.words, self._vocabulary.hashes, self._store),
+        ]
 
     @contextmanager
     def _lock(self, step: str, *, wait: bool) -> Iterator[None]:

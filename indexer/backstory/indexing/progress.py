@@ -9,7 +9,7 @@ class Stage(StrEnum):
     READING = "Reading sessions"
     INDEXING = "Indexing sessions"
     DOWNLOADING = "Downloading the embedding model"
-    EMBEDDING = "Embedding passages"
+    EMBEDDING = "Embedding"
 
 
 class Progress(Struct, frozen=True):

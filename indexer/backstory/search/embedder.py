@@ -47,6 +47,10 @@ class Embedder:
     def passage(self, text: str) -> Vectors:
         return normalised(np.asarray(next(iter(self._model.embed([text[:_LONGEST_TEXT]]))), np.float32))
 
+    def knows(self, word: str) -> bool:
+        """Whether the word is in the model's vocabulary, which thus serves as a dictionary."""
+        return self._model.token_count(word) <= self._model.token_count("a")
+
     def passages(self, texts: Sequence[str]) -> Vectors:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
             return np.stack(list(pool.map(self.passage, texts)))

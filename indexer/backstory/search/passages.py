@@ -27,6 +27,9 @@ PASSAGE = np.dtype(
 
 PASSAGE_CHARACTERS = 600
 
+_EMBEDDING_RECIPE = b"recipe 1"
+"""Change it with `embedding_text`, and texts are embedded again."""
+
 _BREAKS = (re.compile(r"\n\s*\n"), re.compile(r"\n"), re.compile(r"(?<=[.!?])\s+|(?<=[。！？])"), re.compile(r"\s+"))
 _FENCED_CODE = re.compile(r"```[^\n]*\n.*?(?:```|\Z)", re.DOTALL)
 _FOLDERS = re.compile(r"(?<![\w/.@~-])[@~]?/?(?:[\w.-]+/){2,}")
@@ -85,21 +88,15 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
         yield start, len(text)
 
 
-def text_hash(title: str, passage: str) -> int:
-    digest = hashlib.blake2b(f"{title}\0{passage}".encode(), digest_size=8, person=_EMBEDDING_RECIPE).digest()
-    return int.from_bytes(digest) or 1
+def text_hash(text: str) -> int:
+    """Names the vector of `embedding_text(text)`."""
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8, person=_EMBEDDING_RECIPE).digest()) or 1
 
 
-_EMBEDDING_RECIPE = b"passage 1"
-"""Change it with `embedding_text`, and passages are embedded again."""
-
-
-def embedding_text(title: str, passage: str) -> str:
-    """The title says what a fragment is about; code and paths would crowd out the prose."""
-    prose = plain_words(_FENCED_CODE.sub(" ", passage))
-    if len(prose) < 40:
-        prose = plain_words(passage)
-    return prose if passage == title else f"{plain_words(title)}: {prose}"
+def embedding_text(text: str) -> str:
+    """Code and paths would crowd out the prose."""
+    prose = plain_words(_FENCED_CODE.sub(" ", text))
+    return prose if len(prose) >= 40 else plain_words(text)
 
 
 def plain_words(text: str) -> str:

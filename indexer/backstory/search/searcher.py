@@ -1,22 +1,40 @@
 """Answer queries for one scope."""
 
 from collections.abc import Collection
+from enum import StrEnum
+from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from backstory.config import Config
 from backstory.library.library import Library
 from backstory.projects import Scope
+from backstory.search import ranking
+from backstory.search.bm25 import KeywordScorer
 from backstory.search.embedder import Embedder, model_identity
-from backstory.search.filters import eligible
-from backstory.search.keywords import KeywordIndex
-from backstory.search.passages import Field
+from backstory.search.filters import Mask, eligible
+from backstory.search.keywords import KeywordIndex, Snapshot
+from backstory.search.meaning import MeaningScorer
+from backstory.search.passages import Field, plain_words
 from backstory.search.query import Query
-from backstory.search.scoring import KeywordScorer, VectorScorer
-from backstory.search.spelling import query_words
+from backstory.search.spelling import Lexicon, Word, corrected, query_words
 from backstory.search.texts import Passage, load_passages
-from backstory.search.vectors import VectorStore
+from backstory.search.vectors import Vectors, VectorStore
+from backstory.search.vocabulary import Vocabulary
+
+_NOISE = 0.08
+"""A query whose best hit is less relevant than this is about nothing in the history."""
+_TAIL = 0.05
+_RECENCY_BONUS, _RECENCY_SECONDS = 0.1, 30 * 86400
+_OPEN_FILE_BONUS = 0.3
+
+
+class Method(StrEnum):
+    KEYWORDS = "keywords"
+    VECTORS = "vectors"
+    BOTH = "both"
 
 
 class Hit(Struct, frozen=True):
@@ -24,8 +42,14 @@ class Hit(Struct, frozen=True):
     """Its turn is never None."""
     relevance: float
     """From 0 to 1, and comparable between queries."""
-    terms: frozenset[str] = frozenset()
+    words: tuple[Word, ...] = ()
+    """How the query was read."""
     signals: dict[str, float] = {}
+    """What adds up to its rank."""
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return frozenset(term for word in self.words for term in (*word.terms, *word.related))
 
 
 class Searcher:
@@ -33,9 +57,55 @@ class Searcher:
         self._library = library
         self.index = KeywordIndex(config.folders.indexes / scope.name, library)
         self.store = VectorStore(config.folders, model_identity(config))
-        self._health = (False, 0)
+        self.vocabulary = Vocabulary()
         self.embedder: Embedder | None = None
         """Set it once the model is loaded. Until then searches use keywords alone."""
+        self._keywords: KeywordScorer | None = None
+        self._meaning = MeaningScorer(self.store)
+        self._health = (False, 0)
+
+    def search(
+        self,
+        query: Query,
+        limit: int,
+        fields: Collection[Field] = tuple(Field),
+        *,
+        method: Method = Method.BOTH,
+        favoured: Collection[int] = (),
+    ) -> list[Hit]:
+        """One hit per session, best first, each with its best passage among `fields`.
+
+        A query without words lists the latest sessions. `favoured` sessions, given by key, win near ties.
+        """
+        snapshot = self.index.snapshot()
+        mask = eligible(self._library, snapshot, query)
+        shown = mask & np.isin(np.arange(len(Field)), [f for f in fields if f is not Field.TITLE])[snapshot.field]
+        latest = np.zeros(snapshot.session_slots, np.uint32)
+        np.maximum.at(latest, snapshot.session[shown], snapshot.time[shown].clip(min=1))
+        if not query.text:
+            return self._latest(snapshot, shown, latest, limit)
+        words, fused = self._rank(snapshot, mask, query, method)
+        bonuses = {
+            "recency": _RECENCY_BONUS * np.exp((latest - float(latest.max())) / _RECENCY_SECONDS),
+            "open file": _OPEN_FILE_BONUS * np.isin(np.arange(len(latest)), list(favoured)),
+        }
+        is_hit = (latest > 0) & (fused.total > 0)
+        if not query.phrases:
+            best = fused.total.max(initial=0, where=is_hit)
+            is_hit &= (fused.total >= fused.total_at(_TAIL)) & (best >= fused.total_at(_NOISE))
+        keys = np.flatnonzero(is_hit)
+        keys = keys[np.argsort(-(fused.total + sum(bonuses.values()))[keys], kind="stable")[:limit]]
+        passages = load_passages(self._library, snapshot, ranking.best_passages(snapshot, fused.passages, shown, keys))
+        signals = fused.signals | bonuses
+        return [
+            Hit(
+                passage,
+                fused.relevance(float(fused.total[passage.session.key])),
+                tuple(words),
+                {name: float(values[passage.session.key]) for name, values in signals.items()},
+            )
+            for passage in passages.values()
+        ]
 
     def lost_files(self) -> bool:
         """Whether an index that was in use has been removed or damaged since the last call."""
@@ -44,22 +114,37 @@ class Searcher:
         before, self._health = self._health, (self.index.is_usable, self.store.epoch)
         return before[0] > self._health[0] or before[1] != self._health[1]
 
-    def search(self, query: Query, limit: int, fields: Collection[Field] = tuple(Field)) -> list[Hit]:
-        """One hit per session, best first, each with its best passage among `fields`."""
-        snapshot = self.index.snapshot()
-        mask = eligible(self._library, snapshot, query)
-        scorer = KeywordScorer(snapshot, mask)
-        words = query_words(query.text, lambda: snapshot.words, scorer.frequency)
-        keywords = scorer.score(words)
-        scores = keywords.passages / max(keywords.ideal, 1)
-        self.store.refresh()
-        if self.embedder and len(self.store) and query.text:
-            scores = scores * 0.5 + VectorScorer(snapshot, self.store).score(self.embedder.query(query.text))
-        if not query.text:
-            scores = snapshot.time / 2.0**32
-        shown = mask & np.isin(snapshot.field, list(fields)) & (snapshot.field != Field.TITLE) & (scores > 0.1)
-        order = np.flatnonzero(shown)[np.argsort(-scores[shown], kind="stable")]
-        best = order[np.sort(np.unique(snapshot.session[order], return_index=True)[1])][:limit]
-        terms = frozenset(term for word in words for term in word.terms)
-        found = load_passages(self._library, snapshot, best.tolist())
-        return [Hit(passage, min(float(scores[number]), 1), terms) for number, passage in found.items()]
+    def _rank(self, snapshot: Snapshot, mask: Mask, query: Query, method: Method) -> tuple[list[Word], ranking.Ranking]:
+        if self._keywords is None or self._keywords.eligible is not mask:
+            self._keywords = KeywordScorer(snapshot, mask)
+        lexicon = Lexicon(lambda: snapshot.words, self._keywords.frequency)
+        model, meaning = self.embedder if method is not Method.KEYWORDS else None, self._meaning
+        if model:
+            self.store.refresh()
+            # The sums of a search of the past must not hold what came later.
+            meaning = MeaningScorer(self.store) if query.before else meaning
+            meaning.update(snapshot, mask if query.before else snapshot.alive)
+        if not model or not meaning.has_vectors or not any(map(str.isalnum, query.text)):
+            words = query_words(query.text, lexicon)
+            return words, ranking.fuse(snapshot, mask, self._keywords.score(words), None)
+
+        def related(word: str) -> dict[str, float]:
+            self.vocabulary.update(snapshot.words)
+            return self.vocabulary.related(self.store, _embedded(model, word))
+
+        words = query_words(query.text, Lexicon(lexicon.vocabulary, lexicon.frequency, model.knows, related))
+        keywords = self._keywords.score(words) if method is Method.BOTH else None
+        vector = _embedded(model, plain_words(corrected(query.text, words)))
+        return words, ranking.fuse(snapshot, mask, keywords, meaning.score(vector))
+
+    def _latest(self, snapshot: Snapshot, shown: Mask, latest: NDArray[np.uint32], limit: int) -> list[Hit]:
+        keys = np.argsort(-latest.astype(np.int64), kind="stable")[: min(limit, int(np.count_nonzero(latest)))]
+        is_request = np.isin(snapshot.field, (Field.PROMPT, Field.PLAN))
+        openings = ranking.best_passages(snapshot, is_request.astype(np.float32), shown, keys)
+        return [Hit(passage, 0) for passage in load_passages(self._library, snapshot, openings).values()]
+
+
+@lru_cache(maxsize=256)
+def _embedded(model: Embedder, text: str) -> Vectors:
+    """Editors ask for the same code actions several times over, and a picker repeats the words typed so far."""
+    return model.query(text)

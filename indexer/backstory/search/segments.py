@@ -15,7 +15,7 @@ from backstory.search.analysis import tokens
 from backstory.search.passages import EMBEDDED, PASSAGE, Field
 from backstory.search.postings import Postings, Segment, Store
 
-RECIPE = 1
+RECIPE = 2
 """Raise it when terms or passages are made differently, and indexes are built again."""
 
 
@@ -72,7 +72,7 @@ class SegmentBuilder:
     def _add(self, session: Session, turn: int, field: Field, text: str, time: float, *, rewound: bool) -> None:
         for start, end in passages.spans(text):
             passage = text[start:end]
-            text_hash = passages.text_hash(session.title, passage) if field in EMBEDDED else 0
+            text_hash = passages.text_hash(passage) if field in EMBEDDED else 0
             self._rows.append((turn, text_hash, session.key, start, end, min(int(time), 2**32 - 1), 0, field, rewound))
             self._passage_chunks.append(list(map(self._chunks.__getitem__, passage.split())))
 

@@ -14,7 +14,7 @@ from backstory.system import make_private_folder
 
 Vectors = NDArray[np.float32]
 
-_CHUNK = 512
+_CHUNK = 256
 
 
 class VectorStore:
@@ -58,12 +58,14 @@ class VectorStore:
         found = self._rows.take(rows)
         return cast(Vectors, found["values"] * found["scale"][:, None])
 
-    def similarities(self, rows: NDArray[np.intp], query: Vectors) -> Vectors:
-        """Exact cosines, in chunks that fit the processor's cache, so that no float copy of the store is held."""
-        result = np.empty(len(rows), np.float32)
+    def similarities(self, rows: NDArray[np.intp], queries: Vectors) -> Vectors:
+        """A line of dot products per query. Working in chunks spares a float copy of the store."""
+        result = np.empty((len(queries), len(rows)), np.float32)
         for first in range(0, len(rows), _CHUNK):
             found = self._rows.take(rows[first : first + _CHUNK])
-            result[first : first + _CHUNK] = (found["values"].astype(np.float32) @ query) * found["scale"]
+            values = found["values"].astype(np.float32)
+            for line, query in zip(result, queries, strict=True):
+                line[first : first + _CHUNK] = (values @ query) * found["scale"]
         return result
 
     def add(self, hashes: Sequence[int], vectors: Vectors) -> None:

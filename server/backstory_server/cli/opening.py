@@ -56,4 +56,4 @@ def use_vectors(history: History) -> None:
             with suppress(BusyError):
                 indexer.update_vectors(lambda: model, wait=False)
     if missing := indexer.unembedded_count():
-        note(f"{counted(missing, 'passage')} can be found by keyword only, until `backstory index` has embedded them.")
+        note(f"Search by meaning is incomplete until `backstory index` has embedded {counted(missing, 'more text')}.")

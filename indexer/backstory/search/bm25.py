@@ -1,4 +1,4 @@
-"""Score every passage and session against a query: BM25 from postings, cosines from vectors."""
+"""BM25 for every passage and every session, from the postings."""
 
 import numpy as np
 from msgspec import Struct
@@ -9,7 +9,6 @@ from backstory.search.keywords import Snapshot
 from backstory.search.passages import Field
 from backstory.search.postings import Postings
 from backstory.search.spelling import Word
-from backstory.search.vectors import Vectors, VectorStore
 
 Scores = NDArray[np.float32]
 
@@ -20,18 +19,18 @@ _FIELD_WEIGHTS[[Field.SUBAGENT, Field.EDIT, Field.READ, Field.COMMAND]] = 0.8, 0
 
 
 class KeywordScores(Struct, frozen=True):
+    """Scaled so that 1 is what a text of average length scores by holding each of the query's words once."""
+
     passages: Scores
     sessions: Scores
     """Indexed by session key, with the whole session as one document."""
-    ideal: float
-    """What a passage of average length would score if it held each word once."""
 
 
 class KeywordScorer:
     """BM25 over the eligible passages alone, so that a search of the past knows nothing of what came later."""
 
     def __init__(self, snapshot: Snapshot, eligible: Mask) -> None:
-        self._snapshot, self._eligible = snapshot, eligible
+        self._snapshot, self.eligible = snapshot, eligible
         self._postings: dict[str, Postings] = {}
         self._count = max(int(eligible.sum()), 1)
         lengths = snapshot.length * eligible
@@ -46,23 +45,40 @@ class KeywordScorer:
         return len(self._live_postings(term)[0])
 
     def score(self, words: list[Word]) -> KeywordScores:
-        slots = self._snapshot.session_slots
-        passages, sessions, ideal = np.zeros(len(self._snapshot), np.float32), np.zeros(slots, np.float32), 0.0
+        passages = np.zeros(len(self._snapshot), np.float32)
+        sessions = np.zeros(self._snapshot.session_slots, np.float32)
+        ideal = np.zeros(2)
         for word in words:
-            holders, counts = self._merged_postings(word)
-            rarity = _rarity(len(holders), self._count)
-            ideal += rarity
-            passages[holders] += rarity * _saturated(counts, self._norms[holders], _K1) * self._weights[holders]
-            totals = np.bincount(self._snapshot.session[holders], counts * self._weights[holders], slots)
-            session_rarity = _rarity(int(np.count_nonzero(totals)), self._session_count)
-            sessions += session_rarity * _saturated(totals, self._session_norms, _SESSION_K1)
-        return KeywordScores(passages, sessions, ideal)
+            matches = [self._match(word.terms), *(self._match({term: 1}, like) for term, like in word.related.items())]
+            ideal += matches[0].rarities
+            if len(matches) == 1:
+                passages[matches[0].holders] += matches[0].passages
+            else:
+                best = np.zeros_like(passages)
+                for match in matches:
+                    best[match.holders] = np.maximum(best[match.holders], match.passages)
+                passages += best
+            sessions += np.max([match.sessions for match in matches], axis=0)
+        passage_ideal, session_ideal = ideal.clip(min=1e-9).tolist()
+        return KeywordScores(passages / passage_ideal, sessions / session_ideal)
 
-    def _merged_postings(self, word: Word) -> tuple[NDArray[np.intp], Scores]:
+    def _match(self, terms: dict[str, float], boost: float = 1) -> "_Match":
+        """The terms count as one."""
+        holders, counts = self._merged_postings(terms)
+        weights = self._weights[holders]
+        totals = np.bincount(self._snapshot.session[holders], counts * weights, self._snapshot.session_slots)
+        rarities = _rarity(len(holders), self._count), _rarity(int(np.count_nonzero(totals)), self._session_count)
+        passages = boost * rarities[0] * _saturated(counts, self._norms[holders], _K1) * weights
+        sessions = boost * rarities[1] * _saturated(totals, self._session_norms, _SESSION_K1)
+        return _Match(holders, passages, sessions, rarities)
+
+    def _merged_postings(self, terms: dict[str, float]) -> tuple[NDArray[np.integer], Scores]:
+        lists = [(*self._live_postings(term), np.float32(weight)) for term, weight in terms.items()]
+        if len(lists) == 1:
+            return lists[0][0], lists[0][1] * lists[0][2]
         counts = np.zeros(len(self._snapshot), np.float32)
-        for term, weight in word.terms.items():
-            holders, frequencies = self._live_postings(term)
-            counts[holders] += frequencies * np.float32(weight)
+        for holders, frequencies, weight in lists:
+            counts[holders] += frequencies * weight
         merged = np.flatnonzero(counts > 0)
         return merged, counts[merged]
 
@@ -71,27 +87,16 @@ class KeywordScorer:
             if len(self._postings) > 2000:
                 self._postings.clear()
             holders, counts = self._snapshot.postings(term)
-            live = self._eligible[holders]
+            live = self.eligible[holders]
             self._postings[term] = holders[live], counts[live]
         return self._postings[term]
 
 
-class VectorScorer:
-    """Joins a snapshot's passages to their vectors."""
-
-    def __init__(self, snapshot: Snapshot, store: VectorStore) -> None:
-        self.state = (snapshot, store.epoch, len(store))
-        self._snapshot, self._store = snapshot, store
-        rows = store.find(snapshot.text_hash)
-        embedded = np.flatnonzero((rows >= 0) & snapshot.alive)
-        self.passages = embedded[np.argsort(rows[embedded], kind="stable")]
-        self._rows = rows[self.passages]
-
-    def score(self, query: Vectors) -> Scores:
-        """By passage; 0 for those without a vector."""
-        scores = np.zeros(len(self._snapshot), np.float32)
-        scores[self.passages] = self._store.similarities(self._rows, query)
-        return scores
+class _Match(Struct, frozen=True):
+    holders: NDArray[np.integer]
+    passages: Scores
+    sessions: Scores
+    rarities: tuple[float, float]
 
 
 def _rarity(holders: int, documents: int) -> float:
