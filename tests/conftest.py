@@ -1,5 +1,6 @@
 import os
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -19,10 +20,12 @@ AGENT_VARIABLES = ("CLAUDE", "CODEX", "COPILOT", "CURSOR", "GEMINI", "VSCODE", "
 @pytest.fixture(autouse=True)
 def box(tmp_path, monkeypatch):
     """Every test runs in a scratch home, so that none can reach a real archive."""
-    sandbox = Sandbox(tmp_path.resolve())
+    sandbox = Sandbox(tmp_path.resolve(), MODELS)
     for name in [name for name in os.environ if name.startswith(AGENT_VARIABLES)]:
         monkeypatch.delenv(name)
-    for name, value in sandbox.variables(MODELS).items():
+    for name, value in sandbox.variables().items():
         monkeypatch.setenv(name, value)
+    if hasattr(time, "tzset"):
+        time.tzset()
     yield sandbox
     sandbox.close()

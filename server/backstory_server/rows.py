@@ -47,6 +47,14 @@ class SessionRow(Struct, rename="camel"):
         )
 
 
+class Explanation(Struct, rename="camel"):
+    signals: dict[str, float]
+    """Their sum decides the order. Their names may change between versions."""
+    read_as: dict[str, str]
+    related: dict[str, list[str]]
+    unknown: list[str]
+
+
 class HitRow(SessionRow, omit_defaults=True):
     turn: str
     start: int
@@ -57,7 +65,8 @@ class HitRow(SessionRow, omit_defaults=True):
     highlights: list[tuple[int, int]]
     """In code points of `snippet`."""
     relevance: float
-    explanation: dict[str, Any] | None = None
+    weak: bool
+    explanation: Explanation | None = None
 
 
 class Status(Struct, rename="camel"):
@@ -74,7 +83,7 @@ class Status(Struct, rename="camel"):
     progress: dict[str, Any] | None = None
 
 
-def hit_row(history: History, hit: "Hit") -> HitRow:
+def hit_row(history: History, hit: "Hit", *, explain: bool = False) -> HitRow:
     from backstory.search.snippets import snippet
 
     passage = hit.passage
@@ -90,6 +99,8 @@ def hit_row(history: History, hit: "Hit") -> HitRow:
         snippet=shown.text,
         highlights=shown.highlights,
         relevance=round(hit.relevance, 3),
+        weak=hit.is_weak,
+        explanation=_explanation(hit) if explain else None,
     )
 
 
@@ -105,6 +116,15 @@ def status_row(history: History, keywords: str, vectors: str, problems: Iterable
         data_folder=str(folders.data),
         saves_all_projects=history.config.settings.save_all_projects,
         stamp=history.library.database.stamp(),
+    )
+
+
+def _explanation(hit: "Hit") -> Explanation:
+    return Explanation(
+        signals={name: round(value, 2) for name, value in hit.signals.items()},
+        read_as={word.typed: word.read_as for word in hit.words if word.read_as},
+        related={word.typed: list(word.related) for word in hit.words if word.related},
+        unknown=[word.typed for word in hit.words if not word.terms],
     )
 
 

@@ -21,17 +21,17 @@ DAY = 86400
 
 
 class Sandbox:
-    def __init__(self, root):
-        self.root = root
+    def __init__(self, root, models):
+        self.root, self.models = root, models
         self.home, self.data, self.project = root / "home", root / "data", root / "work" / "shop"
         self.home.mkdir(parents=True)
         self.project.mkdir(parents=True)
         self._sessions = 0
         self._histories = []
 
-    def variables(self, models):
+    def variables(self):
         homes = dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(self.home))
-        return homes | {"BACKSTORY_HOME": str(self.data), "BACKSTORY_MODELS": str(models), "TZ": "UTC"}
+        return homes | {"BACKSTORY_HOME": str(self.data), "BACKSTORY_MODELS": str(self.models), "TZ": "UTC"}
 
     def session(self, *messages, directory=None, day=None, id=None, branch="main"):
         """A Claude Code session, a day after the last. `messages` alternate between the user and the agent."""

@@ -98,7 +98,7 @@ def _is_bare_secret(whole: str, secret: str) -> bool:
 _RULES: tuple[_Rule, ...] = (
     (rf"(?:\b|\\[nt])({'|'.join(_PROVIDER_KEYS)})", _always),
     (rf"PRIVATE KEY(?: BLOCK)?-----{_KEY_BREAK}*({_KEY_LINE}(?:{_KEY_BREAK}+{_KEY_LINE})*{_KEY_END}?)", _always),
-    (r"""://[^\s/:@"'`]*:([^\s/"'`]{3,})@[\w\[]""", _is_real),
+    (r"""://[^\s/:@"'`]*:([^\s/?"'`]{3,})@[\w\[]""", _is_real),
     (r"(?i:bearer|authorization:\s*(?:basic|token))[ \t]+([\w.~+/-]{16,}=*)", _is_random),
     (rf"""{_SECRET_NAME}\\?["']?{_ASSIGNMENT}\\?["'`]([^\s"'`\\]{{6,}})\\?["'`]""", _is_quoted_secret),
     (rf"""{_SECRET_NAME}[ \t]*[:=][ \t]*([^\s"'`\\,;&=()\[\]{{}}<>|]{{6,}}=*)[(\[]?""", _is_bare_secret),

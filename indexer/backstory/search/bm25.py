@@ -24,6 +24,10 @@ class KeywordScores(Struct, frozen=True):
     passages: Scores
     sessions: Scores
     """Indexed by session key, with the whole session as one document."""
+    coverage: Scores
+    """By session key, the share of the query's words that it holds."""
+    unknown: float
+    """The share of the query's words that occur nowhere."""
 
 
 class KeywordScorer:
@@ -47,10 +51,11 @@ class KeywordScorer:
     def score(self, words: list[Word]) -> KeywordScores:
         passages = np.zeros(len(self._snapshot), np.float32)
         sessions = np.zeros(self._snapshot.session_slots, np.float32)
-        ideal = np.zeros(2)
+        coverage, ideal = np.zeros_like(sessions), np.zeros(2)
         for word in words:
             matches = [self._match(word.terms), *(self._match({term: 1}, like) for term, like in word.related.items())]
             ideal += matches[0].rarities
+            coverage += matches[0].sessions > 0
             if len(matches) == 1:
                 passages[matches[0].holders] += matches[0].passages
             else:
@@ -60,7 +65,9 @@ class KeywordScorer:
                 passages += best
             sessions += np.max([match.sessions for match in matches], axis=0)
         passage_ideal, session_ideal = ideal.clip(min=1e-9).tolist()
-        return KeywordScores(passages / passage_ideal, sessions / session_ideal)
+        count = max(len(words), 1)
+        unknown = sum(not word.terms for word in words) / count
+        return KeywordScores(passages / passage_ideal, sessions / session_ideal, coverage / np.float32(count), unknown)
 
     def _match(self, terms: dict[str, float], boost: float = 1) -> "_Match":
         """The terms count as one."""

@@ -21,6 +21,8 @@ class MeaningScores(Struct, frozen=True):
     """By passage, with what all the project's passages have in common taken out of both sides."""
     sessions: Scores
     """Indexed by session key: the cosine to the sum of the session's passages."""
+    compared: int
+    """How many distinct texts were compared."""
 
 
 class _Part(Struct):
@@ -76,7 +78,9 @@ class MeaningScorer:
         product = cosines - self._towards_mean - query_towards_mean + mean_squared
         lengths = (1 - 2 * self._towards_mean + mean_squared) * (1 - 2 * query_towards_mean + mean_squared)
         distinctive = product / np.sqrt(lengths.clip(min=1e-6))
-        return MeaningScores(self._by_passage(cosines), self._by_passage(distinctive), self._centroids @ query)
+        return MeaningScores(
+            self._by_passage(cosines), self._by_passage(distinctive), self._centroids @ query, len(cosines)
+        )
 
     def _by_passage(self, by_row: Scores) -> Scores:
         scores = np.zeros(self._size, np.float32)

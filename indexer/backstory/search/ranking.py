@@ -23,10 +23,18 @@ WEIGHTS = {
 
 LIKELY = 0.5
 """A hit of this relevance is more likely right than wrong."""
-_EVEN_ODDS = {(True, True): 11.0, (True, False): 6.0, (False, True): 7.0}
+WEAK = 0.15
+"""A hit below this is shown as a weak match."""
+_EVEN_ODDS = {(True, True): 11.0, (True, False): 8.0, (False, True): 7.5}
 """The sum at which relevance is `LIKELY`, by whether keywords and vectors took part."""
 _SUM_PER_LOG_ODDS = 2.0
 _TERMS_OF_A_FULL_PASSAGE = 25
+
+_MATURE_HISTORY = 1600
+_NEARNESS_WEIGHT, _UNKNOWN_WORDS_WEIGHT, _LEAST_EVIDENCE = 20, 10, 7
+_CLEAR_MARGIN = 4
+_LEAST_COVERAGE = 0.3
+_SHARE_OF_BEST = 0.55
 
 
 class Ranking(Struct, frozen=True):
@@ -34,14 +42,13 @@ class Ranking(Struct, frozen=True):
     """Each is weighted, and indexed by session key."""
     total: Scores
     even_odds: float
+    keywords: KeywordScores | None
+    meaning: MeaningScores | None
     passages: Scores
     """Chooses among one session's passages."""
 
-    def relevance(self, total: float) -> float:
-        return 1 / (1 + math.exp((self.even_odds - total) / _SUM_PER_LOG_ODDS))
-
-    def total_at(self, relevance: float) -> float:
-        return self.even_odds + _SUM_PER_LOG_ODDS * math.log(relevance / (1 - relevance))
+    def relevance(self, session: int) -> float:
+        return 1 / (1 + math.exp((self.even_odds - self.total[session]) / _SUM_PER_LOG_ODDS))
 
 
 def fuse(snapshot: Snapshot, eligible: Mask, keywords: KeywordScores | None, meaning: MeaningScores | None) -> Ranking:
@@ -59,7 +66,32 @@ def fuse(snapshot: Snapshot, eligible: Mask, keywords: KeywordScores | None, mea
         raw["session meaning"] = meaning.sessions
         passages += meaning.passages
     signals = {name: values * np.float32(WEIGHTS[name]) for name, values in raw.items()}
-    return Ranking(signals, np.sum(list(signals.values()), axis=0), _EVEN_ODDS[bool(keywords), bool(meaning)], passages)
+    return Ranking(
+        signals,
+        np.sum(list(signals.values()), axis=0),
+        _EVEN_ODDS[bool(keywords), bool(meaning)],
+        keywords,
+        meaning,
+        passages,
+    )
+
+
+def worth_listing(ranking: Ranking, among: Mask) -> Mask:
+    """By session key. Something is always nearest, so a query about nothing in the history needs a floor."""
+    total, keywords, meaning = ranking.total, ranking.keywords, ranking.meaning
+    coverage = keywords.coverage if keywords else np.zeros_like(total)
+    best = float(total.max(initial=0, where=among))
+    if meaning:
+        # In a young history most words occur nowhere yet, so that says less.
+        unknown = (keywords.unknown if keywords else 0) * min(0.5 + meaning.compared / _MATURE_HISTORY, 1)
+        nearness = float(meaning.passages.max() + meaning.sessions.max())
+        is_answered = best + _NEARNESS_WEIGHT * nearness - _UNKNOWN_WORDS_WEIGHT * unknown >= _LEAST_EVIDENCE
+        stands_alone = total >= ranking.even_odds - _CLEAR_MARGIN
+    else:
+        is_answered = bool(coverage.max(initial=0, where=among) >= _LEAST_COVERAGE)
+        stands_alone = coverage >= 0.5
+    is_close = is_answered & (stands_alone | (total >= _SHARE_OF_BEST * best))
+    return np.asarray(among & (is_close | (coverage == 1)))
 
 
 def best_by_session(snapshot: Snapshot, scores: Scores, among: Mask) -> Scores:

@@ -24,9 +24,6 @@ from backstory.search.texts import Passage, load_passages
 from backstory.search.vectors import Vectors, VectorStore
 from backstory.search.vocabulary import Vocabulary
 
-_NOISE = 0.08
-"""A query whose best hit is less relevant than this is about nothing in the history."""
-_TAIL = 0.05
 _RECENCY_BONUS, _RECENCY_SECONDS = 0.1, 30 * 86400
 _OPEN_FILE_BONUS = 0.3
 
@@ -46,6 +43,10 @@ class Hit(Struct, frozen=True):
     """How the query was read."""
     signals: dict[str, float] = {}
     """What adds up to its rank."""
+
+    @property
+    def is_weak(self) -> bool:
+        return bool(self.words) and self.relevance < ranking.WEAK
 
     @property
     def terms(self) -> frozenset[str]:
@@ -89,18 +90,14 @@ class Searcher:
             "recency": _RECENCY_BONUS * np.exp((latest - float(latest.max())) / _RECENCY_SECONDS),
             "open file": _OPEN_FILE_BONUS * np.isin(np.arange(len(latest)), list(favoured)),
         }
-        is_hit = (latest > 0) & (fused.total > 0)
-        if not query.phrases:
-            best = fused.total.max(initial=0, where=is_hit)
-            is_hit &= (fused.total >= fused.total_at(_TAIL)) & (best >= fused.total_at(_NOISE))
-        keys = np.flatnonzero(is_hit)
+        keys = np.flatnonzero(latest > 0 if query.phrases else ranking.worth_listing(fused, latest > 0))
         keys = keys[np.argsort(-(fused.total + sum(bonuses.values()))[keys], kind="stable")[:limit]]
         passages = load_passages(self._library, snapshot, ranking.best_passages(snapshot, fused.passages, shown, keys))
         signals = fused.signals | bonuses
         return [
             Hit(
                 passage,
-                fused.relevance(float(fused.total[passage.session.key])),
+                fused.relevance(passage.session.key),
                 tuple(words),
                 {name: float(values[passage.session.key]) for name, values in signals.items()},
             )

@@ -102,9 +102,7 @@ class Server(LanguageServer):
             if named and context.buffer is None:
                 context.buffer = self._read_unopened(named.uri)
             result = route.handler(context, params)
-            return (
-                msgspec.to_builtins(result, enc_hook=self.protocol._converter.unstructure) if route.params else result
-            )
+            return msgspec.to_builtins(result) if _holds_rows(result) else result
 
         try:
             result = await self.on_engine(work)
@@ -198,3 +196,8 @@ class Server(LanguageServer):
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             _log.error("A background task failed", exc_info=error)
+
+
+def _holds_rows(result: object) -> bool:
+    """pygls serialises lsprotocol's types, and msgspec ours."""
+    return isinstance(result[0] if isinstance(result, list) and result else result, msgspec.Struct)

@@ -4,20 +4,26 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from backstory.library.touches import project_file, touches_of
 from backstory.search.query import parse_query
+from backstory.system import canonical_path
 from backstory_server.lsp.feature import Context, Feature, Route
 from backstory_server.rows import DEFAULT_LIMIT, HitRow, hit_row
 
 
-class SearchParams(Struct):
+class SearchParams(Struct, rename="camel"):
     query: str
     limit: Annotated[int, Meta(ge=0)] | None = None
     all: bool | None = None
+    active_document: str | None = None
 
 
 def search(context: Context, params: SearchParams) -> list[HitRow]:
     history = context.workspace.history(everything=bool(params.all))
-    hits = history.searcher.search(parse_query(params.query), DEFAULT_LIMIT if params.limit is None else params.limit)
+    limit, active = DEFAULT_LIMIT if params.limit is None else params.limit, params.active_document or ""
+    file = project_file(history.library, history.scope, canonical_path(active)) if active.startswith("file:") else None
+    touching = {touch.session_key for touch in touches_of(history.library, history.scope, file)} if file else ()
+    hits = history.searcher.search(parse_query(params.query), limit, favoured=touching)
     return [hit_row(history, hit) for hit in hits]
 
 

@@ -46,7 +46,7 @@ def _symbol(context: Context, hit: Hit, prefix: str = "") -> types.SymbolInforma
         name=prefix + session.title,
         kind=types.SymbolKind.Event,
         location=lsp_location(context.history.transcripts.locate_text(session, turn, hit.passage.start)),
-        container_name=f"{agent_name(session.agent)} · {day(session.updated)}",
+        container_name=f"{agent_name(session.agent)} · {day(session.updated)}" + " · weak match" * hit.is_weak,
     )
 
 

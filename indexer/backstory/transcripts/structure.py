@@ -1,0 +1,47 @@
+"""The parts of a rendered transcript, by line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from msgspec import Struct
+
+from backstory.model import Turn
+from backstory.transcripts.render import TURN_MARK
+
+_ESCAPE = re.compile(r"\\(.)")
+
+
+class Exchange(Struct, frozen=True):
+    """A prompt, and all that followed it up to the next."""
+
+    title: str
+    first: int
+    last: int
+
+
+def exchanges(lines: Sequence[str]) -> Iterator[Exchange]:
+    starts = [number for number, line in enumerate(lines) if line.startswith("## ")]
+    for first, following in pairwise([*starts, len(lines)]):
+        last = next(number for number in range(following - 1, first - 1, -1) if lines[number])
+        yield Exchange(_ESCAPE.sub(r"\1", lines[first][3:]).strip() or "Prompt", first, last)
+
+
+def blocks(lines: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The first and last line of each message and of each run of tool calls."""
+    for lead, run in groupby(range(len(lines)), key=lambda number: lines[number][:1]):
+        first, *rest = run
+        if lead == "-":
+            yield first, first + len(rest)
+        elif lead == ">" and first > 1 and TURN_MARK.match(lines[first - 2]):
+            yield first - 2, first + len(rest)
+
+
+def touched_paths(lines: Sequence[str], turns: Sequence[Turn]) -> Iterator[tuple[int, int, int, str]]:
+    """The line and columns of each tool call's subject, with the file that the call touched."""
+    calls = {turn.id: turn for turn in turns if turn.call and turn.call.touches}
+    for number, line in enumerate(lines):
+        mark = TURN_MARK.match(line) if line.startswith("- ") else None
+        turn = calls.get(mark[1]) if mark else None
+        if turn and turn.call and turn.text and (start := line.find(turn.text, line.find("`"))) > 0:
+            yield number, start, start + len(turn.text), turn.call.touches[0].path

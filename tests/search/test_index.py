@@ -1,0 +1,59 @@
+import random
+
+import pytest
+from whoosh import scoring
+from whoosh.query import Term
+
+from backstory.indexing.indexer import Indexer
+from backstory.search.embedder import Embedder
+from backstory.search.postings import FIELD
+from backstory.search.query import parse_query
+from backstory.system import remove
+
+WORDS = "cart total tax invoice coupon refund stock order parcel label price export".split()
+
+
+def scores(history, query):
+    hits = history.searcher.search(parse_query(query), 20)
+    return [(hit.passage.session.id, hit.passage.text, pytest.approx(hit.relevance, abs=1e-4)) for hit in hits]
+
+
+def test_whoosh_reads_the_index_as_ranking_does(box):
+    box.session("Refund the refund fee", "No refund is due.", "What about the coupon?")
+    index = box.index().searcher.index
+    holders, counts = index.snapshot().postings("refund")
+    with index.store.as_whoosh_index().searcher(weighting=scoring.Frequency()) as searcher:
+        found = searcher.search(Term(FIELD, "refund"), limit=None)
+        assert sorted(found.items()) == list(zip(holders.tolist(), counts.tolist(), strict=True))
+    assert sorted(counts) == [1, 2, 2]
+
+
+def test_many_appends_leave_few_segments_and_the_same_ranking(box):
+    chance = random.Random(1)
+    sessions = [box.session("go") for _ in range(4)]
+    history = box.index(vectors=True)
+    indexer = Indexer(history, lambda _: None)
+    for number in range(200):
+        session = chance.choice(sessions)
+        chance.choice([session.user, session.say])(" ".join(chance.sample(WORDS, 5)) + f" {number}")
+        indexer.update_keywords([str(session.file)])
+        assert len(history.searcher.index.snapshot().parts) <= 5
+        if number % 40 == 39:
+            indexer.update_vectors(lambda: history.searcher.embedder)
+            assert scores(history, "tax refund")
+    piecemeal = scores(history, "tax refund")
+    remove(box.data)
+    assert scores(box.index(vectors=True), "tax refund") == piecemeal
+
+
+def test_no_text_is_embedded_twice(box, monkeypatch):
+    embedded, embed = [], Embedder.passage
+    monkeypatch.setattr(Embedder, "passage", lambda self, text: embedded.append(text) or embed(self, text))
+    for _ in range(2):
+        session = box.session("Print the parcel labels", "The labels are printed.")
+    box.index(vectors=True)
+    session.record("custom-title", customTitle="Shipping label printer")
+    remove(box.data / "indexes")
+    box.index(vectors=True, everything=True)
+    assert "Shipping label printer" in embedded
+    assert len(embedded) == len(set(embedded))
