@@ -36,6 +36,9 @@ class Recorder:
         self.parent = id
         return id
 
+    def title(self, text: str) -> str:
+        return self.record("ai-title", aiTitle=text)
+
     def user(self, text: str) -> str:
         return self.record("user", message={"role": "user", "content": text})
 

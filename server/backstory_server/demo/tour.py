@@ -17,7 +17,7 @@ from backstory import __version__
 from backstory.errors import BackstoryError
 from backstory_server.demo.sample import Sample
 
-_QUERY = "stampede of requests when a server recovers"
+_QUERY = "grid too wide for the page"
 _KEYWORD_QUERY = "retries after an outage"
 _HOVERED_FILE, _HOVERED_TEXT = "courier/retry.py", "random.uniform"
 _NOTE, _HEADING = "NOTES.md", "## Why do retries"
