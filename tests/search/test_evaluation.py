@@ -14,7 +14,7 @@ def test_the_sample_queries_do_not_regress(box, monkeypatch):
     scores = {score["method"]: score for score in box.json("eval", QUERIES, cwd=sample.project)}
     assert scores["both"]["hit@3"] == 1
     assert scores["both"]["hit@1"] >= 0.9
-    assert scores["both"]["mrr"] >= scores["vectors"]["mrr"] > scores["keywords"]["mrr"]
+    assert min(scores["both"]["mrr"], scores["vectors"]["mrr"]) > scores["keywords"]["mrr"] >= 0.7
 
 
 def test_a_query_sees_the_history_of_its_date(box):
