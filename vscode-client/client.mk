@@ -1,0 +1,35 @@
+# The VS Code client and the tests in real editors. The root Makefile includes this file.
+
+CLIENT := vscode-client
+NPM := npm --prefix $(CLIENT) --silent
+NODE_MODULES := $(CLIENT)/node_modules/.package-lock.json
+CODE_SERVER := .tools/code-server/bin/code-server
+NEOVIM := .tools/nvim/bin/nvim
+PLAYWRIGHT := cd $(CLIENT) && npx playwright test --config test
+
+.PHONY: vsix test-editors screenshots
+
+vsix: $(NODE_MODULES) $(INSTALLED)
+	$(BIN)/python -c "import shutil; shutil.rmtree('$(CLIENT)/dist', ignore_errors=True)"
+	$(BIN)/python -c "import shutil; shutil.copytree('docs/images', '$(CLIENT)/dist/images'); shutil.copy('LICENSE', '$(CLIENT)/dist')"
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir $(CLIENT)/dist .
+	$(NPM) run bundle
+	$(NPM) run package
+
+lint-client: $(NODE_MODULES)
+	$(NPM) run lint
+
+test-editors: vsix $(CODE_SERVER) $(NEOVIM)
+	$(PLAYWRIGHT) --project tests
+
+screenshots: vsix $(CODE_SERVER)
+	$(PLAYWRIGHT) --project screenshots
+
+$(NODE_MODULES): $(CLIENT)/package-lock.json
+	npm --prefix $(CLIENT) ci --loglevel error
+
+$(CODE_SERVER): PACKAGE := code-server=4.114
+$(NEOVIM): PACKAGE := nvim=0.12
+$(CODE_SERVER) $(NEOVIM):
+	@command -v micromamba >/dev/null || { echo "micromamba is not on the PATH. The editor tests need it to install $(PACKAGE) from conda-forge." >&2; exit 1; }
+	micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$(abspath $(@D)/..)" $(PACKAGE)

@@ -1,0 +1,108 @@
+/** Wires the parts together. Each presents what the server answers; none knows anything about history itself. */
+
+import * as path from "node:path";
+import * as vscode from "vscode";
+
+import { Actions } from "./actions";
+import { confirmBriefly, registerCommands } from "./commands";
+import { Credits } from "./credits";
+import { offerToSaveAllProjects } from "./firstRun";
+import { insertDecision, registerDecisionPreview } from "./pickers/decisions";
+import { registerPickerKeys } from "./pickers/picker";
+import { chooseSession, searchSessions } from "./pickers/search";
+import { showStatus } from "./pickers/status";
+import { pickVisit, type Visits } from "./pickers/visits";
+import type { DecisionRow, SessionRow } from "./protocol";
+import { Connection, identify } from "./server/connection";
+import { PrivateEnvironment } from "./server/environment";
+import { Launcher } from "./server/launcher";
+import { StatusBar } from "./statusBar";
+import { createSidebar } from "./views/sidebar";
+import { Workplace } from "./workplace";
+
+/** What a command gets from a row of the sidebar. */
+interface Chosen<Row = SessionRow> {
+  row: Row;
+}
+
+let running: Connection | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("Backstory", { log: true });
+  const connection = (running = new Connection(log));
+  const environment = new PrivateEnvironment(context.globalStorageUri.fsPath, context.asAbsolutePath("dist"), log);
+  const launcher = new Launcher(connection, environment);
+  const workplace = new Workplace();
+  context.subscriptions.push(
+    connection,
+    workplace,
+    new StatusBar(connection),
+    new Credits(connection),
+    createSidebar(connection, workplace),
+    offerToSaveAllProjects(connection, context.globalState),
+    registerDecisionPreview(),
+    registerPickerKeys(),
+    historyCommands(connection, workplace),
+    upkeepCommands(connection, launcher),
+    registerCommands({
+      showLog: () => log.show(),
+      getStarted: () =>
+        vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#tour`),
+    }),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("backstory.serverPath")) await launcher.restart();
+      else if (change.affectsConfiguration("backstory")) await connection.sendSettings();
+    }),
+  );
+  void launcher.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop("stopped");
+}
+
+function historyCommands(connection: Connection, workplace: Workplace): vscode.Disposable {
+  const actions = new Actions(connection, workplace);
+  const onSession = (purpose: string, act: (row: SessionRow) => Promise<void>) => async (chosen?: Partial<Chosen>) => {
+    const row = chosen?.row ?? (await chooseSession(connection, actions, purpose));
+    if (row) await act(row);
+  };
+  return registerCommands({
+    search: () => searchSessions(connection, actions),
+    insertDecision: () => insertDecision(connection, actions),
+    pickSession: (visits: Visits) => pickVisit(actions, visits),
+    showFileHistory: async () => {
+      const document = workplace.editor?.document;
+      if (!document) throw new Error("Open a file first.");
+      const rows = await connection.ask("fileHistory", { textDocument: identify(document) });
+      await pickVisit(actions, { title: `Sessions of ${path.basename(document.fileName)}`, rows });
+    },
+    open: ({ row }: Chosen) => actions.open(row),
+    insert: ({ row }: Chosen) => actions.insert(row),
+    insertRecord: ({ row }: Chosen) => actions.insert(row, "record"),
+    copyContext: (chosen?: Partial<Chosen>) => actions.copyContext(chosen?.row?.session),
+    resumeSession: onSession("Resume Session", (row) => actions.resume(row)),
+    forgetSession: onSession("Forget Session", (row) => actions.forget(row)),
+    markAsDecision: () => actions.markSelection(),
+    confirmDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "confirmed"),
+    supersedeDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "superseded"),
+    dismissDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "dismissed"),
+    unmarkDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "none"),
+  });
+}
+
+function upkeepCommands(connection: Connection, launcher: Launcher): vscode.Disposable {
+  return registerCommands({
+    showStatus: () => showStatus(connection),
+    setUpServer: () => launcher.setUp(),
+    restart: () => launcher.restart(),
+    rebuildIndex: async () => {
+      await connection.ask("rebuild", {});
+      confirmBriefly("Rebuilding the index.");
+    },
+    saveAllProjects: async () => {
+      await connection.ask("saveAllProjects", {});
+      confirmBriefly("Backstory now saves the sessions of all projects.");
+    },
+  });
+}

@@ -1,0 +1,118 @@
+/** The server's custom methods, as far as this client uses them. docs/protocol.md is their reference. */
+
+import type { Location, Position, Range, TextDocumentIdentifier, WorkspaceEdit } from "vscode-languageclient/node";
+
+export interface Requests {
+  search: [{ query: string; all: boolean; activeDocument?: string }, HitRow[]];
+  sessions: [{ limit: number; all?: boolean }, SessionRow[]];
+  status: [{ all?: boolean }, Status];
+  location: [Place, Location];
+  insertion: [Cursor & Place, WorkspaceEdit];
+  lines: [InDocument, Credit[]];
+  fileHistory: [InDocument, VisitRow[]];
+  decisions: [{ query?: string; limit: number }, DecisionRow[]];
+  decisionInsertion: [Cursor & DecisionId & { form: DecisionForm }, WorkspaceEdit];
+  markDecision: [DecisionId & { mark: Mark }, unknown];
+  markSelection: [InDocument & { range: Range }, unknown];
+  context: [{ session?: string }, { text: string }];
+  resume: [{ session: string; shell: string }, { command: string; directory?: string } | { problem: string }];
+  forget: [{ session: string }, unknown];
+  rebuild: [object, unknown];
+  saveAllProjects: [object, unknown];
+}
+
+export const STATUS_CHANGED = "backstory/statusChanged";
+export const HISTORY_CHANGED = "backstory/historyChanged";
+export const TRANSCRIPT_SUFFIX = ".backstory.md";
+
+export interface InDocument {
+  textDocument: TextDocumentIdentifier;
+}
+
+export interface Cursor extends InDocument {
+  position: Position;
+}
+
+/** A session, or a turn in it, or a passage in that. */
+export interface Place {
+  session: string;
+  turn?: string;
+  start?: number;
+  end?: number;
+}
+
+export interface SessionRow extends Place {
+  agentName: string;
+  title: string;
+  updated: string;
+  branch: string;
+  project: string;
+  summary?: string;
+}
+
+export interface HitRow extends SessionRow {
+  date: string;
+  snippet: string;
+  /** In code points. */
+  highlights: [number, number][];
+}
+
+export interface VisitRow extends SessionRow {
+  action: string;
+  date: string;
+  request: string;
+}
+
+export interface DecisionId {
+  session: string;
+  turn: string;
+  quoteHash: string;
+}
+
+export type DecisionForm = "quote" | "record";
+export type Mark = "confirmed" | "dismissed" | "superseded" | "none";
+
+export interface DecisionRow extends SessionRow, DecisionId {
+  turn: string;
+  quote: string;
+  kind: "chosen" | "rejected";
+  reason: string | null;
+  alternative: string | null;
+  by: "user" | "agent";
+  date: string;
+  superseded: boolean;
+  mark: Mark | null;
+  preview: string;
+}
+
+export interface Credit {
+  startLine: number;
+  endLine: number;
+  title: string;
+  agentName: string;
+  age: string;
+}
+
+export interface Status {
+  sessions: number;
+  keywords: "indexing" | "ready";
+  vectors: "indexing" | "ready" | "loading" | "off" | "unavailable";
+  problems: string[];
+  agents: { agent: string; name: string; lookedIn: string[]; found: boolean; sessions: number }[];
+  configFile: string;
+  savesAllProjects: boolean;
+  progress: { stage: string; amount: string } | null;
+}
+
+/** Rows carry more than a request takes. */
+export function placeOf({ session, turn, start, end }: Place): Place {
+  return { session, turn, start, end };
+}
+
+export function decisionId({ session, turn, quoteHash }: DecisionId): DecisionId {
+  return { session, turn, quoteHash };
+}
+
+export function isDecision(row: SessionRow): row is DecisionRow {
+  return "quoteHash" in row;
+}

@@ -1,0 +1,44 @@
+/** Wording for labels. Whatever comes from a transcript passes through `plain` on its way to the screen. */
+
+import type { DecisionRow } from "./protocol";
+
+/** One line in which VS Code finds neither an `$(icon)` nor a `[link](command:…)`. */
+export function plain(text: string, limit = Infinity): string {
+  const characters = Array.from(text.replace(/\s+/g, " ").trim());
+  const shown =
+    characters.length > limit
+      ? `${characters
+          .slice(0, limit - 1)
+          .join("")
+          .trimEnd()}…`
+      : characters.join("");
+  return shown.replace(/(?<=[$\]])\(/g, "\u200b(");
+}
+
+export function facts(...parts: (string | false | null | undefined)[]): string {
+  return plain(parts.filter(Boolean).join(" · "));
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function day(isoTime: string): string {
+  const [date, today] = [new Date(isoTime), new Date()];
+  const yesterday = new Date(today.getFullYear(), today.getMonth(), today.getDate() - 1);
+  if (date.toDateString() === today.toDateString()) return "Today";
+  if (date.toDateString() === yesterday.toDateString()) return "Yesterday";
+  const year = date.getFullYear() === today.getFullYear() ? undefined : "numeric";
+  return date.toLocaleDateString("en", { month: "short", day: "numeric", year });
+}
+
+export function describe(error: unknown): string {
+  return plain(error instanceof Error ? error.message : String(error));
+}
+
+/** How a decision stands, in a word and as the name of an icon. */
+export function standing(decision: DecisionRow): { word: string; icon: string } {
+  if (decision.superseded) return { word: "superseded", icon: "history" };
+  if (decision.kind === "rejected") return { word: "rejected", icon: "circle-slash" };
+  return { word: "chosen", icon: decision.mark === "confirmed" ? "pass-filled" : "pass" };
+}

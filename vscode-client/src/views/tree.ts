@@ -1,0 +1,79 @@
+/** A sidebar list that follows the history, and grows a page at a time. */
+
+import * as vscode from "vscode";
+
+import type { SessionRow } from "../protocol";
+import { plain } from "../text";
+
+const PAGE = 100;
+
+export interface Node extends Omit<vscode.TreeItem, "label"> {
+  label: string;
+  /** What the commands in its menu act on. */
+  row?: SessionRow;
+  children?: Node[];
+}
+
+export class Tree<Row extends SessionRow> implements vscode.TreeDataProvider<Node>, vscode.Disposable {
+  readonly view: vscode.TreeView<Node>;
+
+  private limit = PAGE;
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
+
+  constructor(
+    id: string,
+    private readonly load: (limit: number) => Promise<Row[] | undefined>,
+    private readonly arrange: (rows: Row[]) => Node[],
+  ) {
+    this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
+  }
+
+  readonly refresh = (): void => this.changed.fire();
+
+  readonly showMore = (): void => {
+    this.limit *= 2;
+    this.refresh();
+  };
+
+  async getChildren(parent?: Node): Promise<Node[]> {
+    if (parent) return parent.children ?? [];
+    const { limit } = this;
+    const rows = (await this.load(limit + 1)) ?? [];
+    const nodes = this.arrange(rows.slice(0, limit));
+    if (rows.length <= limit) return nodes;
+    const command = { title: "Show More", command: "backstory.showMore", arguments: [this.showMore] };
+    return [...nodes, { label: "Show more", iconPath: new vscode.ThemeIcon("ellipsis"), command }];
+  }
+
+  getTreeItem(node: Node): vscode.TreeItem {
+    return Object.assign(new vscode.TreeItem(node.label), node);
+  }
+
+  dispose(): void {
+    this.view.dispose();
+    this.changed.dispose();
+  }
+}
+
+interface Look {
+  id: string;
+  label: string;
+  description: string;
+  icon: string;
+  /** Paragraphs. They are shown as plain text, since Markdown would turn a transcript's URLs into links. */
+  tooltip: (string | false | null | undefined)[];
+  contextValue: string;
+}
+
+/** A row that opens its transcript when clicked. */
+export function rowNode(row: SessionRow, { label, icon, tooltip, ...look }: Look): Node {
+  return {
+    ...look,
+    row,
+    label: plain(label, 200),
+    iconPath: new vscode.ThemeIcon(icon),
+    tooltip: tooltip.flatMap((paragraph) => (paragraph ? [plain(paragraph, 600)] : [])).join("\n\n"),
+    command: { title: "Open Transcript", command: "backstory.open", arguments: [{ row }] },
+  };
+}
