@@ -1,16 +1,22 @@
 """Which turns read or changed a file."""
 
 import posixpath
+from collections.abc import Iterable
+from functools import cache
 
 import msgspec
 from msgspec import Struct
 
+from backstory.library.fingerprints import sample_fingerprints
 from backstory.library.library import Library
+from backstory.library.rows import LISTED, listed
 from backstory.model import Action, Hunk, Outcome, Turn
 from backstory.projects import Project, Scope
 from backstory.system import path_key, relative_to
 
 _decode_hunks = msgspec.json.Decoder(tuple[Hunk, ...]).decode
+_ACTIONS = {action.value: action for action in Action}
+_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
 
 
 class ProjectFile(Struct, frozen=True):
@@ -30,6 +36,12 @@ class Touch(Struct, frozen=True):
     outcome: Outcome
     moved_from: str | None
     """A path within the same project."""
+    stamp: int
+    """Grows when the turn changes."""
+
+    @property
+    def may_have_happened(self) -> bool:
+        return self.outcome in (Outcome.APPLIED, Outcome.UNKNOWN)
 
 
 def save_touches(library: Library, turn_key: int, turn: Turn) -> None:
@@ -46,6 +58,9 @@ def save_touches(library: Library, turn_key: int, turn: Turn) -> None:
             "INSERT INTO touches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (turn_key, number, *file(touch.path), *kind, *origin, msgspec.json.encode(touch.hunks)),
         )
+        if touch.hunks and turn.call.outcome in (Outcome.APPLIED, Outcome.UNKNOWN):
+            rows = [(turn_key, number, hash) for hash in sample_fingerprints(touch.hunks)]
+            library.database.executemany("INSERT INTO fingerprints VALUES (?, ?, ?)", rows)
 
 
 def project_file(library: Library, scope: Scope, path: str) -> ProjectFile | None:
@@ -57,39 +72,32 @@ def project_file(library: Library, scope: Scope, path: str) -> ProjectFile | Non
 
 def touches_of(library: Library, scope: Scope, file: ProjectFile) -> list[Touch]:
     """Oldest first, by any session of any project that is not excluded."""
-    allowed, parameters = library.places.membership(scope, guests=True)
+    return _touches(library, scope, file, "1")
+
+
+def moves_to(library: Library, scope: Scope, file: ProjectFile) -> list[Touch]:
+    """As `touches_of`, for moves alone. `file` may be a folder."""
+    return _touches(library, scope, file, "action = 'move'")
+
+
+def files_with_lines(library: Library, scope: Scope, project: Project, hashes: Iterable[int]) -> set[ProjectFile]:
+    """The project's files in which a change left a line with one of these fingerprints."""
     rows = library.database.execute(
-        f"""SELECT place, name, origin_place, origin_name, session, turn, turns.id, number,
-            coalesce(time, started) AS moment, action, outcome
-        FROM touches JOIN turns ON turns.key = turn JOIN sessions ON sessions.key = session
-        WHERE name = ? AND NOT inherited AND {allowed} ORDER BY moment, position, number""",
-        (posixpath.basename(file.path), *parameters),
+        f"""SELECT place, name, max(turn) FROM fingerprints JOIN touches USING (turn, number)
+        WHERE hash IN {LISTED} GROUP BY place, name""",
+        (listed(hashes),),
     )
-    paths: dict[tuple[int, str, int], str | None] = {}
+    files = set()
+    for place, name, turn in rows.fetchall():
+        session = library.database.value("SELECT session FROM turns WHERE key = ?", turn)
+        if (folder := _folder_in(library, scope, project, place, session)) is not None:
+            files.add(ProjectFile(project, posixpath.join(folder, name)))
+    return files
 
-    def path_of(place: int, name: str, session: int) -> str | None:
-        if (place, name, session) not in paths:
-            paths[place, name, session] = _path_in(library, scope, file.project, place, name, session)
-        return paths[place, name, session]
 
-    touches = []
-    for (
-        place,
-        name,
-        origin_place,
-        origin_name,
-        session,
-        turn,
-        turn_id,
-        number,
-        time,
-        action,
-        outcome,
-    ) in rows.fetchall():
-        if path_key(path_of(place, name, session) or "") == path_key(file.path):
-            origin = path_of(origin_place, origin_name, session) if origin_place else None
-            touches.append(Touch(session, turn, turn_id, number, time, Action(action), Outcome(outcome), origin))
-    return touches
+def fingerprints_of(library: Library, touches: Iterable[Touch]) -> set[int]:
+    query = "SELECT hash FROM fingerprints WHERE turn = ? AND number = ?"
+    return {hash for touch in touches for (hash,) in library.database.execute(query, (touch.turn_key, touch.number))}
 
 
 def files_named(library: Library, scope: Scope, name: str) -> list[ProjectFile]:
@@ -112,12 +120,52 @@ def hunks_of(library: Library, touch: Touch) -> tuple[Hunk, ...]:
     return _decode_hunks(library.database.value(query, touch.turn_key, touch.number) or b"[]")
 
 
-def _path_in(library: Library, scope: Scope, project: Project, place: int, name: str, session: int) -> str | None:
+def _touches(library: Library, scope: Scope, file: ProjectFile, condition: str) -> list[Touch]:
+    allowed, parameters = library.places.membership(scope, guests=True)
+    rows = library.database.execute(
+        f"""SELECT place, name, origin_place, origin_name, action, outcome, turns.stamp,
+            session, turn, turns.id, number, coalesce(time, started) AS moment
+        FROM touches JOIN turns ON turns.key = turn JOIN sessions ON sessions.key = session
+        WHERE name = ? AND {condition} AND NOT inherited AND {allowed} ORDER BY moment, position, number""",
+        (posixpath.basename(file.path), *parameters),
+    )
+
+    @cache
+    def folder_of(place: int) -> str | None:
+        return file.project.relative(scope.after_moves(library.places[place]))
+
+    @cache
+    def path_of(place: int, name: str, session: int) -> str | None:
+        folder = folder_of(place)
+        if folder is None:
+            folder = _folder_in(library, scope, file.project, place, session)
+        return None if folder is None else posixpath.join(folder, name)
+
+    touches, wanted = [], path_key(file.path)
+    for (
+        place,
+        name,
+        origin_place,
+        origin_name,
+        action,
+        outcome,
+        stamp,
+        session,
+        turn,
+        id,
+        number,
+        time,
+    ) in rows.fetchall():
+        if path_key(path_of(place, name, session) or "") == wanted:
+            origin = path_of(origin_place, origin_name, session) if origin_place else None
+            touches.append(Touch(session, turn, id, number, time, _ACTIONS[action], _OUTCOMES[outcome], origin, stamp))
+    return touches
+
+
+def _folder_in(library: Library, scope: Scope, project: Project, place: int, session: int) -> str | None:
     directory = scope.after_moves(library.places[place])
     inside = project.relative(directory)
-    if inside is None:
-        inside = _in_pruned_worktree(library, project, directory.path, session)
-    return None if inside is None else posixpath.join(inside, name)
+    return _in_pruned_worktree(library, project, directory.path, session) if inside is None else inside
 
 
 def _in_pruned_worktree(library: Library, project: Project, directory: str, session: int) -> str | None:

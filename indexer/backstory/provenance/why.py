@@ -1,0 +1,140 @@
+"""Why a file or a line is as it is: the one entry point for editors, the command line and agents."""
+
+import posixpath
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Struct
+
+from backstory.library.library import Library
+from backstory.library.redaction import Redactor
+from backstory.library.touches import ProjectFile, Touch, project_file
+from backstory.model import Action, Session
+from backstory.projects import Scope
+from backstory.provenance.prose import terms
+from backstory.provenance.reasons import Reason, Topic, reason_behind, request_behind
+from backstory.provenance.replay import Credit
+from backstory.provenance.tracing import MAX_CHARACTERS, Trace
+from backstory.system import on_disk
+
+_MOST_FILES_KEPT = 16
+_NEARBY_LINES = 6
+
+
+class Visit(Struct, frozen=True):
+    """A session, at one of its turns that touched a file."""
+
+    session: Session
+    touch: Touch
+
+    @property
+    def action(self) -> str:
+        return "read" if self.touch.action is Action.READ else "edited"
+
+
+class CreditedLines(Struct, frozen=True):
+    """From 0, and inclusive."""
+
+    first: int
+    last: int
+    author: Visit
+    confidence: float
+
+
+class LineStory(Struct, frozen=True):
+    author: Visit
+    confidence: float
+    reason: Reason
+    earlier: list[Visit]
+    """Other sessions that wrote what the line has replaced, newest first."""
+
+
+class Provenance:
+    """For one thread at a time. Keep it while the library is open, since it remembers its work on recent files.
+
+    `text` is a file's buffer, saved or not, and lines count from 0.
+    """
+
+    def __init__(self, library: Library, scope: Scope, redaction_patterns: Iterable[str]) -> None:
+        self._library, self._scope, self._redact = library, scope, Redactor(redaction_patterns)
+        self._traces: dict[ProjectFile, Trace] = {}
+
+    def file(self, path: str | None) -> ProjectFile | None:
+        """`path` is canonical and absolute. None for a file outside the workspace's projects."""
+        return project_file(self._library, self._scope, path) if path else None
+
+    def why_file(self, file: ProjectFile, text: str) -> list[Visit]:
+        """Each session at its last edit, or else its last read: edits before reads, and newest first."""
+        with self._library.database.reading():
+            touches = self._trace(file, text).touches
+            return self._visits(sorted(touches[::-1], key=lambda touch: touch.action is Action.READ))
+
+    def why_line(self, file: ProjectFile, text: str, line: int, *, with_rivals: bool = True) -> list[LineStory]:
+        """The edit that wrote a line, and then those of other sessions that could have. Empty if none did."""
+        with self._library.database.reading():
+            blame = self._trace(file, text).blame
+            credit = blame.credit(line)
+            if credit is None:
+                return []
+            topic = _topic(file, blame.lines, line)
+            stories = [self._story(credit, topic, blame.earlier(line))]
+            return stories + [self._story(rival, topic, []) for rival in (blame.rivals(line) if with_rivals else ())]
+
+    def lines(self, file: ProjectFile, text: str) -> list[CreditedLines]:
+        with self._library.database.reading():
+            spans = self._trace(file, text).blame.spans()
+            sessions = self._library.sessions_by_key({span.credit.touch.session_key for span in spans})
+        return [
+            CreditedLines(span.first, span.last, Visit(sessions[touch.session_key], touch), span.credit.confidence)
+            for span in spans
+            for touch in (span.credit.touch,)
+        ]
+
+    def authors(self, file: ProjectFile, text: str, lines: range) -> list[Visit]:
+        """The sessions that wrote these lines, newest first, and then those that wrote what the lines replaced."""
+        with self._library.database.reading():
+            blame = self._trace(file, text).blame
+            current = [credit.touch for credit in map(blame.credit, lines) if credit]
+            return self._visits(sorted(current, key=lambda touch: -touch.time) + blame.earlier(*lines))
+
+    def request(self, visit: Visit) -> str:
+        """What the user had asked for, on one line."""
+        return request_behind(self._library, visit.touch)
+
+    def _trace(self, file: ProjectFile, text: str) -> Trace:
+        trace = self._traces.pop(file, None) or Trace(self._library, self._scope, file, self._redact)
+        trace.update(text)
+        self._traces[file] = trace
+        if len(self._traces) > _MOST_FILES_KEPT:
+            del self._traces[next(iter(self._traces))]
+        return trace
+
+    def _story(self, credit: Credit, topic: Topic, earlier: list[Touch]) -> LineStory:
+        author, *others = self._visits([credit.touch, *earlier])
+        return LineStory(author, credit.confidence, reason_behind(self._library, credit.touch, topic), others)
+
+    def _visits(self, touches: Iterable[Touch]) -> list[Visit]:
+        """Each session once, at the first of its touches."""
+        first: dict[int, Touch] = {}
+        for touch in touches:
+            first.setdefault(touch.session_key, touch)
+        sessions = self._library.sessions_by_key(first)
+        return [Visit(sessions[key], touch) for key, touch in first.items()]
+
+
+def saved_text(path: str) -> str:
+    """What a file holds on disk, as far as it matters here. Empty if there is no such file."""
+    file = Path(on_disk(path))
+    if not file.is_file():
+        return ""
+    with file.open("rb") as stream:
+        content = stream.read(4 * MAX_CHARACTERS + 4)
+    is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return content.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+
+
+def _topic(file: ProjectFile, lines: list[str], line: int) -> Topic:
+    nearby = "\n".join(text[:300] for text in lines[max(line - _NEARBY_LINES, 0) : line + _NEARBY_LINES + 1])
+    name = posixpath.splitext(posixpath.basename(file.path))[0]
+    weights = ((nearby, 0.4), (name, 1.0), (lines[line][:1000], 1.0))
+    return {term: weight for text, weight in weights for term in terms(text)}
