@@ -11,6 +11,7 @@ from backstory.projects import Scope
 from backstory.transcripts.files import Transcripts
 
 if TYPE_CHECKING:
+    from backstory.decisions.catalog import Decisions
     from backstory.search.searcher import Searcher
 
 
@@ -38,3 +39,9 @@ class History:
         from backstory.search.searcher import Searcher
 
         return Searcher(self.config, self.scope, self.library)
+
+    @cached_property
+    def decisions(self) -> "Decisions":
+        from backstory.decisions.catalog import Decisions
+
+        return Decisions(self.library, self.scope, lambda: self.searcher)

@@ -138,3 +138,64 @@ class Session(Struct, frozen=True):
     """The library's own number for the session. It never leaves this machine."""
     stamp: int
     """Grows with every change to the session."""
+
+
+class Verdict(StrEnum):
+    CHOSEN = "chosen"
+    REJECTED = "rejected"
+
+
+class Decider(StrEnum):
+    USER = "user"
+    AGENT = "agent"
+
+
+class Mark(StrEnum):
+    """What the user said about a decision."""
+
+    NONE = "none"
+    CONFIRMED = "confirmed"
+    """It is a decision, and it stands."""
+    DISMISSED = "dismissed"
+    SUPERSEDED = "superseded"
+
+
+class DecisionId(Struct, frozen=True, array_like=True):
+    session: str
+    turn: str
+    quote_hash: str
+
+
+class Decision(Struct, frozen=True, omit_defaults=True):
+    """All its texts are verbatim, and empty where the transcript does not say."""
+
+    session: str
+    turn: str
+    quote: str
+    quote_hash: str
+    start: int
+    """Where the quote is in the turn's text."""
+    kind: Verdict
+    by: Decider
+    time: float
+    confidence: float
+    evidence: tuple[str, ...] = ()
+    """Why this is taken for a decision, in phrases for the user."""
+    context: str = ""
+    """The question or problem that it answers."""
+    reason: str = ""
+    alternative: str = ""
+    """What was passed over or turned down."""
+    files: tuple[str, ...] = ()
+    """Relative to the checkout."""
+    mark: Mark = Mark.NONE
+    superseded_by: DecisionId | None = None
+
+    @property
+    def id(self) -> DecisionId:
+        return DecisionId(self.session, self.turn, self.quote_hash)
+
+    @property
+    def is_superseded(self) -> bool:
+        """The user may say so without naming a successor."""
+        return self.superseded_by is not None or self.mark is Mark.SUPERSEDED

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from filelock import FileLock, Timeout
 
+from backstory.decisions import upkeep
 from backstory.history import History
 from backstory.indexing import vectors
 from backstory.indexing.ingest import Ingest
@@ -31,6 +33,7 @@ class Indexer:
         self._transcripts, self._report = history.transcripts, report
         self._index, self._store = history.searcher.index, history.searcher.store
         self._vocabulary = history.searcher.vocabulary
+        self._decisions = history.decisions
         self._writer = KeywordWriter(self._library, self._scope, self._index)
         self._transcribed_stamp = 0
         self.ingest = Ingest(self._library, self._config, self._scope)
@@ -59,8 +62,12 @@ class Indexer:
         return len(self._index.snapshot()) > 0
 
     def chores(self, *, transcripts: bool = True) -> Iterator[object]:
-        """Work that no search waits for. It may be abandoned at any yield, and goes on from there next time."""
+        """Work that no search waits for. It may be abandoned at any yield, and goes on from there next time.
+
+        Without `transcripts`, what is only ever derived from the library is left for later, decisions included.
+        """
         if transcripts:
+            yield from upkeep.update_by_words(self._decisions)
             yield from self._write_transcripts()
         if self._config.settings.save_all_projects and self._config.may_save:
             yield from Ingest(self._library, self._config, Scope(None, self._config.settings)).run()
@@ -77,23 +84,34 @@ class Indexer:
         self._transcribed_stamp = stamp
 
     def unembedded_count(self) -> int:
-        return sum(len(missing.hashes) for missing in self._missing())
+        """A session whose decisions have yet to be compared by meaning counts as one text."""
+        count = vectors.count(self._missing()) + len(upkeep.awaiting_meaning(self._decisions))
+        return count or vectors.count(self._missing_decisions())
 
     def update_vectors(self, embedder: Callable[[], Embedder], *, wait: bool = True) -> None:
         """`embedder` is called only if a text lacks its vector."""
         if not self.unembedded_count():
             return
-        model = embedder()
+        model = cache(embedder)
+        if vectors.count(self._missing()):
+            model()  # A download must not hold the lock.
         with self._lock("vectors", wait=wait):
-            done, snapshot = 0, None
-            while snapshot is not (snapshot := self._index.snapshot()):
-                wanted = self._missing()
-                total = done + sum(len(missing.hashes) for missing in wanted)
-                for count in vectors.embed(self._store, model, wanted):
-                    done += count
-                    self._report(Progress(Stage.EMBEDDING, done, total))
-                    if self._index.snapshot() is not snapshot:
-                        break  # The newest turns go first.
+            self._embed(model, self._missing)
+            upkeep.update_by_meaning(self._decisions, lambda: self._embed(model, self._missing_decisions))
+
+    def _embed(self, model: Callable[[], Embedder], missing: Callable[[], list[vectors.Missing]]) -> None:
+        done, snapshot = 0, None
+        while snapshot is not (snapshot := self._index.snapshot()) and vectors.count(wanted := missing()):
+            total = done + vectors.count(wanted)
+            for count in vectors.embed(self._store, model(), wanted):
+                done += count
+                self._report(Progress(Stage.EMBEDDING, done, total))
+                if self._index.snapshot() is not snapshot:
+                    break  # The newest turns go first.
+
+    def _missing_decisions(self) -> list[vectors.Missing]:
+        self._store.refresh()
+        return [vectors.missing_texts(*wanted, self._store) for wanted in self._decisions.texts_to_embed()]
 
     def _missing(self) -> list[vectors.Missing]:
         """All that should have a vector and has none, most useful first."""

@@ -41,6 +41,10 @@ def missing_texts(texts: Sequence[str], hashes: NDArray[np.uint64], store: Vecto
     return Missing(hashes[missing], lambda positions: (texts[number] for number in missing[positions]))
 
 
+def count(wanted: Iterable[Missing]) -> int:
+    return sum(len(missing.hashes) for missing in wanted)
+
+
 def embed(store: VectorStore, embedder: Embedder, wanted: Iterable[Missing]) -> Iterator[int]:
     """Stores vectors in small slices, and yields how many texts each slice held."""
     for missing in wanted:

@@ -1,0 +1,102 @@
+"""How English states a choice, a reason, a refusal or a doubt. Patterns take text that `plain` has prepared."""
+
+import re
+
+_CODE = re.compile(r"`[^`\n]*`|\"[^\"\n]{1,200}\"|“[^”\n]{1,200}”")
+
+
+def plain(text: str) -> str:
+    """Of the same length, in lower case, with emphasis blanked and with what is in code or quotes masked."""
+    masked = _CODE.sub(lambda found: "_" * len(found[0]), text).replace("*", " ").replace("’", "'")
+    lower = masked.lower()
+    return lower if len(lower) == len(masked) else "".join(letter.lower()[0] for letter in masked)
+
+
+def _any(pattern: str) -> re.Pattern[str]:
+    """Whitespace is for layout, and `~` stands for a space."""
+    return re.compile("".join(pattern.split()).replace("~", " "))
+
+
+_OPENING = r"^\W*(?:(?:no|nope|ok|okay|actually|also|and|but|so|please|wait|hmm|then|yes)\W+)*"
+_CLAUSE = rf"(?:{_OPENING}|[:;,—–]\s*|~-~)"
+
+CONTRAST = _any(r"""
+    \b(?:instead~of|rather~than|as~opposed~to|in~place~of|in~favou?r~of)\b
+    | \b(?:prefer|favou?r|chose|choose|picked|pick)\w*~[^.;]{1,80}?~over\b
+""")
+WEAK_CONTRAST = _any(r"""
+    (?:,~|\(|[—–]~?)not~(?!just|only|yet|even|sure|all\b) | \binstead\b(?!~of) | \bno~longer\b
+    | \b(?:replac|swap)\w*~[^.;]{1,100}?~(?:with|for|by)\b
+    | \b(?:switch|mov|migrat|convert|chang)\w*~[^.;]{0,60}?\bfrom~[^.;]{1,60}?~(?:to|→)~
+""")
+REASON = _any(r"""
+    \b(?:because|since(?!~(?:then|last|yesterday|\d))|so~that|given~that|due~to|otherwise|in~order~to|as~(?:we|it|they|this)\b
+    | (?:to|which|that~way~we)~
+      (?:avoid|prevent|ensure|keep|save|reduce|allow|preserve|minimi[sz]e|maintain|simplify|guarantee|stay|protect)s?
+    | (?:avoiding|preventing|ensuring|preserving|keeping)
+    | for~(?:\w+~)?(?:safety|simplicity|consistency|clarity|compat\w*
+      | performance|readability|security|speed|reliability|portability)
+    | (?:reason|rationale|why)\s*:)
+""")
+WEAK_REASON = _any(r"\bso~(?:the|it|we|they|you|a|an|users?|each|all|no)\b | ~[—–]~|~--~ | \bmatching\b")
+JUSTIFICATION = _any(r"""
+    ^\W*(?:this|that|it|these|they|which)(?:~\w+)??~
+    (?:way|ensures?|avoids?|prevents?|keeps?|allows?|lets|makes?|gives?|fits?|saves?|reduces?|preserves?|eliminates?|removes?|means|matches|will)\b
+    | ^\W*(?:this|that|it)(?:~is|'s)~ | ^\W*(?:reason|rationale|why|because|otherwise)\b
+""")
+COMMITMENT = _any(r"""
+    \b(?:decided|decision~is|settled~on|opted|chose|going~with|go~with|went~with|stick(?:ing)?~with|agreed
+    | deliberately|intentionally|on~purpose|by~design
+    | the~(?:\w+~)?(?:fix|solution|approach|remedy|plan)~(?:here~)?(?:is|was|will~be))\b
+""")
+INTENT = _any(r"""
+    \b(?:we'll|we~will|let's|lets~(?:use|go|keep)|(?:we|i|user)~(?:want|prefer)s?|i'd~(?:rather|prefer)|should|must|belongs?
+    | the~goal~is|from~now~on)\b
+""")
+RESTRICTION = _any(rf"{_CLAUSE}(?:keep|only|always|prefer|leave|stay|default~to)\b | \b(?:for~now|only)\b")
+REFUSAL = _any(rf"""
+    {_CLAUSE}(?:(?:we|i|you|let's|lets)~)?(?:don'?t|do~not|never|stop|avoid|skip|drop|forget(?:~about)?|no~need~(?:to|for)|no~more)\b
+    (?!~(?:know|see|understand|think|forget|worry|have|get|care|mind|hesitate|remember))
+    | \b(?:(?:we|you|i)~(?:should~not|shouldn'?t|must~not|won'?t|will~not|(?:are|am)~not~going~to)
+    | let'?s~not|(?:we're|i'm)~not~going~to|decided~(?:against|not~to)|ruled~out|rejected(?=\s*:))\b
+""")
+OMISSION = _any(r"^\W*no~(?!changes?\b|other\b|new~files?\b)\w | :\s+no\b")
+RECOMMENDATION = _any(r"""
+    \b(?:i(?:'d|~would)?~(?:recommend|suggest|propose|go~with)|my~(?:recommendation|suggestion|pick)|recommend(?:ation|ed)\s*:
+    | (?:best|better|simplest|cleanest|right)~(?:option|approach|fix|way|choice)~(?:here~)?(?:is|would))
+""")
+OFFER = _any(r"\b(?:shall~(?:i|we)|should~(?:i|we)|want~me~to|would~you~like|how~about|we~could|i~could|i~can)\b")
+ASSENT = _any(r"""
+    ^\W*(?:yes|yep|yeah|yup|sure|ok(?:ay)?(?=\W*$|\W+(?:do|go|let))|agreed?|sounds~(?:good|great|right)|go~(?:ahead|for~it|with~(?:that|it|your))
+    | (?:please~|let'?s~)?do~(?:it|that|this)|please~do|lgtm|approved?|proceed|makes~sense|good~idea)\b(?!\W+but\b)
+""")
+DISSENT = _any(
+    r"^\W*(?:no|nope|nah|wait|actually|stop|wrong|not~(?:that|this|like)|that'?s~(?:wrong|not)|i~disagree)\b"
+)
+HEDGE = _any(r"""
+    \b(?:maybe|perhaps|might|could|possibly|i~wonder|what~if|not~sure|whether|either|alternatively|optionally|consider|tbd
+    | one~option|another~option|option~[a-d1-4]|if~(?:we|you|i)\b|would)\b
+""")
+NARRATION = _any(r"""
+    \b(?:let~me|i'll|i~will|i~need~to|let's|i~should|i'm~going~to)~(?:\w+~){0,2}?
+    (?:check|read|look|see|verify|run|re-?run|find|search|explore|examine|inspect|start|review|test|try|confirm|investigate|wait|debug|grep)\b
+""")
+HOUSEKEEPING = _any(r"""
+    \b(?:commit(?:ted|ting)?|push(?:ed)?|stag(?:e|ed|ing)|lint\w*|formatt(?:er|ing)|typecheck\w*|changelog|typo|unused|pre-existing
+    | tests?~(?:\w+~)?(?:pass|fail)\w*|failing~tests?|assertions?|indentation|imports?)\b
+""")
+PROBLEM = _any(r"""
+    \b(?:currently|today|the~current|right~now|the~(?:bug|problem|issue|error)|root~cause|fails?|failed|failing|breaks?|broken|crash\w*|causes?|caused
+    | (?:is|are|was)~(?:\w+ing|wrong|missing)|hard~to|cannot|can't|prevents~users|incorrectly|redundantly|wrongly)\b
+""")
+
+DECISIONS_TITLE = _any(r"\b(?:decisions?|decided|trade-?offs?|rationale|design~choices?|key~choices?)\b")
+REFUSALS_TITLE = _any(r"""
+    \b(?:non-?goals?|out~of~scope|rejected|alternatives~considered|not~(?:doing|changing|included)|won'?t~do|why~not|does~not)\b
+""")
+REMEDY_TITLE = _any(r"""
+    ^\W*(?:the~|proposed~|recommended~|chosen~|our~)?(?:approach|solution|fix|goal|strategy|design|recommendation|resolution)\W*(?:$|:)
+""")
+BACKGROUND_TITLE = _any(r"^\W*(?:the~)?(?:context|background|problem|motivation|overview|summary|why)\b")
+DIAGNOSIS_TITLE = _any(r"\b(?:root~causes?|current~(?:state|behaviou?r)|findings|analysis|options?|pros|cons)\b")
+CHECKS_TITLE = _any(r"\b(?:verif\w+|tests?|testing|validation~steps|acceptance|checklist|open~questions|next~steps)\b")

@@ -1,0 +1,108 @@
+"""All the decisions of a scope, in memory, following the library at a cost in proportion to what changed."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from backstory.decisions import marks
+from backstory.decisions.findings import findings_of, saved_findings
+from backstory.decisions.relations import folded
+from backstory.decisions.terms import Finding, Terms, terms_of
+from backstory.library import decisions as saved
+from backstory.library.library import Library
+from backstory.model import Decision, DecisionId, Mark, Session
+from backstory.projects import Scope
+
+_TURNS_READ_ON_REQUEST = 1500
+"""Sessions beyond this many turns wait for the indexer, or for a later request."""
+
+
+@dataclass(eq=False, slots=True)
+class Entry:
+    session: Session
+    finding: Finding
+    title_terms: Terms
+
+    def all_terms(self) -> Terms:
+        return self.finding.terms | self.finding.background | self.title_terms
+
+
+class Register:
+    def __init__(self, library: Library, scope: Scope) -> None:
+        self._library, self._scope = library, scope
+        self._stamp = self._revision = -1
+        self._read_at: dict[int, int] = {}
+        self._marked: set[int] = set()
+        self._unread: list[int] = []
+        self._successors: dict[DecisionId, DecisionId] = {}
+        self._restated: set[DecisionId] = set()
+        self.by_session: dict[int, list[Entry]] = {}
+        self.postings: dict[str, set[Entry]] = {}
+        self.size = 0
+        self.version = 0
+        """Grows whenever the entries change."""
+
+    def __iter__(self) -> Iterator[Entry]:
+        return (entry for entries in self.by_session.values() for entry in entries)
+
+    def refresh(self) -> None:
+        library = self._library
+        stamp, revision = library.database.stamp(), saved.revision(library)
+        if (stamp, revision) == (self._stamp, self._revision) and not self._unread:
+            return
+        if revision != self._revision:
+            links, marked = saved.links_from(library), saved.marked_sessions(library)
+            self._successors = marks.successors(links)
+            self._restated = {link.earlier for link in links if link.relation is saved.Relation.RESTATES}
+            self._read_at |= dict.fromkeys((marked | self._marked) & self._read_at.keys(), -1)
+            self._marked = marked
+        states = library.session_states(self._scope)
+        for gone in self._read_at.keys() - states.keys():
+            self._put(gone, [])
+            del self._read_at[gone]
+        self._read([key for key, state in states.items() if self._read_at.get(key) != state.stamp])
+        self._stamp, self._revision = stamp, revision
+
+    def shown(self, entry: Entry) -> Decision | None:
+        """None if it was dismissed, or a later statement stands for it."""
+        decision = entry.finding.decision
+        id = decision.id
+        if decision.mark is Mark.DISMISSED or (decision.mark is Mark.NONE and id in self._restated):
+            return None
+        return marks.with_successor(decision, self._successors.get(id))
+
+    def rarity(self, term: str) -> float:
+        """The inverse document frequency, as if the collection were never tiny."""
+        return math.log(1 + (self.size + 20) / (len(self.postings.get(term, ())) + 1))
+
+    def _read(self, keys: list[int]) -> None:
+        sessions, cached = self._library.sessions_by_key(keys), saved_findings(self._library, keys)
+        allowance, self._unread = _TURNS_READ_ON_REQUEST, []
+        for session in filter(None, map(sessions.get, keys)):
+            stamp, findings = cached.get(session.key, (0, []))
+            if stamp != session.stamp and allowance > 0:
+                allowance -= session.turn_count
+                stamp, findings = session.stamp, findings_of(self._library, session)
+            self._unread += [session.key] if stamp != session.stamp else []
+            if self._read_at.get(session.key) != stamp:
+                self._read_at[session.key] = stamp
+                self._put(session.key, self._entries(session, findings))
+
+    def _entries(self, session: Session, findings: list[Finding]) -> list[Entry]:
+        if session.key in self._marked:
+            findings = marks.with_marks(self._library, session, findings)
+        title_terms = terms_of(session.title) if findings else frozenset()
+        return [Entry(session, group[0], title_terms) for group in folded(findings)]
+
+    def _put(self, key: int, entries: Iterable[Entry]) -> None:
+        old, new = self.by_session.pop(key, []), list(entries)
+        for entry in old:
+            for term in entry.all_terms():
+                self.postings[term].discard(entry)
+        for entry in new:
+            for term in entry.all_terms():
+                self.postings.setdefault(term, set()).add(entry)
+        if new:
+            self.by_session[key] = new
+        self.size += len(new) - len(old)
+        self.version += bool(old or new)

@@ -1,0 +1,64 @@
+"""The words by which decisions are compared and found."""
+
+from typing import Self
+
+from msgspec import Struct
+
+from backstory.decisions import parts
+from backstory.model import Decision, Verdict
+from backstory.search.analysis import STOP_WORDS, stem, tokens
+
+Terms = frozenset[str]
+
+_EMPTY_WORDS = STOP_WORDS | frozenset(
+    "ll re ve d m don doesn didn isn won no not instead rather use uses using used let lets now new only since "
+    "need needs want make get one each other more".split()
+)
+
+
+class Finding(Struct, frozen=True, array_like=True):
+    """A decision with its terms, which are worked out once and cached with it."""
+
+    decision: Decision
+    position: int
+    """Of its turn in the main thread."""
+    terms: Terms
+    """Of the quote."""
+    background: Terms
+    """Of its other texts."""
+    chosen: Terms
+    refused: tuple[Terms, ...]
+    """For each alternative, the terms that tell it from what was chosen."""
+
+    @property
+    def is_answer(self) -> bool:
+        return parts.BEFORE_ANSWER in self.decision.quote
+
+    @classmethod
+    def of(cls, decision: Decision, position: int = 0) -> Self:
+        chosen = terms_of(chosen_text(decision))
+        alternatives = (terms_of(text) - chosen for text in decision.alternative.split(parts.BETWEEN_ALTERNATIVES))
+        terms = terms_of(decision.quote)
+        background = terms_of(f"{decision.context} {decision.reason} {decision.alternative}") - terms
+        return cls(decision, position, terms, background, chosen, tuple(filter(None, alternatives)))
+
+
+def terms_of(text: str) -> Terms:
+    return frozenset(stem(word) for token in tokens(text) for word in token.words if word not in _EMPTY_WORDS)
+
+
+def overlap(one: Terms, other: Terms) -> float:
+    """The share of the smaller set that is in the larger."""
+    return len(one & other) / max(min(len(one), len(other)), 1)
+
+
+def chosen_text(decision: Decision) -> str:
+    """The quote without its question, its reason and what it turns down."""
+    _, is_answer, answer = decision.quote.rpartition(parts.BEFORE_ANSWER)
+    if is_answer:
+        return answer if decision.kind is Verdict.CHOSEN else ""
+    if decision.kind is Verdict.REJECTED:
+        return ""
+    text = decision.quote.replace(decision.reason, " ", 1) if decision.reason else decision.quote
+    start, end = parts.passed_over(text) or (0, 0)
+    return f"{text[:start]} {text[end:]}"

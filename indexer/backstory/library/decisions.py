@@ -1,0 +1,97 @@
+"""What the library keeps about decisions: the user's marks, and a cache of the links between decisions."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from msgspec import Struct
+
+from backstory.library.library import Library
+from backstory.model import Decision, DecisionId, Mark, Session
+
+_SESSION_KEY = "(SELECT key FROM sessions WHERE id = ?)"
+
+
+class SavedMark(Struct, frozen=True):
+    id: DecisionId
+    mark: Mark
+    start: int
+    length: int
+
+
+class Relation(StrEnum):
+    RESTATES = "restates"
+    REVERSES = "reverses"
+
+
+class Link(Struct, frozen=True):
+    earlier: DecisionId
+    later: DecisionId
+    relation: Relation
+
+
+def marks_of(library: Library, session: Session) -> list[SavedMark]:
+    query = "SELECT turn, quote_hash, mark, start, length FROM decision_marks WHERE session = ?"
+    return [
+        SavedMark(DecisionId(session.id, turn, quote_hash), Mark(mark), start, length)
+        for turn, quote_hash, mark, start, length in library.database.execute(query, (session.key,))
+    ]
+
+
+def marked_sessions(library: Library) -> set[int]:
+    return {key for (key,) in library.database.execute("SELECT DISTINCT session FROM decision_marks")}
+
+
+def save_mark(library: Library, decision: Decision, mark: Mark) -> None:
+    id = (decision.session, decision.turn, decision.quote_hash)
+    with library.database.writing():
+        if mark is Mark.NONE:
+            query = f"DELETE FROM decision_marks WHERE session = {_SESSION_KEY} AND turn = ? AND quote_hash = ?"
+            library.database.execute(query, id)
+        else:
+            query = f"INSERT OR REPLACE INTO decision_marks VALUES ({_SESSION_KEY}, ?, ?, ?, ?, ?)"
+            library.database.execute(query, (*id, mark.value, decision.start, len(decision.quote)))
+        _count_change(library)
+
+
+def links_from(library: Library, session: Session | None = None) -> list[Link]:
+    """Those whose earlier decision is in the session, or else all. A dismissed decision reverses nothing."""
+    rows = library.database.execute(
+        f"""SELECT earlier.id, earlier_turn, earlier_hash, later.id, later_turn, later_hash, relation
+        FROM decision_links
+        JOIN sessions AS earlier ON earlier.key = earlier_session
+        JOIN sessions AS later ON later.key = later_session
+        LEFT JOIN decision_marks ON (session, turn, quote_hash) = (later_session, later_turn, later_hash)
+        WHERE (relation, coalesce(mark, '')) != ('{Relation.REVERSES}', '{Mark.DISMISSED}')
+            {"AND earlier_session = ?" if session else ""}
+        ORDER BY later.updated""",
+        (session.key,) if session else (),
+    )
+    return [Link(DecisionId(*row[:3]), DecisionId(*row[3:6]), Relation(row[6])) for row in rows]
+
+
+def replace_links(library: Library, session: Session, links: Iterable[Link]) -> None:
+    """Replaces all that have an end in the session."""
+    database = library.database
+    with database.writing():
+        query = "DELETE FROM decision_links WHERE earlier_session = :key OR later_session = :key"
+        removed = database.execute(query, {"key": session.key}).rowcount
+        added = database.executemany(
+            "INSERT OR REPLACE INTO decision_links SELECT earlier.key, ?, ?, later.key, ?, ?, ?"
+            " FROM sessions AS earlier, sessions AS later WHERE earlier.id = ? AND later.id = ?",
+            [
+                (old.turn, old.quote_hash, new.turn, new.quote_hash, link.relation.value, old.session, new.session)
+                for link in links
+                for old, new in [(link.earlier, link.later)]
+            ],
+        ).rowcount
+        if removed > 0 or added > 0:
+            _count_change(library)
+
+
+def revision(library: Library) -> int:
+    """Grows when a mark or a link changes."""
+    return int(library.database.value("SELECT value FROM meta WHERE name = 'decisions'") or 0)
+
+
+def _count_change(library: Library) -> None:
+    library.database.execute("INSERT INTO meta VALUES ('decisions', 1) ON CONFLICT DO UPDATE SET value = value + 1")
