@@ -67,7 +67,8 @@ class Provenance:
         """Each session at its last edit, or else its last read: edits before reads, and newest first."""
         with self._library.database.reading():
             touches = self._trace(file, text).touches
-            return self._visits(sorted(touches[::-1], key=lambda touch: touch.action is Action.READ))
+            reads_then_edits = sorted(touches, key=lambda touch: touch.action is not Action.READ)
+            return self._visits(reversed(reads_then_edits))
 
     def why_line(self, file: ProjectFile, text: str, line: int, *, with_rivals: bool = True) -> list[LineStory]:
         """The edit that wrote a line, and then those of other sessions that could have. Empty if none did."""
