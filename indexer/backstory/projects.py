@@ -69,6 +69,10 @@ class Project:
         linked = (real_path(pointer.parent / _first_line(pointer)) for pointer in pointers if _first_line(pointer))
         return [self.root, *map(posixpath.dirname, linked)]
 
+    def has_own_branch(self, branch: str) -> bool:
+        """Whether git knows, or once knew, a branch of this name, and it is not one that every repository has."""
+        return branch not in _COMMON_BRANCHES and branch in self._branch_names
+
     @property
     def _git_folder(self) -> Path:
         root = Path(on_disk(self.root))
@@ -82,9 +86,8 @@ class Project:
     def _was_worktree(self, path: str, branch: str) -> bool:
         """A pruned worktree leaves two traces: a path named after the repository, and a branch that git knows."""
         name = re.escape(posixpath.basename(self.root))
-        if branch in _COMMON_BRANCHES or not re.search(rf"/{name}[-_./]", path) or os.path.exists(on_disk(path)):
-            return False
-        return branch in self._branch_names
+        is_named_alike = bool(branch and re.search(rf"/{name}[-_./]", path))
+        return is_named_alike and not os.path.exists(on_disk(path)) and self.has_own_branch(branch)
 
     @cached_property
     def _branch_names(self) -> set[str]:

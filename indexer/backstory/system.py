@@ -61,6 +61,15 @@ def on_disk(path: str) -> str:
     return decomposed if os.path.lexists(decomposed) else os.path.join(parent, name)
 
 
+def native_spellings(path: str) -> list[str]:
+    """How an agent may have written a canonical path, for archives that keep only a hash of it."""
+    spellings = [path]
+    if drive := _DRIVE.match(path) or _MOUNTED_DRIVE.match(path):
+        rest = path[drive.end() :].replace("/", "\\")
+        spellings += [f"{letter}:{rest}" for letter in (drive[1].upper(), drive[1].lower())]
+    return list(dict.fromkeys([*spellings, *(unicodedata.normalize("NFD", spelling) for spelling in spellings)]))
+
+
 def path_key(path: str) -> str:
     """Canonical paths name the same file when their keys are equal."""
     return path.lower() if WINDOWS or MACOS else path
@@ -70,6 +79,10 @@ def relative_to(path: str, folder: str) -> str | None:
     """`path` as seen from `folder`, by whole components; empty for the folder itself, None for a path outside it."""
     prefix = folder.rstrip("/") + "/"
     return path[len(prefix) :] if path_key(path + "/").startswith(path_key(prefix)) else None
+
+
+def file_system_roots() -> list[str]:
+    return [f"{letter}:/" for letter in "cdefghijklmnopqrstuvwxyz"] if WINDOWS else ["/"]
 
 
 def application_data() -> Path:

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import re
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -16,7 +18,7 @@ from backstory.library.redaction import Redactor
 from backstory.model import Title
 from backstory.projects import Scope
 from backstory.sources import archive_folders, readers
-from backstory.sources.reader import Checkpoint, Reader, Reading, Source
+from backstory.sources.reader import Reader, Reading, Source
 from backstory.text import one_line
 
 _log = logging.getLogger(__name__)
@@ -29,8 +31,12 @@ class Ingest:
         self._library, self._config, self._scope = library, config, scope
         self._ledger = Ledger(library)
         self._redact = Redactor(config.settings.redact)
-        self.problems: list[str] = []
+        self._listing_problems: dict[tuple[str, Path], str] = {}
+
+    @property
+    def problems(self) -> list[str]:
         """Archives that could not be listed. A source that cannot be read is noted in the ledger."""
+        return list(self._listing_problems.values())
 
     def run(self, changed: Collection[str] | None = None) -> Iterator[tuple[int, int]]:
         """Yields how many sources are done, of how many. With `changed` paths, only their archives are looked at."""
@@ -49,30 +55,46 @@ class Ingest:
             pending = []
 
     def _claimed(self, attempted: set[tuple[str, str]]) -> Pending:
+        in_use = {
+            agent: reader for agent, reader in readers().items() if archive_folders(reader, self._config.settings)
+        }
         entries = [e for e in self._ledger.unsaved(self._scope) if (e.agent, e.name) not in attempted]
         attempted.update((entry.agent, entry.name) for entry in entries)
-        return [(readers()[e.agent], replace(e.state.source, likely=True)) for e in entries if e.agent in readers()]
+        return [(in_use[e.agent], replace(e.state.source, likely=True)) for e in entries if e.agent in in_use]
 
     def _changed_sources(self, changed: Collection[str] | None) -> Pending:
         pending: Pending = []
-        self.problems = [] if changed is None else self.problems
         directories = self._directories()
         for reader in readers().values():
             homes = archive_folders(reader, self._config.settings)
-            if changed is not None and not any(path.startswith(str(home)) for path in changed for home in homes):
+            # Some systems report a change by the path that a symbolic link leads to.
+            prefixes = tuple(spelling for home in homes for spelling in (str(home), os.path.realpath(home)))
+            if changed is not None and not any(path.startswith(prefixes) for path in changed):
                 continue
-            found: dict[str, Source] = {}
-            for home in homes:
-                try:
-                    found |= {source.name: source for source in reader.discover(home, directories)}
-                except Exception as error:
-                    # One broken archive must not stop the others.
-                    _log.exception("Listing %s failed", home)
-                    self.problems.append(f"{reader.name}: {home} cannot be listed: {self._describe(error)}")
+            found = self._discover(reader, homes, directories)
             known = self._ledger.signatures(reader.agent, reader.version)
-            pending += [(reader, source) for name, source in found.items() if known.get(name) != _signature(source)]
+            pending += [(reader, source) for name, source in found.items() if not _is_known(source, known.get(name))]
             self._drop_vanished(reader, known.keys() - found.keys())
         return pending
+
+    def _discover(self, reader: Reader, homes: list[Path], directories: list[str]) -> dict[str, Source]:
+        found: dict[str, Source] = {}
+        for home in homes:
+            self._listing_problems.pop((reader.agent, home), None)
+            try:
+                for source in reader.discover(home, directories):
+                    if not _is_unicode(source):
+                        self._listing_problems[reader.agent, home] = (
+                            f"{source.paths[0]!a} is left out: it is not UTF-8."
+                        )
+                        continue
+                    found[source.name] = found[source.name].merged(source) if source.name in found else source
+            except Exception as error:
+                # One broken archive must not stop the others.
+                _log.info("Listing %s failed", home, exc_info=True)
+                problem = f"{reader.name}: {home} cannot be listed: {self._describe(error)}"
+                self._listing_problems[reader.agent, home] = problem
+        return found
 
     def _directories(self) -> list[str]:
         places = (place for place in self._library.places.working_directories() if self._scope.covers(place))
@@ -80,7 +102,7 @@ class Ingest:
 
     def _drop_vanished(self, reader: Reader, names: Collection[str]) -> None:
         entries = filter(None, (self._ledger.entry(reader.agent, name) for name in names))
-        if gone := [entry.name for entry in entries if not all(map(os.path.exists, entry.state.source.paths))]:
+        if gone := [e.name for e in entries if e.problem or not all(map(os.path.exists, e.state.source.paths))]:
             self._ledger.drop(reader.agent, gone)
 
     def _take_in(self, reader: Reader, source: Source) -> None:
@@ -90,6 +112,7 @@ class Ingest:
             is_current = entry is not None and entry.version == reader.version and not from_start
             try:
                 reading = reader.read(source, entry.state.checkpoint if entry and is_current else None)
+                reading = replace(reading, session=_safe_id(reading.session))
                 visits = visits_of(reading.visits or [(source.directory, "")] * bool(source.directory), reading.turns)
                 wanted = self._wants(reading.session, visits)
                 if wanted and not reading.from_start and entry and not entry.saved:
@@ -100,7 +123,7 @@ class Ingest:
                 return
             except Exception as error:
                 # Readers meet formats that nobody promised. The source is tried again on the next run.
-                _log.exception("Reading %s failed", source.name)
+                _log.info("Reading %s failed", source.name, exc_info=True)
                 self._note_failure(reader, source, entry, error)
                 return
             with self._library.database.writing():
@@ -145,13 +168,12 @@ class Ingest:
             reader_changed = (
                 entry is not None and entry.signature == _signature(source) and entry.version != reader.version
             )
-            merge = saving.Merge(drop_missing=reader_changed, rewind_missing=reader.removal_is_rewind)
-            saving.save(self._library, reader.agent, cleaned, merge, source.modified)
+            saving.save(self._library, reader.agent, cleaned, source.modified, drop_missing=reader_changed)
         elif moved:
             self._library.database.next_stamp()
         checkpoint = reading.checkpoint
         if checkpoint and not cleaned:
-            checkpoint = Checkpoint(checkpoint.offset, checkpoint.fingerprint, checkpoint.skipped)
+            checkpoint = replace(checkpoint, memory="")
         has_turns = bool(reading.turns) or (entry is not None and entry.has_turns and not reading.from_start)
         signature = "" if reading.more else _signature(source)
         state = SourceState(source, checkpoint, reading.skipped)
@@ -167,8 +189,25 @@ class Ingest:
         return one_line(self._redact(reason or str(error)), 200)
 
 
+def _safe_id(session: str) -> str:
+    """Ids come from untrusted files, and go into links and commands."""
+    return re.sub(r"^-|[^\w.-]", "_", session[:128]) or "_"
+
+
+def _is_unicode(source: Source) -> bool:
+    spelled = "".join((source.name, source.directory, *source.paths))
+    return spelled.isascii() or not re.search("[\ud800-\udfff]", spelled)
+
+
 def _signature(source: Source) -> str:
-    return f"{source.signature} {source.directory}"
+    return f"{source.signature}\n{source.directory}"
+
+
+def _is_known(source: Source, signature: str | None) -> bool:
+    """Only a project's own workspace can tell its directory from a hash, and to others that is no change."""
+    if signature and not source.directory:
+        return signature.startswith(_signature(source))
+    return signature == _signature(source)
 
 
 def _most_wanted_first(pending: dict[tuple[str, str], tuple[Reader, Source]]) -> Pending:

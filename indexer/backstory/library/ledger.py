@@ -19,6 +19,8 @@ class SourceState(Struct, frozen=True, omit_defaults=True):
 
 
 _decode_state = msgspec.json.Decoder(SourceState).decode
+_HAS_SKIPS = """instr(state, CAST('"skipped":{"' AS BLOB))"""
+"""Spelled as in the index `ledger_with_skips`."""
 
 
 class Entry(Struct, frozen=True):
@@ -63,16 +65,14 @@ class Ledger:
         condition, parameters = self._places.membership(scope, "ledger.session")
         homeless = "NOT EXISTS (SELECT 1 FROM visits WHERE visits.session = ledger.session)"
         counts: dict[str, Counter[str]] = {}
-        has_skips = 'instr(state, CAST(\'"skipped":{"\' AS BLOB))'
-        for entry in self._entries(f"{has_skips} AND ({condition} OR {homeless})", *parameters):
+        for entry in self._entries(f"{_HAS_SKIPS} AND ({condition} OR {homeless})", *parameters):
             counts.setdefault(entry.agent, Counter()).update(entry.state.skipped)
         return counts
 
-    def source_counts(self, agent: str) -> tuple[int, int]:
-        """How many sources the agent has in all projects, and how many of them hold a conversation."""
-        query = "SELECT count(*), total(has_turns) FROM ledger WHERE agent = ?"
-        total, with_turns = self._database.execute(query, (agent,)).fetchone()
-        return total, int(with_turns)
+    def session_count(self, agent: str) -> int:
+        """How many conversations were found in the agent's archive, in all projects."""
+        query = "SELECT count(DISTINCT session) FROM ledger WHERE agent = ? AND has_turns = 1"
+        return int(self._database.value(query, agent))
 
     def record(self, entry: Entry) -> None:
         *columns, state = msgspec.structs.astuple(entry)

@@ -12,17 +12,10 @@ from backstory.library.library import Library
 from backstory.library.rows import LISTED, TURN_COLUMNS, detail_of, listed, turn_from
 from backstory.library.titles import TITLE_CHARACTERS, derive_title
 from backstory.library.touches import save_touches
-from backstory.model import Outcome, Role, Title, Turn
-from backstory.sources.reader import Reading
+from backstory.model import Kind, Outcome, Role, Title, Turn
+from backstory.sources.reader import DAMAGED, Reading
 from backstory.system import canonical_path
 from backstory.text import one_line
-
-
-class Merge(Struct, frozen=True, kw_only=True):
-    """What to make of saved turns that a reading of the whole source no longer holds. By default they stay."""
-
-    drop_missing: bool = False
-    rewind_missing: bool = False
 
 
 class _Saved(Struct):
@@ -31,8 +24,11 @@ class _Saved(Struct):
     rewound: bool
 
 
-def save(library: Library, agent: str, reading: Reading, merge: Merge, modified: float) -> None:
-    """`reading` is clean already. `modified` stands in for the time where no turn has one."""
+def save(library: Library, agent: str, reading: Reading, modified: float, *, drop_missing: bool = False) -> None:
+    """`reading` is clean already. `modified` stands in for the time where no turn has one.
+
+    Saved turns that a reading of the whole source no longer holds stay, unless `drop_missing` is set.
+    """
     database = library.database
     key = database.value("SELECT key FROM sessions WHERE id = ?", reading.session)
     if key is None:
@@ -43,7 +39,7 @@ def save(library: Library, agent: str, reading: Reading, merge: Merge, modified:
         threads.setdefault(turn.subagent, {})[turn.id] = turn
     _rewind(database, key, reading, stamp)
     for subagent, turns in threads.items():
-        _ThreadWriter(library, key, subagent, stamp).write(list(turns.values()), reading, merge)
+        _ThreadWriter(library, key, subagent, stamp).write(list(turns.values()), reading, drop_missing)
     _save_facts(database, key, reading)
     for changed in {key} | forks.settle_ownership(database, key, stamp):
         summarise(database, changed, stamp, modified)
@@ -86,7 +82,7 @@ class _ThreadWriter:
         self._library, self._database = library, library.database
         self._session, self._subagent, self._stamp = session, subagent, stamp
 
-    def write(self, turns: Sequence[Turn], reading: Reading, merge: Merge) -> None:
+    def write(self, turns: Sequence[Turn], reading: Reading, drop_missing: bool) -> None:
         rows = self._database.execute(
             f"SELECT id, key, digest, rewound FROM turns WHERE session = ? AND id IN {LISTED}",
             (self._session, listed(turn.id for turn in turns)),
@@ -103,8 +99,14 @@ class _ThreadWriter:
             else:
                 position += 1
                 self._insert(turn, position)
-        if earlier:
-            self._reconcile(earlier, [turn.id for turn in turns], Merge() if reading.more else merge)
+        if not earlier:
+            return
+        missing = [] if reading.more else [id for id in earlier if id not in saved]
+        if missing and drop_missing:
+            self._drop(missing)
+        elif missing and reading.removal_is_rewind and DAMAGED not in reading.skipped:
+            self._withdraw(set(missing), has_new_turns=len(turns) > len(saved))
+        self._reorder(_merged_order(list(earlier), [turn.id for turn in turns]))
 
     def _order(self) -> dict[str, int]:
         query = "SELECT id, position FROM turns WHERE session = ? AND subagent = ? ORDER BY position"
@@ -140,18 +142,36 @@ class _ThreadWriter:
     def _content(self, turn: Turn) -> tuple[object, ...]:
         return turn.kind.value, turn.time, turn.rewound, self._stamp, digest(turn), turn.text, detail_of(turn)
 
-    def _reconcile(self, earlier: dict[str, int], read: list[str], merge: Merge) -> None:
-        present = set(read)
-        missing = [id for id in earlier if id not in present]
-        selected = (self._stamp, self._session, listed(missing))
-        if missing and merge.drop_missing:
-            self._database.execute(f"DELETE FROM turns WHERE session = ? AND id IN {LISTED}", selected[1:])
-            self._database.execute("UPDATE sessions SET reset_stamp = ? WHERE key = ?", selected[:2])
-        elif missing and merge.rewind_missing:
-            condition = f"session = ? AND id IN {LISTED} AND NOT rewound"
-            self._database.execute(f"UPDATE turns SET rewound = 1, stamp = ? WHERE {condition}", selected)
-        current = self._order()
-        moves = enumerate(_merged_order(list(earlier), read), 1)
+    def _drop(self, ids: list[str]) -> None:
+        self._database.execute(f"DELETE FROM turns WHERE session = ? AND id IN {LISTED}", (self._session, listed(ids)))
+        self._database.execute("UPDATE sessions SET reset_stamp = ? WHERE key = ?", (self._stamp, self._session))
+
+    def _withdraw(self, missing: set[str], *, has_new_turns: bool) -> None:
+        """Turns that went with their prompt, or gave way to others, were rewound. A mere loss changes nothing."""
+        rows = self._database.execute(
+            "SELECT id, role, kind, EXISTS (SELECT 1 FROM touches WHERE turn = key) FROM turns"
+            " WHERE session = ? AND subagent = ? AND NOT rewound ORDER BY position",
+            (self._session, self._subagent),
+        )
+        rewound, renamed, prompt_is_missing = [], [], False
+        for id, role, kind, touches_files in rows.fetchall():
+            if (role, kind) == (Role.USER, Kind.MESSAGE):
+                prompt_is_missing = id in missing
+            if id not in missing:
+                continue
+            if not prompt_is_missing and has_new_turns and kind == Kind.TOOL and not touches_files:
+                renamed.append(id)  # Two stores of one chat word a search or a fetch differently.
+            elif prompt_is_missing or has_new_turns:
+                rewound.append(id)
+        if renamed:
+            self._drop(renamed)
+        self._database.execute(
+            f"UPDATE turns SET rewound = 1, stamp = ? WHERE session = ? AND id IN {LISTED}",
+            (self._stamp, self._session, listed(rewound)),
+        )
+
+    def _reorder(self, order: list[str]) -> None:
+        current, moves = self._order(), enumerate(order, 1)
         self._database.executemany(
             "UPDATE turns SET position = ? WHERE session = ? AND id = ?",
             [(position, self._session, id) for position, id in moves if current.get(id, position) != position],

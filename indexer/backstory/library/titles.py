@@ -11,7 +11,11 @@ TITLE_CHARACTERS = 80
 _HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
 _PLAN_LABEL = re.compile(r"^(?:implementation )?plan\s*[:—–-]\s*|\s*[:—–-]?\s*(?:implementation )?plan$", re.IGNORECASE)
 _SECTION_NAMES = frozenset({"", "context", "summary", "overview", "goal", "problem", "background", "changes", "steps"})
-_NOISE = re.compile(r"```.*?(?:```|\Z)|\[(?:Image|Pasted text)[^\]\n]*\]|^[#>*\s-]+|\*\*|`", re.DOTALL | re.MULTILINE)
+_NOISE = re.compile(
+    r"```.*?(?:```|\Z)|\[(?:Image|Pasted text)[^\]\n]*\]|\[\[ ## \w+ ## \]\]|^[#>*\s-]+|\*\*|`",
+    re.DOTALL | re.MULTILINE,
+)
+_LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
 _MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
 _SENTENCE_END = re.compile(r"(?<=[.?!。？！])\s+|\n+")
 
@@ -24,7 +28,7 @@ def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn]) -> str:
 
 
 def _opening(turn: Turn) -> str:
-    text = turn.text[:3000]
+    text = _LINK.sub(r"\1", turn.text[:3000])
     if (turn.kind is Kind.PLAN or text.startswith("#")) and (heading := _HEADING.search(text)):
         name = _PLAN_LABEL.sub("", _NOISE.sub("", heading[1].strip()))
         if name.lower() not in _SECTION_NAMES:

@@ -1,17 +1,20 @@
 """Notice changes to the archives and to `config.toml`."""
 
 import logging
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from backstory.config import Config
 from backstory.sources import archive_folders, readers
+from backstory.sources.databases import state_of
 
 _log = logging.getLogger(__name__)
 
 _TICK_MILLISECONDS = 1000
 _FILES_THAT_READING_TOUCHES = ("-shm", ".lock")
+_REMEMBERED_FILES = 10_000
 
 
 class Watcher:
@@ -22,6 +25,9 @@ class Watcher:
     ) -> None:
         self._config, self._on_archives, self._on_config = config, on_archives, on_config
         self._config_state = _state(config.folders.config_file)
+        homes = [(reader, home) for reader in readers().values() for home in archive_folders(reader, config.settings)]
+        self._places = [place for reader, home in homes for place in reader.session_folders(home)]
+        self._seen: dict[str, object] = {}
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -62,19 +68,27 @@ class Watcher:
         for number, batch in enumerate(changes):
             if number == 0:
                 self._on_archives(None)  # For what changed before the watch began.
-            elif batch:
-                self._on_archives(frozenset(path for _, path in batch))
+            if changed := self._really_changed(path for _, path in batch):
+                self._on_archives(changed)
             if (state := _state(self._config.folders.config_file)) != self._config_state:
                 self._config_state = state
                 self._on_config()
             if self._folders() != folders:
                 return
 
+    def _really_changed(self, reported: Iterable[str]) -> frozenset[str]:
+        """Single files are polled, since a database shares its folder with much else.
+
+        Opening a database can raise an event for its log, so only another size or time counts as a change.
+        """
+        states: dict[str, object] = {str(place): state_of(place) for place in self._places if os.path.isfile(place)}
+        states |= {path: _state(Path(path)) for path in reported}
+        changed = frozenset(path for path, state in states.items() if self._seen.get(path, "unseen") != state)
+        self._seen = states if len(self._seen) > _REMEMBERED_FILES else self._seen | states
+        return changed
+
     def _folders(self) -> dict[Path, int]:
-        homes = (
-            (reader, home) for reader in readers().values() for home in archive_folders(reader, self._config.settings)
-        )
-        states = {folder: _state(folder) for reader, home in homes for folder in reader.session_folders(home)}
+        states = {place: _state(place) for place in self._places if os.path.isdir(place)}
         return {folder: state[0] for folder, state in states.items() if state}
 
 

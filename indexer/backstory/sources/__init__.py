@@ -1,6 +1,7 @@
 """Agents' archives, read into the common model. Each module in `agents/` is one agent, and defines a `READER`."""
 
 import importlib
+import os
 import pkgutil
 from functools import cache
 from pathlib import Path
@@ -27,4 +28,4 @@ def archive_folders(reader: Reader, settings: Settings) -> list[Path]:
     if configured is None:
         return reader.default_folders()
     folders = [configured] if isinstance(configured, str) else configured
-    return [Path(folder).expanduser().absolute() for folder in folders]
+    return list(dict.fromkeys(Path(os.path.expanduser(folder)).absolute() for folder in folders))

@@ -1,19 +1,26 @@
 """Stream the records of a JSON Lines file as it really is: torn, padded, glued together, or still being written."""
 
+import errno
+import os
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import BinaryIO, Generic, TypeVar
+from pathlib import Path
+from typing import Any, BinaryIO, Generic, TypeVar
+
+import msgspec
 
 from backstory.sources.reader import DAMAGED, TOO_LARGE, Checkpoint
-from backstory.sources.values import LENIENT_JSON, clean_json
+from backstory.sources.values import LENIENT_JSON, as_object, clean_json, parse_json
 
 MAX_LINE_BYTES = 64 << 20
+MAX_DOCUMENT_BYTES = 512 << 20
 _BYTES_PER_READING = 32 << 20
 _FINGERPRINT_BYTES = 1024
 _PADDING = "\ufeff\0 \t\r\n"
 _SALVAGE_ATTEMPTS = 64
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 Record = TypeVar("Record")
 
@@ -26,29 +33,29 @@ class Records(Generic[Record]):
     """
 
     def __init__(self, file: BinaryIO, decode: Callable[[bytes], Record], checkpoint: Checkpoint | None = None) -> None:
-        if checkpoint and _fingerprint(file, checkpoint.offset) != checkpoint.fingerprint:
+        if checkpoint and not _fits(file, checkpoint):
             checkpoint = None
             file.seek(0)
         self.from_start = checkpoint is None
         self.memory = checkpoint.memory if checkpoint else ""
         self.more = False
         self._file, self._decode = file, decode
-        self._start = self._settled = self._line_start = checkpoint.offset if checkpoint else 0
+        self._start = self._settled = self._end = checkpoint.offset if checkpoint else 0
+        self.line_start = self._start
         self._first_on_line = True
         self._settled_skips = Counter(checkpoint.skipped if checkpoint else {})
         self._recent_skips: Counter[str] = Counter()
         self._line_skips: Counter[str] = Counter()
 
     def __iter__(self) -> Iterator[Record]:
-        offset = self._start
         while not self.more and (line := self._file.readline(MAX_LINE_BYTES)):
             if self._line_skips:
                 self._recent_skips += self._line_skips
                 self._line_skips.clear()
-            self._line_start, offset = offset, offset + len(line)
+            self.line_start, self._end = self._end, self._end + len(line)
             self._first_on_line = True
             if len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
-                offset += self._skip_rest_of_line()
+                self._end += self._skip_rest_of_line()
                 continue
             try:
                 records = [self._decode(line)]
@@ -61,10 +68,10 @@ class Records(Generic[Record]):
     def skip(self, reason: str) -> None:
         self._line_skips[reason] += 1
 
-    def settle(self) -> None:
+    def settle(self, memory: str = "") -> None:
         if not self._first_on_line:
             return
-        self._settled = self._line_start
+        self._settled, self.memory = self.line_start, memory
         if self._recent_skips:
             self._settled_skips += self._recent_skips
             self._recent_skips.clear()
@@ -75,7 +82,8 @@ class Records(Generic[Record]):
         return dict(self._settled_skips + self._recent_skips + self._line_skips)
 
     def checkpoint(self, memory: str = "") -> Checkpoint:
-        return Checkpoint(self._settled, _fingerprint(self._file, self._settled), dict(self._settled_skips), memory)
+        fingerprint = _fingerprint(self._file, self._settled, self._end)
+        return Checkpoint(self._settled, fingerprint, dict(self._settled_skips), memory or self.memory, self._end)
 
     def _skip_rest_of_line(self) -> int:
         self.skip(TOO_LARGE)
@@ -98,6 +106,18 @@ class Records(Generic[Record]):
         if not whole and not still_being_written:
             self.skip(DAMAGED)
         return records
+
+
+def decode_object(line: bytes) -> dict[str, Any]:
+    """The `decode` for records that have no fixed shape."""
+    return _OBJECT.decode(line)
+
+
+def read_object(path: str | Path) -> dict[str, Any]:
+    """A file that is one JSON object. Empty if it is damaged."""
+    if os.path.getsize(path) > MAX_DOCUMENT_BYTES:
+        raise OSError(errno.EFBIG, f"it is larger than {MAX_DOCUMENT_BYTES >> 20} MB")
+    return as_object(parse_json(Path(path).read_bytes()))
 
 
 def _values_in(text: str) -> tuple[list[object], bool]:
@@ -130,10 +150,14 @@ def _records_after_damage(text: str, position: int) -> Iterator[object]:
             yield value
 
 
-def _fingerprint(file: BinaryIO, offset: int) -> int:
+def _fits(file: BinaryIO, checkpoint: Checkpoint) -> bool:
+    return checkpoint.offset > 0 and _fingerprint(file, checkpoint.offset, checkpoint.end) == checkpoint.fingerprint
+
+
+def _fingerprint(file: BinaryIO, offset: int, end: int) -> int:
     """Leaves the file at `offset`."""
-    size = min(offset, _FINGERPRINT_BYTES)
-    file.seek(0)
-    head = file.read(size)
-    file.seek(offset - size)
-    return zlib.crc32(head + file.read(size))
+    fingerprint = 0
+    for stop in (min(end, _FINGERPRINT_BYTES), end, offset):
+        start = file.seek(max(stop - _FINGERPRINT_BYTES, 0))
+        fingerprint = zlib.crc32(file.read(stop - start), fingerprint)
+    return fingerprint

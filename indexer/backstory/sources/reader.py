@@ -1,6 +1,7 @@
 """The contract between a reader and the rest of the engine."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -10,13 +11,15 @@ from backstory.model import Title, Turn
 
 DAMAGED = "damaged"
 TOO_LARGE = "too large"
+NOT_UNDERSTOOD = "not understood"
+_TYPE_NAME = re.compile(r"[\w.-]{1,40}")
 
 
 class Source(Struct, frozen=True):
     """What one reading covers: a session, or one of its subagents."""
 
     name: str
-    """Identifies the source among its agent's, and stays the same as it grows."""
+    """Identifies the source among its agent's, and stays the same as it grows. Sources of one name are merged."""
     paths: tuple[str, ...]
     """The files that hold it."""
     signature: str
@@ -27,16 +30,28 @@ class Source(Struct, frozen=True):
     """Probably part of the workspace, and so read first."""
     modified: float = 0.0
 
+    def merged(self, other: "Source") -> "Source":
+        return Source(
+            self.name,
+            self.paths + other.paths,
+            f"{self.signature} {other.signature}",
+            self.directory or other.directory,
+            self.likely or other.likely,
+            max(self.modified, other.modified),
+        )
+
 
 class Checkpoint(Struct, frozen=True):
     """Where to go on reading a file that only grows."""
 
     offset: int
     fingerprint: int
-    """Of the bytes around the start and before `offset`. If they change, the file is read from its start."""
+    """Of the bytes at the start, before `offset` and before `end`. If they change, the file is read from its start."""
     skipped: dict[str, int] = {}
     memory: str = ""
-    """What the reader must remember of the records before `offset`."""
+    """What the reader must remember of the records before `offset`. Never transcript text, which is unredacted."""
+    end: int = 0
+    """How far the file had been read."""
 
 
 class Reading(Struct, frozen=True, kw_only=True):
@@ -52,6 +67,8 @@ class Reading(Struct, frozen=True, kw_only=True):
     automated: bool = False
     rewound_since: tuple[str, ...] = ()
     """Turns of earlier readings that were rewound, with all after them on the main thread up to this reading."""
+    removal_is_rewind: bool = False
+    """The agent rewinds by deleting records, so a saved prompt that is gone from the source counts as rewound."""
     skipped: dict[str, int] = {}
     """Records of the whole source that were damaged or not understood, counted by reason."""
     checkpoint: Checkpoint | None = None
@@ -68,20 +85,41 @@ class Reader(Struct, frozen=True, kw_only=True):
     default_folders: Callable[[], list[Path]]
     """The agent's home folders. The `archives` setting replaces them."""
     session_folders: Callable[[Path], list[Path]]
-    """The folders of one home that hold sessions. They are watched."""
+    """The folders and databases of one home that hold sessions. They are watched."""
+    session_patterns: tuple[str, ...]
+    """Globs below a home. If files match and none is discovered, the agent has probably changed its format."""
     discover: Callable[[Path, Sequence[str]], Iterable[Source]]
     """The sources in one home. The known project directories help where an archive holds only their hashes."""
     read: Callable[[Source, Checkpoint | None], Reading]
     resume_command: Callable[[str], list[str]] | None = None
-    removal_is_rewind: bool = False
-    """Whether the agent rewinds by deleting records, so that a saved turn which is gone counts as rewound."""
 
 
 def file_source(name: str, *paths: str, directory: str = "", likely: bool = False) -> Source | None:
     """A source that changes when its files do, or None if one has vanished."""
     try:
         states = [os.stat(path) for path in paths]
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
+    except OSError:
+        return Source(name, paths, "unreadable", directory, likely)  # Reading it will tell the user why.
     signature = " ".join(f"{state.st_size}:{state.st_mtime_ns}" for state in states)
     return Source(name, paths, signature, directory, likely, max(state.st_mtime for state in states))
+
+
+def names_in(folder: str | Path) -> list[str]:
+    """Sorted, without hidden files. Empty if it is not a folder."""
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def home_from(variable: str, default: str) -> Path:
+    """The folder that an environment variable names, or else `default` in the user's home."""
+    return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()
+
+
+def unknown(what: str, name: object) -> str:
+    """The reason for skipping a record of a kind that the reader has not heard of."""
+    is_name = isinstance(name, str) and _TYPE_NAME.fullmatch(name)
+    return f"unknown {what} {name!r}" if is_name else NOT_UNDERSTOOD

@@ -47,6 +47,27 @@ def as_objects(value: Any) -> list[dict[str, Any]]:
     return [item for item in as_list(value) if isinstance(item, dict)]
 
 
+def field(value: Any, *keys: str) -> Any:
+    """`value[keys[0]][keys[1]]…`, or None where that leads nowhere."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def first_text(value: Any, *keys: str) -> str:
+    """The first of several spellings of a field that holds text."""
+    return next(filter(None, (as_text(field(value, key)) for key in keys)), "")
+
+
+def embedded_object(value: Any) -> dict[str, Any]:
+    """An object that may be given as JSON within a string."""
+    return as_object(parse_json(value) if isinstance(value, str) and "{" in value[:20] else value)
+
+
+def as_count(value: Any) -> int | None:
+    return value if type(value) is int and 0 <= value < 1 << 62 else None
+
+
 def joined_text(content: Any) -> str:
     """The text of a string, a `{"text": …}` part or a list of either."""
     parts = content if isinstance(content, list) else [content]

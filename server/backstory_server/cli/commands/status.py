@@ -1,5 +1,6 @@
 import click
 
+from backstory.diagnosis import AgentReport
 from backstory.history import History
 from backstory.indexing.indexer import Indexer
 from backstory.live.messages import State
@@ -57,11 +58,21 @@ def _print(status: Status, workspace: str) -> None:
         click.echo(f"{click.style(f'{name:<11}', bold=True)}{value}")
     click.echo()
     for agent in status.agents:
-        summary = counted(agent.sessions, "session") if agent.found or agent.sessions else "no archive"
-        click.echo(f"{click.style(f'{agent.name:<14}', bold=True)}{summary}")
+        click.echo(f"{click.style(f'{agent.name:<14}', bold=True)}{_summary(agent)}")
         for folder in agent.looked_in:
             click.secho(f"{'':<14}{folder}", dim=True)
     if status.problems:
         click.echo()
     for problem in status.problems:
         click.secho(f"! {one_line(problem)}", fg="yellow")
+
+
+def _summary(agent: AgentReport) -> str:
+    facts = [counted(agent.sessions, "session")] if agent.found or agent.sessions else []
+    if agent.sessions_in_all_projects > agent.sessions:
+        facts.append(f"{agent.sessions_in_all_projects:,} in all projects")
+    if agent.skipped:
+        facts.append(f"{counted(sum(agent.skipped.values()), 'record')} skipped")
+    if not agent.found:
+        facts.append("no archive" if agent.looked_in else "turned off")
+    return ", ".join(facts)

@@ -6,18 +6,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from backstory.sources.agents.claude_code.transcript import read
-from backstory.sources.reader import Reader, Source, file_source
-
-
-def _default_folders() -> list[Path]:
-    return [Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser().absolute()]
+from backstory.sources.reader import Reader, Source, file_source, home_from, names_in
 
 
 def _discover(home: Path, directories: Sequence[str]) -> Iterator[Source]:
     # A slug is lossy, so it only decides what is read first. The records say where a session belongs.
     slugs = tuple(re.sub(r"[^A-Za-z0-9]", "-", directory)[:200].lower() for directory in directories)
     projects = home / "projects"
-    for project in sorted(os.listdir(projects)) if projects.is_dir() else ():
+    for project in names_in(projects):
         likely = project.lower().startswith(slugs)
         for folder, subfolders, names in os.walk(projects / project):
             subfolders[:] = [name for name in subfolders if name not in ("tool-results", "memory")]
@@ -33,8 +29,9 @@ READER = Reader(
     agent="claude-code",
     name="Claude Code",
     version=1,
-    default_folders=_default_folders,
+    default_folders=lambda: [home_from("CLAUDE_CONFIG_DIR", ".claude")],
     session_folders=lambda home: [home / "projects"],
+    session_patterns=("projects/*/*-*-*",),
     discover=_discover,
     read=read,
     resume_command=lambda session: ["claude", "--resume", session],

@@ -11,12 +11,12 @@ from backstory.sources.agents.claude_code import prompts, tools
 from backstory.sources.agents.claude_code.records import Block, Message, Progress, Record, decode
 from backstory.sources.agents.claude_code.rewinds import Rewinds
 from backstory.sources.jsonl import Records
-from backstory.sources.reader import DAMAGED, Checkpoint, Reading, Source
+from backstory.sources.reader import DAMAGED, Checkpoint, Reading, Source, unknown
 from backstory.sources.values import as_object, as_text, as_time, clean_json, joined_text, parse_json
 
 _BOOKKEEPING = frozenset(
-    "agent-color agent-name agent-setting content-replacement file-history-snapshot last-prompt mode permission- "
-    "mode pr-link queue-operation tag worktree-state".split()
+    "agent-color agent-name agent-setting content-replacement file-history-snapshot last-prompt mode "
+    "permission-mode pr-link queue-operation tag worktree-state".split()
 )
 _SILENT_BLOCKS = frozenset({"thinking", "redacted_thinking", "image", "document", "server_tool_use"})
 _EMPTY_REPLIES = frozenset({"(no content)", "No response requested."})
@@ -73,7 +73,7 @@ class _Transcript:
         elif kind in ("custom-title", "ai-title", "summary"):
             self._add_title(record)
         elif kind != "system" and kind not in _BOOKKEEPING:
-            self._records.skip(f"unknown record type {kind[:40]!r}")
+            self._records.skip(unknown("record type", kind))
         if uuid := as_text(record.uuid):
             self._uuids.add(uuid)
             if not is_conversation and not thread:
@@ -178,7 +178,7 @@ class _Transcript:
             elif block.type == "tool_use":
                 self._add_call(record, number, block, seen, thread)
             elif (kind := as_text(block.type)) not in _SILENT_BLOCKS and not kind.endswith("_result"):
-                self._records.skip(f"unknown block type {kind[:40]!r}")
+                self._records.skip(unknown("block type", kind))
 
     def _add_reply_text(self, record: Record, number: int, text: str, seen: dict[str, str], thread: str) -> None:
         text = text.strip()

@@ -1,0 +1,31 @@
+"""Codex: one rollout file per thread below `sessions/YYYY/MM/DD/`, and one more each time a thread is reverted."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from backstory.sources.agents.codex import archive
+from backstory.sources.agents.codex.thread import read
+from backstory.sources.reader import Reader, Source, file_source, home_from
+
+
+def _discover(home: Path, _: Sequence[str]) -> Iterator[Source]:
+    names = archive.thread_names(home)
+    for thread, paths in archive.rollouts(home).items():
+        if source := file_source(thread, *paths):
+            yield source
+            if thread in names:
+                yield Source(thread, (), str(zlib.crc32(names[thread].encode())))
+
+
+READER = Reader(
+    agent="codex",
+    name="Codex",
+    version=1,
+    default_folders=lambda: [home_from("CODEX_HOME", ".codex")],
+    session_folders=lambda home: [home / name for name in (*archive.FOLDERS, archive.NAMES_FILE)],
+    session_patterns=("sessions/*.*", "sessions/*/*/*/*"),
+    discover=_discover,
+    read=read,
+    resume_command=lambda session: ["codex", "resume", session],
+)

@@ -1,0 +1,75 @@
+"""One message of a chat in the editor's database."""
+
+from typing import Any
+
+from backstory.model import Hunk, Outcome
+from backstory.sources import calls, hunks
+from backstory.sources.agents.cursor import messages
+from backstory.sources.calls import Result
+from backstory.sources.conversation import Conversation
+from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD
+from backstory.sources.values import (
+    as_count,
+    as_object,
+    as_objects,
+    as_text,
+    as_time,
+    embedded_object,
+    field,
+    first_text,
+)
+from backstory.text import split_lines
+
+_USER, _ASSISTANT = 1, 2
+_STATUSES = {"completed": Outcome.APPLIED, "error": Outcome.FAILED, "cancelled": Outcome.REJECTED}
+
+
+def time_of(bubble: dict[str, Any]) -> float | None:
+    stated = (bubble.get("createdAt"), bubble.get("timestamp"), field(bubble, "timingInfo", "clientStartTime"))
+    # Some versions count `clientStartTime` from the editor's start, which would be a day in 1970.
+    return next((time for time in map(as_time, stated) if time and time > 1.5e9), None)
+
+
+def add(conversation: Conversation, bubble: dict[str, Any], time: float | None) -> str:
+    """Returns the reason if the bubble was skipped."""
+    text = first_text(bubble, "text", "rawText")
+    if bubble.get("type") == _USER:
+        conversation.prompt(messages.typed(text), time)
+    elif bubble.get("type") == _ASSISTANT:
+        conversation.reply(messages.spoken(text), time)
+        for call in _calls(bubble):
+            _add_call(conversation, call, time)
+    else:
+        return NOT_UNDERSTOOD if bubble else DAMAGED
+    return ""
+
+
+def _calls(bubble: dict[str, Any]) -> list[dict[str, Any]]:
+    found = [bubble.get("toolFormerData")]
+    for capability in as_objects(bubble.get("capabilities")) if not found[0] else ():
+        found += embedded_object(field(capability, "data", "bubbleDataMap")).values()
+    return [call for call in as_objects(found) if call.get("name")]
+
+
+def _add_call(conversation: Conversation, call: dict[str, Any], time: float | None) -> None:
+    raw, detail = call.get("rawArgs"), embedded_object(call.get("result"))
+    arguments = embedded_object(call.get("params")) | (embedded_object(raw) or {"input": as_text(raw)})
+    request = messages.request(call["name"], arguments, conversation.directory)
+    outcome = _STATUSES.get(first_text(call, "status"), Outcome.UNKNOWN)
+    if call.get("userDecision") == "rejected" or detail.get("rejected") is True:
+        outcome = Outcome.REJECTED
+    elif detail.get("applyFailed") is True:
+        outcome = Outcome.FAILED
+    elif outcome is Outcome.APPLIED:
+        outcome = calls.shell_outcome(detail.get("exitCodeV2", detail.get("exitCode")))
+    recorded = tuple(map(_hunk, as_objects(as_object(detail.get("diff")).get("chunks"))))
+    result = Result(outcome, first_text(detail, "output"), recorded, choices=messages.choices(request, detail))
+    conversation.finished_call(request, result, time)
+
+
+def _hunk(chunk: dict[str, Any]) -> Hunk:
+    lines = split_lines(first_text(chunk, "diffString").rstrip("\n"))
+    # Most versions set each line's mark apart with a space.
+    if all(line[1:2] in " " for line in lines):
+        lines = [line[:1] + line[2:] for line in lines]
+    return hunks.marked_lines(lines, as_count(chunk.get("newStart")))
