@@ -188,12 +188,20 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     """What was passed over or turned down."""
     files: tuple[str, ...] = ()
     """Relative to the checkout."""
+    is_declined_suggestion: bool = False
+    """The quote is the agent's suggestion, since the user's refusal did not name it."""
     mark: Mark = Mark.NONE
     superseded_by: DecisionId | None = None
 
     @property
     def id(self) -> DecisionId:
         return DecisionId(self.session, self.turn, self.quote_hash)
+
+    @property
+    def statement(self) -> str:
+        """The quote, and the description of the chosen option if it is an answer."""
+        is_whole = self.reason in self.quote or self.is_declined_suggestion
+        return self.quote if is_whole else f"{self.quote}: {self.reason}"
 
     @property
     def is_superseded(self) -> bool:

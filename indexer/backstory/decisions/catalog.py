@@ -11,9 +11,10 @@ from backstory.decisions import marks, ranking
 from backstory.decisions.findings import findings_of
 from backstory.decisions.register import Register
 from backstory.decisions.relations import folded
-from backstory.decisions.terms import Finding, terms_of
-from backstory.library.decisions import links_from
-from backstory.library.library import Library
+from backstory.decisions.terms import Finding, refused_text
+from backstory.errors import BadRequestError
+from backstory.library.decisions import links_from, save_mark
+from backstory.library.library import Library, UnknownSessionError
 from backstory.model import Decision, DecisionId, Mark, Session
 from backstory.projects import Scope
 
@@ -59,7 +60,7 @@ class Decisions:
     def search(self, text: str, limit: int) -> list[DecisionHit]:
         """Best first, superseded ones included."""
         self.register.refresh()
-        covered = ranking.coverage(self.register, terms_of(text))
+        covered = ranking.coverage(self.register, ranking.query_terms(self.register, text))
         entries, cosines = list(ranking.best(covered, limit + _CANDIDATES)), {}
         if (model := self.searcher().embedder) and any(map(str.isalnum, text)):
             from backstory.decisions.meaning import embedded
@@ -77,16 +78,12 @@ class Decisions:
 
     def find(self, id: DecisionId) -> Decision | None:
         """Resolve a citation, also of a dismissed decision. A restatement shares the fate of what it restates."""
-        found = self.library.find_turn(id.session, id.turn)
+        found = self._with_representative(id)
         if found is None:
             return None
-        session = found[0]
-        for group in self._groups(session):
-            for decision in (finding.decision for finding in group):
-                if (decision.turn, decision.quote_hash) == (id.turn, id.quote_hash):
-                    successor = marks.successors(links_from(self.library, session)).get(group[0].decision.id)
-                    return marks.with_successor(replace(decision, mark=group[0].decision.mark), successor)
-        return None
+        decision, representative = found
+        successors = marks.successors(links_from(self.library, self.session_of(decision)))
+        return marks.with_successor(replace(decision, mark=representative.mark), successors.get(representative.id))
 
     def current(self, decision: Decision) -> Decision:
         """The last of its line of successors, which is itself if it has none."""
@@ -96,15 +93,43 @@ class Decisions:
             decision = successor
         return decision
 
+    def mark(self, id: DecisionId, mark: Mark) -> None:
+        found = self._with_representative(id)
+        if found is None:
+            raise BadRequestError(f"Your library has no decision {id.quote_hash} in session {id.session}.")
+        save_mark(self.library, found[1], mark)
+
+    def session_of(self, decision: Decision) -> Session:
+        session = self.library.session(decision.session)
+        if session is None:
+            raise UnknownSessionError(f"Session {decision.session} is no longer in your Backstory library.")
+        return session
+
     def texts_to_embed(self) -> list["Wanted"]:
         self.register.refresh()
-        return [self.meanings.wanted()]
+        return [self.meanings.wanted(), self.refusals.wanted()]
 
     @cached_property
     def meanings(self) -> "Meanings":
-        from backstory.decisions.meaning import Meanings, statement_text
+        from backstory.decisions.meaning import Meanings
 
-        return Meanings(self.register, self.searcher().store, statement_text)
+        return Meanings(self.register, self.searcher().store, lambda decision: decision.statement)
+
+    @cached_property
+    def refusals(self) -> "Meanings":
+        """Of what each decision turned down."""
+        from backstory.decisions.meaning import Meanings
+
+        return Meanings(self.register, self.searcher().store, refused_text)
+
+    def _with_representative(self, id: DecisionId) -> tuple[Decision, Decision] | None:
+        """A statement, and the one that stands for all statements of that decision."""
+        found = self.library.find_turn(id.session, id.turn)
+        for group in self._groups(found[0]) if found else ():
+            for decision in (finding.decision for finding in group):
+                if (decision.turn, decision.quote_hash) == (id.turn, id.quote_hash):
+                    return decision, group[0].decision
+        return None
 
     def _groups(self, session: Session) -> list[list[Finding]]:
         return folded(marks.with_marks(self.library, session, findings_of(self.library, session)))

@@ -20,7 +20,7 @@ _LEAST_CONFIDENCE = 0.5
 _MOST_FILES = 5
 _LONGEST_TYPED_MESSAGE = 4000
 _FILE_NAME = re.compile(r"(?<![\w./@-])(?:[\w.-]+/)*[\w-][\w.-]*\.[a-z]{1,5}\b(?![(\w])")
-_DECLINING_ANSWER = re.compile(r"(?:no|none|neither|don'?t|do not|skip)\b(?!.*\bat all\b)", re.IGNORECASE)
+_DECLINING_ANSWER = re.compile(r"(?:no|none|neither|don'?t|do not|skip)\b", re.IGNORECASE)
 
 
 class _Sequel(Struct, frozen=True):

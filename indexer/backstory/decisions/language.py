@@ -89,7 +89,21 @@ PROBLEM = _any(r"""
     \b(?:currently|today|the~current|right~now|the~(?:bug|problem|issue|error)|root~cause|fails?|failed|failing|breaks?|broken|crash\w*|causes?|caused
     | (?:is|are|was)~(?:\w+ing|wrong|missing)|hard~to|cannot|can't|prevents~users|incorrectly|redundantly|wrongly)\b
 """)
+PROPOSAL = _any(rf"""
+    \b(?:we~(?:should|could|can|will|might|may|need~to|ought~to|want~to|plan~to)|we'll|let'?s|i(?:'d|~would)~like|i'll
+    | going~to|i~(?:propose|suggest|recommend|want~to|plan~to)|(?:how|what)~about|what~if|why~not|why~don't~we
+    | (?:should|shall|could)~(?:we|i)|the~(?:plan|idea|proposal)~is|it~would~be|worth~\w+ing)\b
+    | ^\W*(?:todo|idea|proposal|suggestion|plan|next|consider|maybe)\b | ^\[~\]
+    | {_OPENING}(?:use|add|switch|move|put|store|keep|replace|adopt|introduce|migrate|try)~
+""")
+NEGATION = _any(
+    r"(?<!why~)\b(?:not|never|no|without|avoid\w*|stop\w*|remov\w+|drop\w*|reject\w*|away~from|rid~of)\b | n't\b(?!~we)"
+)
 
+PROPOSALS_TITLE = _any(r"""
+    \b(?:proposals?|proposed|ideas?|plans?|to-?do|next~steps|roadmap|suggestions?)\W*$
+    | ^\W*(?:proposal|plan|idea|rfc)\b
+""")
 DECISIONS_TITLE = _any(r"\b(?:decisions?|decided|trade-?offs?|rationale|design~choices?|key~choices?)\b")
 REFUSALS_TITLE = _any(r"""
     \b(?:non-?goals?|out~of~scope|rejected|alternatives~considered|not~(?:doing|changing|included)|won'?t~do|why~not|does~not)\b

@@ -64,10 +64,6 @@ class Meanings:
         return text, text_hash(text) if text else 0
 
 
-def statement_text(decision: Decision) -> str:
-    return decision.quote if decision.reason in decision.quote else f"{decision.quote}: {decision.reason}"
-
-
 @lru_cache(maxsize=2048)
 def embedded(model: Embedder, text: str) -> Vectors:
     """A note is checked again after every pause in typing, and most of its sentences are as they were."""

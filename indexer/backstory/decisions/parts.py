@@ -17,11 +17,17 @@ _REPLACED = re.compile(
     r"\b(?:replac|swap)\w* ([^.;]{1,100}?) (?:with|for|by)\b"
     r"|\b(?:switch|mov|migrat|convert|chang)\w* [^.;]{0,60}?\bfrom ([^.;]{1,60}?) (?:to|→) "
 )
+_BOLD = re.compile(r"`[^`\n]*`|\*\*(?=\S)([^*\n]+)(?<=\S)\*\*")
 _LONGEST_PHRASE = 120
 
 
 def quote_hash(quote: str) -> str:
     return hashlib.blake2b(" ".join(quote.split()).encode(errors="replace"), digest_size=4).hexdigest()
+
+
+def without_emphasis(text: str) -> str:
+    """For places that would show the asterisks."""
+    return _BOLD.sub(lambda found: found[1] or found[0], text)
 
 
 def reason_in(statement: str) -> str:

@@ -6,13 +6,27 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from backstory.decisions.register import Entry, Register
-from backstory.decisions.terms import Terms
+from backstory.decisions.terms import Terms, terms_of
 
 _BACKGROUND_WEIGHT = 0.6
 _TERMS_OF_A_FULL_MATCH = 6
 _WITH_VECTORS = (-4.5, 3.5, 7.0)
 _BY_KEYWORDS = (-3.5, 7.0)
 """Log-odds: a constant, then the weights of the keyword coverage and of the cosine."""
+
+
+def query_terms(register: Register, text: str) -> Terms:
+    """A last word that no decision holds may be half typed, and becomes the commonest that it starts."""
+    terms, words = terms_of(text), text.lower().split()
+    last = terms_of(words[-1]) if words and text[-1].isalpha() else frozenset()
+    if len(last) != 1 or any(register.postings.get(term) for term in last) or len(words[-1]) < 2:
+        return terms
+    typed = words[-1]
+    completions = (
+        term for term in register.postings if term.startswith(typed) or (len(term) > 4 and typed.startswith(term))
+    )
+    completed = max(completions, key=lambda term: (len(register.postings[term]), term), default=None)
+    return terms - last | {completed} if completed else terms
 
 
 def coverage(register: Register, terms: Terms) -> dict[Entry, float]:

@@ -5,7 +5,7 @@ from typing import Self
 from msgspec import Struct
 
 from backstory.decisions import parts
-from backstory.model import Decision, Verdict
+from backstory.model import Decider, Decision, Verdict
 from backstory.search.analysis import STOP_WORDS, stem, tokens
 
 Terms = frozenset[str]
@@ -62,3 +62,11 @@ def chosen_text(decision: Decision) -> str:
     text = decision.quote.replace(decision.reason, " ", 1) if decision.reason else decision.quote
     start, end = parts.passed_over(text) or (0, 0)
     return f"{text[:start]} {text[end:]}"
+
+
+def refused_text(decision: Decision) -> str:
+    """What it turns down, put as a proposal if the transcript has it so."""
+    if not decision.alternative or parts.BEFORE_ANSWER in decision.quote:
+        return ""
+    is_reply = decision.kind is Verdict.REJECTED and decision.by is Decider.USER and decision.context
+    return decision.context if is_reply else decision.alternative

@@ -1,35 +1,65 @@
-"""Insert a passage into a note as a cited quote."""
+"""The forms in which a passage or a decision is written into Markdown. `link` is always its citation."""
 
-from collections.abc import Sequence
-
-from msgspec import Struct
+from collections.abc import Iterator
 
 from backstory import markdown
-from backstory.model import Session, Turn
+from backstory.decisions.parts import BEFORE_ANSWER, BETWEEN_ALTERNATIVES, without_emphasis
+from backstory.model import Decider, Decision, Session, Turn, Verdict
 from backstory.notes.citations import Citation, citation_link
-from backstory.notes.topic import paragraph_bounds
-from backstory.search.passages import searchable_text
 
 
-class Insertion(Struct, frozen=True):
-    """Text to insert at a place. Columns count code points, and lines end in `\\n`."""
+def cited_passage(session: Session, turn: Turn, start: int, end: int) -> list[str]:
+    from backstory.search.passages import searchable_text  # It brings numpy, which decisions do without.
 
-    line: int
-    column: int
-    text: str
-
-
-def cited_quote(session: Session, turn: Turn, start: int, end: int) -> list[str]:
     text = searchable_text(turn)
     starts_in_code = text.count("```", 0, start) % 2
-    quote = markdown.block_quote("```\n" * starts_in_code + text[start:end])
-    return [*quote, ">", f"> — {citation_link(session, Citation(session.id, turn.id), turn.time)}"]
+    link = citation_link(session, Citation(session.id, turn.id), turn.time)
+    return _cited("```\n" * starts_in_code + text[start:end], link)
 
 
-def place_block(lines: Sequence[str], line: int, block: list[str]) -> Insertion:
-    """On the line if it is blank, else after its paragraph, with a blank line on either side."""
-    last = paragraph_bounds(lines, line)[1]
-    is_blank = not lines[last].strip()
-    before = ("\n" if last and lines[last - 1].strip() else "") if is_blank else "\n\n"
-    after = "\n" if last + 1 == len(lines) or lines[last + 1].strip() else ""
-    return Insertion(last, 0 if is_blank else len(lines[last]), before + "\n".join(block) + after)
+def quote(decision: Decision, link: str) -> list[str]:
+    return _cited(decision.statement, attribution(decision, link))
+
+
+def inline_quote(decision: Decision, link: str) -> list[str]:
+    """One line, to stand within a sentence."""
+    return [f"“{markdown.inline(without_emphasis(decision.statement))}” ({attribution(decision, link)})"]
+
+
+def record(decision: Decision, link: str) -> list[str]:
+    """Labels rather than headings, since it must fit at any depth of a note, in a list and in a commit message."""
+    lines: list[str] = []
+    for label, text in record_parts(decision):
+        lines += (f"**{label}**", "", *markdown.block_quote(text), "")
+    files = f", concerning {', '.join(map(markdown.code, decision.files))}" if decision.files else ""
+    return [*lines, f"**Source:** {link}, decided by {decider(decision)}{files}"]
+
+
+def record_parts(decision: Decision) -> Iterator[tuple[str, str]]:
+    """With their labels, those that the transcript states."""
+    question, _, statement = decision.quote.rpartition(BEFORE_ANSWER)
+    alternatives = decision.alternative.split(BETWEEN_ALTERNATIVES)
+    parts = {
+        "Context": question or decision.context,
+        "Suggestion, declined" if decision.is_declined_suggestion else "Decision": statement,
+        "Reason": decision.reason,
+        "Passed over": "\n".join(f"- {each}" for each in alternatives) if alternatives[1:] else alternatives[0],
+    }
+    return ((label, text) for label, text in parts.items() if text.strip())
+
+
+def decider(decision: Decision) -> str:
+    return "the user" if decision.by is Decider.USER else "the agent"
+
+
+def verdict(decision: Decision) -> str:
+    return "Rejected" if decision.kind is Verdict.REJECTED else "Chosen"
+
+
+def attribution(decision: Decision, link: str) -> str:
+    """Quoted alone, a suggestion would read as the opposite of what was decided."""
+    return f"declined in {link}" if decision.is_declined_suggestion else link
+
+
+def _cited(text: str, source: str) -> list[str]:
+    return [*markdown.block_quote(text), ">", f"> — {source}"]

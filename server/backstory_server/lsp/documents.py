@@ -5,7 +5,7 @@ from functools import cached_property
 
 from lsprotocol import types
 
-from backstory.notes.quotes import Insertion
+from backstory.notes.note import Insertion
 from backstory.system import canonical_path, real_path
 from backstory.text import split_lines
 

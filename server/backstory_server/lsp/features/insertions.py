@@ -1,56 +1,119 @@
-"""Insert a passage as a cited quote: by code action, or for a hit that the user picked."""
+"""Insert decisions and passages with their citations: by code action, or as the user picked them."""
 
+import re
 from collections.abc import Iterator
 
 from lsprotocol import types
 from msgspec import Struct
 
-from backstory.notes.quotes import cited_quote, place_block
-from backstory.notes.topic import topic_at
-from backstory.search.passages import PROSE, searchable_text, spans
-from backstory.search.query import Query
+from backstory.decisions.catalog import DecisionHit
+from backstory.errors import BadRequestError
+from backstory.library.touches import project_file
+from backstory.model import DecisionId
+from backstory.notes import suggestions
+from backstory.notes.log import headline
+from backstory.notes.note import Line
+from backstory.notes.quotes import cited_passage
+from backstory.search.passages import searchable_text, spans
 from backstory.text import day, one_line
-from backstory.transcripts.files import SUFFIX
+from backstory_server.lsp import writing
 from backstory_server.lsp.feature import Context, DocumentId, Feature, Position, Route
-from backstory_server.lsp.links import saved_turn
+from backstory_server.lsp.links import saved_session, saved_turn
 
-_MOST_ACTIONS = 5
-_LEAST_RELEVANCE = 0.3
+_TITLE_CHARACTERS = 70
+_LONGEST_TOPIC = 600
 
 
 class InsertionParams(Struct, rename="camel"):
     text_document: DocumentId
     position: Position
     session: str
-    turn: str
+    turn: str | None = None
     start: int = 0
     end: int | None = None
 
 
+class DecisionInsertionParams(Struct, rename="camel"):
+    text_document: DocumentId
+    position: Position
+    session: str
+    turn: str
+    quote_hash: str
+    form: writing.Form = "quote"
+
+
 def code_actions(context: Context, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
-    document = context.document
-    if not document.is_prose or document.uri.endswith(SUFFIX):
-        return
-    line, _ = document.point(params.range.end)
-    topic = topic_at(document.lines, line, document.selection(params.range))
-    for hit in context.history.searcher.search(Query(topic), _MOST_ACTIONS, PROSE) if topic else ():
-        passage = hit.passage
-        if hit.relevance >= _LEAST_RELEVANCE and passage.turn:
-            block = cited_quote(passage.session, passage.turn, passage.start, passage.end)
-            yield types.CodeAction(
-                title=f"Insert quote from “{one_line(passage.session.title, 60)}” ({day(passage.session.started)})",
-                kind=types.CodeActionKind.RefactorRewrite,
-                edit=document.edit(place_block(document.lines, line, block)),
-            )
+    if writing.is_note(context.document):
+        yield from _in_a_note(context, params)
+    # Editors ask by themselves wherever the cursor rests, and any answer lights a bulb.
+    elif params.context.trigger_kind == types.CodeActionTriggerKind.Invoked:
+        yield from _in_code(context, params)
 
 
 def insertion(context: Context, params: InsertionParams) -> types.WorkspaceEdit:
-    session, turn = saved_turn(context.history, params.session, params.turn)
-    end = next(spans(searchable_text(turn)), (0, 0))[1] if params.end is None else params.end
+    """Without a turn, the session's opening request."""
+    history, turn_id = context.history, params.turn
+    if turn_id is None:
+        turns = history.library.turns(saved_session(history, params.session))
+        turn_id = min(turns, key=lambda turn: (not turn.is_prompt, turn.rewound)).id if turns else ""
+    session, turn = saved_turn(history, params.session, turn_id)
+    text = searchable_text(turn)
+    end = params.start + next(spans(text[params.start :]), (0, 0))[1] if params.end is None else params.end
     line, _ = context.document.point(params.position.as_lsp())
-    return context.document.edit(
-        place_block(context.document.lines, line, cited_quote(session, turn, params.start, end))
-    )
+    return writing.block_edit(context.document, line, cited_passage(session, turn, params.start, end))
 
 
-FEATURE = Feature(code_actions=code_actions, methods=(Route("backstory/insertion", insertion, InsertionParams),))
+def decision_insertion(context: Context, params: DecisionInsertionParams) -> types.WorkspaceEdit:
+    decisions = context.history.decisions
+    decision = decisions.find(DecisionId(params.session, params.turn, params.quote_hash))
+    if decision is None:
+        raise BadRequestError(f"Your library has no decision {params.quote_hash} in session {params.session}.")
+    line, _ = context.document.point(params.position.as_lsp())
+    return writing.decision_edit(context.document, line, decisions.session_of(decision), decision, params.form)
+
+
+def _in_a_note(context: Context, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
+    document, note = context.document, writing.note_of(context.document)
+    line, column = document.point(params.range.end)
+    selection = document.selection(params.range)
+    line -= bool(selection) and column == 0 and line > 0
+    topic = note.topic_at(line, selection) if selection or note.kinds[line] is not Line.VERBATIM else ""
+    if not topic:
+        return
+    found = suggestions.for_a_note(context.history.decisions, topic, writing.cited_in(document))
+    yield from (_decision_action(context, line, hit, "quote", "Insert decision") for hit in found.decisions)
+    for passage in found.passages:
+        assert passage.turn
+        block = cited_passage(passage.session, passage.turn, passage.start, passage.end)
+        title = f"Insert quote from “{one_line(passage.session.title, 60)}” ({day(passage.session.started)})"
+        yield _action(title, writing.block_edit(document, line, block))
+    yield from (_decision_action(context, line, hit, "record", "Insert decision record") for hit in found.decisions)
+
+
+def _in_code(context: Context, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
+    document, (line, _) = context.document, context.document.point(params.range.start)
+    topic = (document.selection(params.range).strip() or document.lines[line])[:_LONGEST_TOPIC]
+    if not re.search(r"\w", topic) or not writing.syntax_at(document, line):
+        return
+    history = context.history
+    file = project_file(history.library, history.scope, document.path) if document.path else None
+    for hit in suggestions.for_code(history.decisions, topic, file.path if file else "", writing.cited_in(document)):
+        yield _decision_action(context, line, hit, "quote", "Insert decision as a comment")
+
+
+def _decision_action(context: Context, line: int, hit: DecisionHit, form: writing.Form, verb: str) -> types.CodeAction:
+    title = f"{verb}: “{one_line(headline(hit.decision), _TITLE_CHARACTERS)}” ({day(hit.decision.time)})"
+    return _action(title, writing.decision_edit(context.document, line, hit.session, hit.decision, form))
+
+
+def _action(title: str, edit: types.WorkspaceEdit) -> types.CodeAction:
+    return types.CodeAction(title, types.CodeActionKind.RefactorRewrite, edit=edit)
+
+
+FEATURE = Feature(
+    code_actions=code_actions,
+    methods=(
+        Route("backstory/insertion", insertion, InsertionParams),
+        Route("backstory/decisionInsertion", decision_insertion, DecisionInsertionParams),
+    ),
+)

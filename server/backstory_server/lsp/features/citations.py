@@ -1,0 +1,76 @@
+"""Citations are live: hover shows the exchange, and links and go-to-definition open the turn."""
+
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from backstory import markdown
+from backstory.history import History
+from backstory.model import Decision, Mark
+from backstory.notes.citations import Cited, citation_at, citations_in
+from backstory.notes.quotes import decider, verdict
+from backstory.notes.sources import Source, exchange, resolve
+from backstory.sources import agent_name
+from backstory.text import day
+from backstory.transcripts.files import Location
+from backstory_server.lsp.feature import Context, Feature, Route, markdown_hover
+from backstory_server.lsp.links import lsp_location, transcript_link
+
+_ELSEWHERE = (
+    "This conversation is not in your Backstory library. "
+    "It was probably held on a teammate's machine, and histories are not shared."
+)
+
+
+def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
+    cited = _cited_at(context, params.position)
+    if cited is None:
+        return None
+    source = resolve(context.history.decisions, cited.citation)
+    text = _card(context.history, source) if source else _ELSEWHERE
+    return markdown_hover(text, context.document.range(cited.line, cited.start, cited.end))
+
+
+def definition(context: Context, params: types.DefinitionParams) -> types.Location | None:
+    cited = _cited_at(context, params.position)
+    source = resolve(context.history.decisions, cited.citation) if cited else None
+    return lsp_location(_location(context.history, source)) if source else None
+
+
+def links(context: Context) -> Iterator[types.DocumentLink]:
+    for cited in citations_in(context.document.lines):
+        if source := resolve(context.history.decisions, cited.citation):
+            target = _location(context.history, source)
+            place = context.document.range(cited.line, cited.start, cited.end)
+            yield types.DocumentLink(place, f"{target.path.as_uri()}#L{target.line + 1}", "Open the conversation")
+
+
+def _cited_at(context: Context, position: types.Position) -> Cited | None:
+    return citation_at(context.document.lines, *context.document.point(position))
+
+
+def _location(history: History, source: Source) -> Location:
+    return history.transcripts.locate_text(source.session, source.turn, source.offset)
+
+
+def _card(history: History, source: Source) -> str:
+    session, turn, decision = source.session, source.turn, source.decision
+    facts = [transcript_link(history, session, turn.id), agent_name(session.agent), day(turn.time or session.started)]
+    standing = ("", _standing(history, decision)) if decision else ()
+    return "\n".join([" · ".join(facts), *standing, *exchange(history.library, source)])
+
+
+def _standing(history: History, decision: Decision) -> str:
+    current = history.decisions.current(decision)
+    if current is not decision:
+        link = transcript_link(history, history.decisions.session_of(current), current.turn, day(current.time))
+        state = "Superseded" if decision.mark is Mark.SUPERSEDED else "Seems superseded"
+        return f"**{state}** on {link}: “{markdown.inline(current.statement, 300)}”"
+    if decision.mark in (Mark.SUPERSEDED, Mark.DISMISSED):
+        return f"You marked this decision as **{decision.mark}**."
+    return f"{verdict(decision)} by {decider(decision)} ({'; '.join(decision.evidence)})."
+
+
+FEATURE = Feature(
+    order=10, hover=hover, document_links=links, methods=(Route(types.TEXT_DOCUMENT_DEFINITION, definition),)
+)
