@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from msgspec import Struct
 
 from backstory.diagnosis import AgentReport, diagnose
+from backstory.handoff.summary import summary_of
 from backstory.history import History
 from backstory.model import Session
 from backstory.sources import agent_name
@@ -47,6 +48,10 @@ class SessionRow(Struct, rename="camel"):
         )
 
 
+class ListRow(SessionRow):
+    summary: str
+
+
 class Explanation(Struct, rename="camel"):
     signals: dict[str, float]
     """Their sum decides the order. Their names may change between versions."""
@@ -81,6 +86,10 @@ class Status(Struct, rename="camel"):
     stamp: int
     """Changes when the history does."""
     progress: dict[str, Any] | None = None
+
+
+def list_row(history: History, session: Session) -> ListRow:
+    return ListRow.of(history, session, summary=summary_of(history.library, session).line(session.title))
 
 
 def hit_row(history: History, hit: "Hit", *, explain: bool = False) -> HitRow:

@@ -2,19 +2,21 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
 from msgspec import Struct
 
 from backstory.config import Folders
+from backstory.handoff.summary import summary_markdown, summary_of
 from backstory.library.library import Library
-from backstory.model import Session, Turn
+from backstory.model import Decision, Session, Turn
 from backstory.system import make_private_folder, remove, write_atomically
 from backstory.transcripts.render import LINES_BEFORE_TEXT, render, turn_mark
 
 SUFFIX = ".backstory.md"
-_LAYOUT = 1
+_LAYOUT = 2
 """Raise it when transcripts are rendered differently, and they are written again."""
 _FOOTER = re.compile(r"<!-- \w+ \d+ \d+ session (\d+) -->\s*\Z")
 
@@ -26,11 +28,12 @@ class Location(Struct, frozen=True):
 
 
 class Transcripts:
-    def __init__(self, folders: Folders, library: Library) -> None:
-        self._root, self._library = folders.transcripts, library
+    def __init__(self, folders: Folders, library: Library, decisions_of: Callable[[Session], list[Decision]] = lambda _: []) -> None:
+        self._root, self._library, self._decisions_of = folders.transcripts, library, decisions_of
 
     def markdown(self, session: Session) -> str:
-        return render(session, self._library.turns(session))
+        summary = summary_markdown(summary_of(self._library, session), self._decisions_of(session))
+        return render(session, self._library.turns(session), summary)
 
     def locate(self, session: Session, turn_id: str | None = None) -> Location:
         """The line that opens a turn, or the top. The file is written first if it is missing or outdated."""

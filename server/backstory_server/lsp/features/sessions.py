@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from backstory_server.lsp.feature import Context, Feature, Route
-from backstory_server.rows import SessionRow
+from backstory_server.rows import ListRow, list_row
 
 _Count = Annotated[int, Meta(ge=0, lt=1 << 31)]
 
@@ -16,10 +16,10 @@ class SessionsParams(Struct):
     all: bool = False
 
 
-def sessions(context: Context, params: SessionsParams) -> list[SessionRow]:
+def sessions(context: Context, params: SessionsParams) -> list[ListRow]:
     history = context.workspace.history(everything=params.all)
     return [
-        SessionRow.of(history, session)
+        list_row(history, session)
         for session in history.library.sessions(history.scope, params.limit, params.offset)
     ]
 

@@ -1,0 +1,1 @@
+"""Hand history to the next agent, or to a person in a hurry."""

@@ -1,0 +1,198 @@
+"""A hand-off within a budget. Every line is quoted or derived from a transcript, and cited."""
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from backstory import markdown
+from backstory.handoff import state
+from backstory.handoff.envelope import enveloped, estimate_tokens
+from backstory.handoff.excerpts import closing_report, lead, requests, standing
+from backstory.handoff.selection import Work
+from backstory.model import Decision, Role, Session, Turn, Verdict
+from backstory.notes.citations import Citation, citation_link
+from backstory.text import shorten
+
+DEFAULT_BUDGET = 3000
+
+
+class _Section(StrEnum):
+    SESSIONS = "Sessions"
+    GOAL = "Goal"
+    MATCHES = "Most relevant"
+    DECISIONS = "Decisions"
+    REJECTED = "Rejected approaches"
+    FILES = "Files in flight"
+    COMMITS = "Commits"
+    BLOCKERS = "Blockers"
+    TODOS = "Open to-dos"
+    NEXT = "Likely next steps"
+    EXCHANGE = "Last exchange"
+
+
+_WORTH = {
+    _Section.GOAL: (100, 14),
+    _Section.SESSIONS: (96, 6),
+    _Section.MATCHES: (95, 15),
+    _Section.REJECTED: (90, 5),
+    _Section.BLOCKERS: (88, 10),
+    _Section.TODOS: (85, 4),
+    _Section.DECISIONS: (80, 4),
+    _Section.NEXT: (75, 8),
+    _Section.FILES: (70, 3),
+    _Section.COMMITS: (60, 6),
+}
+"""What a section's best line is worth, and how much less each further one is."""
+_LEAST_WORTH = 25
+_SMALLEST_QUOTE = 80
+
+
+class Match(Struct, frozen=True):
+    """A passage that made a session part of the pack."""
+
+    session: Session
+    turn: Turn
+    text: str
+
+
+def context_pack(
+    works: Sequence[Work],
+    decisions_of: Callable[[Session], list[Decision]],
+    budget: int,
+    matches: Sequence[Match] = (),
+) -> str:
+    """`works` end with the one to carry on from. The pack is empty if the budget holds no line at all."""
+    pack, writer = _Pack(budget), _Writer(works)
+    candidates = [
+        (worth, section, position, line)
+        for section, lines in writer.sections(decisions_of, matches).items()
+        for rank, (position, line) in enumerate(lines)
+        if (worth := _WORTH[section][0] - rank * _WORTH[section][1]) >= _LEAST_WORTH
+    ]
+    for _, section, position, line in sorted(candidates, key=lambda candidate: -candidate[0]):
+        pack.add(section, position, f"- {line}")
+    for position, byline, text in writer.last_exchange():
+        room = 3 * (budget - estimate_tokens(pack.text()))
+        limit = min(len(text), room // 3 if position == 0 else room)
+        while not pack.add(_Section.EXCHANGE, position, "\n".join([byline, *markdown.block_quote(shorten(text, limit)), ""])):
+            if (limit := limit * 4 // 5) < _SMALLEST_QUOTE:
+                break
+    return pack.text() if pack.lines else ""
+
+
+class _Pack:
+    def __init__(self, budget: int) -> None:
+        self._budget = budget
+        self.lines: list[tuple[_Section, float, str]] = []
+
+    def add(self, section: _Section, position: float, line: str) -> bool:
+        self.lines.append((section, position, line))
+        fits = estimate_tokens(self.text()) <= self._budget
+        if not fits:
+            self.lines.pop()
+        return fits
+
+    def text(self) -> str:
+        parts = []
+        for section in _Section:
+            if lines := sorted((position, line) for owner, position, line in self.lines if owner is section):
+                parts += ["", f"## {section}", *(line for _, line in lines)]
+        return enveloped("\n".join(parts).rstrip("\n"))
+
+
+_Lines = list[tuple[float, str]]
+"""Most useful first, each with its position in the section."""
+
+
+class _Writer:
+    def __init__(self, works: Sequence[Work]) -> None:
+        self._works = works
+        self._labels = {work.session.id: f"s{number}" for number, work in enumerate(works, 1)}
+
+    def sections(self, decisions_of: Callable[[Session], list[Decision]], matches: Sequence[Match]) -> dict[_Section, _Lines]:
+        last = self._works[-1]
+        decisions = [d for work in self._works for d in decisions_of(work.session) if not d.is_superseded]
+        return {
+            _Section.SESSIONS: [(-n, self._introduction(work)) for n, work in enumerate(reversed(self._works))],
+            _Section.GOAL: list(self._goals()),
+            _Section.MATCHES: [(n, self._line(m.text, m.session, m.turn, 600)) for n, m in enumerate(matches)],
+            _Section.DECISIONS: self._decisions([d for d in decisions if d.kind is Verdict.CHOSEN]),
+            _Section.REJECTED: self._decisions([d for d in decisions if d.kind is Verdict.REJECTED]),
+            _Section.FILES: list(enumerate(self._files())),
+            _Section.COMMITS: [(-n, line) for n, line in enumerate(self._commits())],
+            _Section.BLOCKERS: self._notes(last, list(state.blockers(last.turns))),
+            _Section.TODOS: self._todos(),
+            _Section.NEXT: self._notes(last, list(state.next_steps(last.turns))),
+        }
+
+    def last_exchange(self) -> Iterator[tuple[int, str, str]]:
+        """Most useful first: the prompt, the last reply, the report on the work, and then the replies between."""
+        work = self._works[-1]
+        said = [turn for turn in standing(work.turns) if turn.text and not turn.call]
+        telling = requests(work.turns)
+        exchange = said[said.index(telling[-1]) :] if telling else said
+        order = [*exchange[:1], closing_report(work.turns), *reversed(exchange)]
+        for turn in dict.fromkeys(turn for turn in order if turn in exchange):
+            assert turn
+            speaker = "User" if turn.role is Role.USER else "Agent"
+            yield exchange.index(turn), f"{speaker} {self._cite(work.session.id, turn.id)}:", turn.text
+
+    def _introduction(self, work: Work) -> str:
+        session = work.session
+        link = citation_link(session, Citation(session.id, work.turns[0].id), session.updated)
+        return f"{self._labels[session.id]}: {link}" + (f", on {markdown.code(session.branch)}" if session.branch else "")
+
+    def _goals(self) -> Iterator[tuple[float, str]]:
+        asked = [(number, work, requests(work.turns)) for number, work in enumerate(self._works)]
+        openings = [(number, work, turns[0], 500) for number, work, turns in reversed(asked) if turns]
+        later = [(number, work, turn, 220) for number, work, turns in reversed(asked) for turn in reversed(turns[1:])]
+        for number, work, turn, limit in (*openings, *later):
+            position = number + work.turns.index(turn) / len(work.turns)
+            yield position, self._line(lead(turn.text, limit), work.session, turn, limit)
+
+    def _decisions(self, decisions: list[Decision]) -> _Lines:
+        lines = []
+        for decision in sorted(decisions, key=lambda d: (-round(d.confidence, 1), -d.time)):
+            parts = [decision.quote, *(f"({text})" for text in [decision.reason] if text and text not in decision.quote)]
+            if decision.kind is Verdict.REJECTED and decision.alternative and decision.alternative not in decision.quote:
+                parts.insert(0, f"{shorten(decision.alternative, 160)} →")
+            citation = self._cite(decision.session, decision.turn, decision.quote_hash)
+            lines.append((decision.time, f"{_plain(' '.join(parts), 400)} {citation}"))
+        return lines
+
+    def _files(self) -> list[str]:
+        latest: dict[str, tuple[Work, Turn, bool]] = {}
+        committed_since = False
+        for work in reversed(self._works):
+            for path, (turn, committed) in work.files.items():
+                latest.setdefault(path, (work, turn, committed or committed_since))
+            committed_since |= any(turn.call and turn.call.commits for turn in work.turns)
+        return [
+            f"{markdown.code(path)}{'' if committed else ', no commit since'} {self._cite(work.session.id, turn.id)}"
+            for path, (work, turn, committed) in sorted(latest.items(), key=lambda entry: entry[1][2])
+        ]
+
+    def _commits(self) -> Iterator[str]:
+        for work in reversed(self._works):
+            for turn in reversed(work.turns):
+                for commit in reversed(turn.call.commits) if turn.call else ():
+                    yield self._line(f"{commit.hash} {commit.subject}", work.session, turn, 120)
+
+    def _todos(self) -> _Lines:
+        """A later session's list replaces an earlier one's."""
+        keepers = [work for work in self._works if any(turn.call and turn.call.todos for turn in work.turns)]
+        return self._notes(keepers[-1], state.open_todos(keepers[-1].turns)) if keepers else []
+
+    def _notes(self, work: Work, notes: list[state.Note]) -> _Lines:
+        return [(number, self._line(text, work.session, turn, 260)) for number, (text, turn) in enumerate(notes)]
+
+    def _line(self, text: str, session: Session, turn: Turn, limit: int) -> str:
+        return f"{_plain(text, limit)} {self._cite(session.id, turn.id)}"
+
+    def _cite(self, session: str, turn: str, quote_hash: str | None = None) -> str:
+        return f"[{self._labels[session]}]({Citation(session, turn, quote_hash).uri})"
+
+
+def _plain(text: str, limit: int) -> str:
+    return markdown.inline(text.replace("**", ""), limit)

@@ -1,0 +1,45 @@
+"""Carry on from a session: with its context in a new one, or by resuming it."""
+
+from msgspec import Struct
+
+from backstory.context import context_of_sessions
+from backstory.errors import BackstoryError
+from backstory.handoff.pack import DEFAULT_BUDGET
+from backstory.handoff.resume import CannotResumeError, Resumption, resumption
+from backstory_server.lsp.feature import Context, Feature, Route
+from backstory_server.lsp.links import saved_session
+
+
+class ContextParams(Struct):
+    session: str | None = None
+    budget: int = DEFAULT_BUDGET
+
+
+class Pack(Struct):
+    text: str
+
+
+class ResumeParams(Struct):
+    session: str
+    shell: str = ""
+
+
+class Refusal(Struct):
+    problem: str
+
+
+def pack(context: Context, params: ContextParams) -> Pack:
+    text = context_of_sessions(context.history, [params.session] if params.session else [], params.budget)
+    if not text:
+        raise BackstoryError("This workspace has no session to hand over yet.")
+    return Pack(text)
+
+
+def resume(context: Context, params: ResumeParams) -> Resumption | Refusal:
+    try:
+        return resumption(context.history.library, saved_session(context.history, params.session), params.shell)
+    except CannotResumeError as error:
+        return Refusal(str(error))
+
+
+FEATURE = Feature(methods=(Route("backstory/context", pack, ContextParams), Route("backstory/resume", resume, ResumeParams)))
