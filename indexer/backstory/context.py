@@ -2,43 +2,47 @@
 
 from collections.abc import Sequence
 
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, BadRequestError
 from backstory.handoff.pack import Match, context_pack
 from backstory.handoff.selection import Work, latest_work, with_origins
 from backstory.history import History
-from backstory.library.touches import project_file
-from backstory.provenance.files import file_history
+from backstory.model import Session
+from backstory.provenance.why import Provenance, saved_text
 from backstory.search.query import parse_query
 
 _MOST_SESSIONS = 3
 
 
-def context_of_sessions(history: History, prefixes: Sequence[str], budget: int) -> str:
-    """Of the given sessions, or without any, of the latest real work."""
+def context_pack_of(
+    history: History, budget: int, sessions: Sequence[str] = (), query: str | None = None, path: str | None = None
+) -> str:
+    """About sessions, a query or a canonical path, or else the latest real work. Empty if no session is found."""
     library, scope = history.library, history.scope
-    sessions = [library.session_by_prefix(prefix, scope) for prefix in prefixes]
-    works = with_origins(library, scope, sessions) if sessions else latest_work(library, scope)
-    return _pack(history, works, budget)
-
-
-def context_of_query(history: History, query: str, budget: int) -> str:
-    hits = history.searcher.search(parse_query(query), _MOST_SESSIONS)
-    passages = [hit.passage for hit in hits if hit is hits[0] or hit.relevance >= max(0.8 * hits[0].relevance, 0.5)]
-    works = [Work(history.library, history.scope, passage.session) for passage in reversed(passages)]
-    return _pack(history, works, budget, [Match(p.session, p.turn, p.text) for p in passages if p.turn])
-
-
-def context_of_file(history: History, path: str, budget: int) -> str:
-    """`path` is canonical."""
-    file = project_file(history.library, history.scope, path)
-    visits = file_history(history.library, history.scope, file) if file else []
-    chosen = ([visit for visit in visits if visit.edited] or visits)[:_MOST_SESSIONS]
-    return _pack(history, [Work(history.library, history.scope, visit.session) for visit in reversed(chosen)], budget)
-
-
-def _pack(history: History, works: list[Work], budget: int, matches: Sequence[Match] = ()) -> str:
+    if sum(map(bool, (sessions, query, path))) > 1:
+        raise BadRequestError("Name sessions, a query or a file, and only one of them.")
+    matches = _matches(history, query) if query else []
+    if query or path:
+        found = _editors(history, path) if path else [match.session for match in matches]
+        works = [Work(library, scope, session) for session in reversed(found)]
+    elif sessions:
+        works = with_origins(library, scope, [library.session_by_prefix(prefix, scope) for prefix in sessions])
+    else:
+        works = latest_work(library, scope)
     works = [work for work in works if work.turns]
     pack = context_pack(works, history.decisions.of_session, budget, matches) if works else ""
     if works and not pack:
         raise BackstoryError(f"A budget of {budget} tokens holds no line of the hand-off. Try 300 or more.")
     return pack
+
+
+def _matches(history: History, query: str) -> list[Match]:
+    hits = history.searcher.search(parse_query(query), _MOST_SESSIONS)
+    close = (hit.passage for hit in hits if hit is hits[0] or hit.relevance >= max(0.8 * hits[0].relevance, 0.5))
+    return [Match(passage.session, passage.turn, passage.text) for passage in close if passage.turn]
+
+
+def _editors(history: History, path: str) -> list[Session]:
+    provenance = Provenance(history.library, history.scope, history.config.settings.redact)
+    file = provenance.file(path)
+    visits = provenance.why_file(file, saved_text(path)) if file else []
+    return [visit.session for visit in visits if visit.action == visits[0].action][:_MOST_SESSIONS]

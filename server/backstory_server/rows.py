@@ -9,6 +9,7 @@ from msgspec import Struct
 from backstory.diagnosis import AgentReport, diagnose
 from backstory.handoff.summary import summary_of
 from backstory.history import History
+from backstory.library.reminders import latest_given
 from backstory.model import Session
 from backstory.sources import agent_name
 from backstory.text import iso_time
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 
 DEFAULT_LIMIT = 20
+_LATEST_REMINDERS = 10
 
 
 class SessionRow(Struct, rename="camel"):
@@ -74,6 +76,17 @@ class HitRow(SessionRow, omit_defaults=True):
     explanation: Explanation | None = None
 
 
+class ReminderRow(Struct, rename="camel"):
+    """Something that the prompt hook added to the session `recipient`."""
+
+    recipient: str
+    session: str
+    title: str
+    turn: str
+    label: str
+    date: str
+
+
 class Status(Struct, rename="camel"):
     sessions: int
     keywords: str
@@ -85,6 +98,7 @@ class Status(Struct, rename="camel"):
     saves_all_projects: bool
     stamp: int
     """Changes when the history does."""
+    reminders: list[ReminderRow] = []
     progress: dict[str, Any] | None = None
 
 
@@ -125,6 +139,11 @@ def status_row(history: History, keywords: str, vectors: str, problems: Iterable
         data_folder=str(folders.data),
         saves_all_projects=history.config.settings.save_all_projects,
         stamp=history.library.database.stamp(),
+        reminders=[
+            ReminderRow(given.recipient, given.session, source.title, given.turn, given.label, iso_time(given.time))
+            for given in latest_given(history.library, history.scope, _LATEST_REMINDERS)
+            if (source := history.library.session(given.session))
+        ],
     )
 
 

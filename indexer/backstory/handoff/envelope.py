@@ -1,4 +1,4 @@
-"""All that is handed to an agent is marked as quoted history, and readers leave what is so marked out of the library."""
+"""What an agent is handed is marked as quoted history, and readers leave what is so marked out of the library."""
 
 import re
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from backstory.model import Kind, Role, Turn
+from backstory.model import Decision, Kind, Role, Turn, Verdict
 from backstory.text import one_line
 
 _FENCED_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -22,6 +22,16 @@ def lead(text: str, limit: int) -> str:
             break
         taken = f"{taken} {sentence}".strip()
     return one_line(taken or text, limit)
+
+
+def decision_line(decision: Decision) -> str:
+    """The quote, with what it turned down and its reason where it does not hold them itself."""
+    parts = [decision.quote.replace("**", "")]
+    if decision.kind is Verdict.REJECTED and decision.alternative and decision.alternative not in decision.quote:
+        parts.insert(0, f"{one_line(decision.alternative, 160)} →")
+    if decision.reason and decision.reason not in decision.quote:
+        parts.append(f"({decision.reason})")
+    return " ".join(parts)
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -63,5 +73,7 @@ def reports(turns: Sequence[Turn]) -> list[Turn]:
 def closing_report(turns: Sequence[Turn]) -> Turn | None:
     """The last report on the work itself. "Committed as 4be91c0" says less than the one before it."""
     found = reports(turns)
-    telling = (t for t in reversed(found[-3:]) if len(t.text) >= _TELLING_REPLY and not _ABOUT_A_COMMIT.search(t.text[:60]))
+    telling = (
+        t for t in reversed(found[-3:]) if len(t.text) >= _TELLING_REPLY and not _ABOUT_A_COMMIT.search(t.text[:60])
+    )
     return next(telling, found[-1] if found else None)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from backstory import markdown
 from backstory.handoff import state
 from backstory.handoff.envelope import enveloped, estimate_tokens
-from backstory.handoff.excerpts import closing_report, lead, requests, standing
+from backstory.handoff.excerpts import closing_report, decision_line, lead, requests, standing
 from backstory.handoff.selection import Work
 from backstory.model import Decision, Role, Session, Turn, Verdict
 from backstory.notes.citations import Citation, citation_link
@@ -75,7 +75,9 @@ def context_pack(
     for position, byline, text in writer.last_exchange():
         room = 3 * (budget - estimate_tokens(pack.text()))
         limit = min(len(text), room // 3 if position == 0 else room)
-        while not pack.add(_Section.EXCHANGE, position, "\n".join([byline, *markdown.block_quote(shorten(text, limit)), ""])):
+        while not pack.add(
+            _Section.EXCHANGE, position, "\n".join([byline, *markdown.block_quote(shorten(text, limit)), ""])
+        ):
             if (limit := limit * 4 // 5) < _SMALLEST_QUOTE:
                 break
     return pack.text() if pack.lines else ""
@@ -110,7 +112,9 @@ class _Writer:
         self._works = works
         self._labels = {work.session.id: f"s{number}" for number, work in enumerate(works, 1)}
 
-    def sections(self, decisions_of: Callable[[Session], list[Decision]], matches: Sequence[Match]) -> dict[_Section, _Lines]:
+    def sections(
+        self, decisions_of: Callable[[Session], list[Decision]], matches: Sequence[Match]
+    ) -> dict[_Section, _Lines]:
         last = self._works[-1]
         decisions = [d for work in self._works for d in decisions_of(work.session) if not d.is_superseded]
         return {
@@ -141,7 +145,9 @@ class _Writer:
     def _introduction(self, work: Work) -> str:
         session = work.session
         link = citation_link(session, Citation(session.id, work.turns[0].id), session.updated)
-        return f"{self._labels[session.id]}: {link}" + (f", on {markdown.code(session.branch)}" if session.branch else "")
+        return f"{self._labels[session.id]}: {link}" + (
+            f", on {markdown.code(session.branch)}" if session.branch else ""
+        )
 
     def _goals(self) -> Iterator[tuple[float, str]]:
         asked = [(number, work, requests(work.turns)) for number, work in enumerate(self._works)]
@@ -154,11 +160,8 @@ class _Writer:
     def _decisions(self, decisions: list[Decision]) -> _Lines:
         lines = []
         for decision in sorted(decisions, key=lambda d: (-round(d.confidence, 1), -d.time)):
-            parts = [decision.quote, *(f"({text})" for text in [decision.reason] if text and text not in decision.quote)]
-            if decision.kind is Verdict.REJECTED and decision.alternative and decision.alternative not in decision.quote:
-                parts.insert(0, f"{shorten(decision.alternative, 160)} →")
             citation = self._cite(decision.session, decision.turn, decision.quote_hash)
-            lines.append((decision.time, f"{_plain(' '.join(parts), 400)} {citation}"))
+            lines.append((decision.time, f"{_plain(decision_line(decision), 400)} {citation}"))
         return lines
 
     def _files(self) -> list[str]:

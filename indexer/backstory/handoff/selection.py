@@ -80,7 +80,9 @@ def _continues(library: Library, later: Work, earlier: Work, everyday_files: set
     # Unrelated work shares the trunk and its busiest files, so there it takes more to be joined.
     is_trunk = later.session.branch in _TRUNKS
     pause = later.session.started - earlier.session.updated
-    if later.session.branch != earlier.session.branch or pause > (_LONGEST_PAUSE_ON_TRUNK if is_trunk else _LONGEST_PAUSE):
+    if later.session.branch != earlier.session.branch or pause > (
+        _LONGEST_PAUSE_ON_TRUNK if is_trunk else _LONGEST_PAUSE
+    ):
         return False
     ours, theirs = later.files.keys() - everyday_files, earlier.files.keys() - everyday_files
     return bool(ours & theirs) and (not is_trunk or 3 * len(ours & theirs) >= len(ours | theirs))

@@ -11,15 +11,17 @@ Note = tuple[str, Turn]
 
 _BLOCKER = re.compile(
     r"(?i)\b(?:blocked (?:on|by)|blocker|still (?:fail|break|broken|not |doesn't)|(?:I|we) (?:can't|cannot|couldn't)"
-    r"|(?:was|am|were) unable to|not yet (?:work|fix|implement|test|verif)|known (?:issue|limitation)|waiting (?:on|for) you)"
+    r"|(?:was|am|were) unable to|not yet (?:work|fix|implement|test|verif)|known (?:issue|limitation)"
+    r"|waiting (?:on|for) you)"
 )
 _DENIED = re.compile(r"(?i)\b(?:no|none|zero|without|not a)\b[\w ]{0,20}$")
 _NEXT_STEP = re.compile(
-    r"(?i)^(?:next,|next step|the next step|remaining:|follow-up|to ?do:|(?:would you like|do you want|want) me to|shall I)"
+    r"(?i)^(?:next,|(?:the )?next step|remaining:|follow-up|to ?do:|(?:would you like|do you want|want) me to|shall I)"
     r"|\b(?:you(?:'ll| will) need to|still needs? to|left to do)\b"
 )
 _NEXT_STEPS_HEADING = re.compile(
-    r"(?i)^[#*\s]*(?:(?:suggested|recommended|what's) )?(?:next(?: steps?| up)?|remaining|follow-ups?|to ?dos?)\b[^.]{0,30}$"
+    r"(?i)^[#*\s]*(?:(?:suggested|recommended|what's) )?"
+    r"(?:next(?: steps?| up)?|remaining|follow-ups?|to ?dos?)\b[^.]{0,30}$"
 )
 _RECENT_CALLS = 8
 

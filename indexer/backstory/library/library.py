@@ -11,7 +11,7 @@ from backstory.errors import BackstoryError
 from backstory.library.database import Database, file_id
 from backstory.library.places import Places
 from backstory.library.rows import LISTED, SESSION_COLUMNS, TURN_COLUMNS, listed, session_from, turn_from
-from backstory.model import Role, Session, Turn
+from backstory.model import Kind, Session, Turn
 from backstory.projects import Scope
 from backstory.text import one_line
 
@@ -123,18 +123,10 @@ class Library:
             session = self.sessions_by_key([owner]).get(owner, session)
         return session, turn_from(row[1:])
 
-    def turns_before(self, turn_key: int, count: int, role: Role | None = None) -> list[Turn]:
-        """The latest main-thread turns before a turn, or before a subagent's turn in time. Latest first."""
-        rows = self.database.execute(
-            f"""WITH target AS (SELECT session AS s, subagent AS a, position AS p, time AS t FROM turns WHERE key = ?)
-            SELECT {TURN_COLUMNS} FROM turns WHERE session = (SELECT s FROM target) AND subagent = ''
-                AND position < (SELECT CASE WHEN a = '' THEN p ELSE 1 << 62 END FROM target)
-                AND ((SELECT a = '' OR t IS NULL FROM target) OR time <= (SELECT t FROM target))
-                {f"AND role = '{role}'" if role else ""}
-            ORDER BY position DESC LIMIT ?""",
-            (turn_key, count),
-        )
-        return [turn_from(row) for row in rows]
+    def outline(self, session: Session) -> list[tuple[str, Kind, str]]:
+        """The id, kind and subagent of each turn, inherited ones included, with the main thread first."""
+        query = "SELECT id, kind, subagent FROM turns WHERE session = ? ORDER BY subagent, position"
+        return [(id, Kind(kind), subagent) for id, kind, subagent in self.database.execute(query, (session.key,))]
 
     def turns_by_key(self, keys: Collection[int]) -> list[StoredTurn]:
         return self._stored_turns(f"key IN {LISTED}", listed(keys))

@@ -38,5 +38,7 @@ class WorkerStatus(Struct, frozen=True):
     """The worker has loaded the model, so it is on disk and whole."""
     stamp: int = 0
     """The library's stamp after the last pass."""
+    chored_stamp: int = 0
+    """The stamp up to which the work that follows a pass is done."""
     orders_done: int = 0
     """How many orders this process has finished with, background work included."""

@@ -111,7 +111,7 @@ class _KeywordLoop:
             stamp=history.library.database.stamp(),
         )
         if all(self.orders.empty() for _ in indexer.chores()):
-            self._board.update(orders_done=self._taken)
+            self._board.update(orders_done=self._taken, chored_stamp=self._board.status.stamp)
 
 
 class _VectorLoop:

@@ -20,8 +20,8 @@ class Activity(Struct, frozen=True):
     vectors: State
     progress: Progress | None
     problems: tuple[str, ...]
-    stamp: int
-    """Changes when the library has."""
+    revision: tuple[int, int]
+    """Changes when the library has, and when background work on it is done."""
 
 
 class LiveWorkspace:
@@ -57,7 +57,7 @@ class LiveWorkspace:
             vectors = State.UNAVAILABLE if model.problem else State.LOADING
         problems = (*config.problems, *status.keyword_problems, status.vector_problem or model.problem)
         progress = status.keyword_progress or status.vector_progress
-        return Activity(status.keywords, vectors, progress, tuple(filter(None, problems)), status.stamp)
+        return Activity(status.keywords, vectors, progress, tuple(filter(None, problems)), (status.stamp, status.chored_stamp))
 
     def rebuild(self) -> None:
         self._order(Order(rebuild=True))

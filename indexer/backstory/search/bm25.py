@@ -48,6 +48,9 @@ class KeywordScorer:
     def frequency(self, term: str) -> int:
         return len(self._live_postings(term)[0])
 
+    def rarity(self, term: str) -> float:
+        return min(_rarity(self.frequency(term), self._count) / _rarity(1, self._count), 1)
+
     def score(self, words: list[Word]) -> KeywordScores:
         passages = np.zeros(len(self._snapshot), np.float32)
         sessions = np.zeros(self._snapshot.session_slots, np.float32)

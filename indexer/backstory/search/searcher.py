@@ -32,6 +32,8 @@ class Method(StrEnum):
     KEYWORDS = "keywords"
     VECTORS = "vectors"
     BOTH = "both"
+    LITERAL = "literal"
+    """Keywords as they are spelled, with no floor on relevance: candidates for a caller with a bar of its own."""
 
 
 class Hit(Struct, frozen=True):
@@ -90,7 +92,10 @@ class Searcher:
             "recency": _RECENCY_BONUS * np.exp((latest - float(latest.max())) / _RECENCY_SECONDS),
             "open file": _OPEN_FILE_BONUS * np.isin(np.arange(len(latest)), list(favoured)),
         }
-        keys = np.flatnonzero(latest > 0 if query.phrases else ranking.worth_listing(fused, latest > 0))
+        is_hit = (latest > 0) & (fused.total > 0)
+        if not query.phrases and method is not Method.LITERAL:
+            is_hit = ranking.worth_listing(fused, is_hit)
+        keys = np.flatnonzero(is_hit)
         keys = keys[np.argsort(-(fused.total + sum(bonuses.values()))[keys], kind="stable")[:limit]]
         passages = load_passages(self._library, snapshot, ranking.best_passages(snapshot, fused.passages, shown, keys))
         signals = fused.signals | bonuses
@@ -104,6 +109,11 @@ class Searcher:
             for passage in passages.values()
         ]
 
+    def rarity(self, term: str) -> float:
+        """From near 0 for a term that is everywhere to 1 for one that occurs once at most."""
+        snapshot = self.index.snapshot()
+        return self._scorer(snapshot, snapshot.alive).rarity(term)
+
     def lost_files(self) -> bool:
         """Whether an index that was in use has been removed or damaged since the last call."""
         self.index.snapshot()
@@ -112,10 +122,9 @@ class Searcher:
         return before[0] > self._health[0] or before[1] != self._health[1]
 
     def _rank(self, snapshot: Snapshot, mask: Mask, query: Query, method: Method) -> tuple[list[Word], ranking.Ranking]:
-        if self._keywords is None or self._keywords.eligible is not mask:
-            self._keywords = KeywordScorer(snapshot, mask)
-        lexicon = Lexicon(lambda: snapshot.words, self._keywords.frequency)
-        model, meaning = self.embedder if method is not Method.KEYWORDS else None, self._meaning
+        scorer = self._scorer(snapshot, mask)
+        lexicon = Lexicon(list if method is Method.LITERAL else lambda: snapshot.words, scorer.frequency)
+        model, meaning = self.embedder if method in (Method.BOTH, Method.VECTORS) else None, self._meaning
         if model:
             self.store.refresh()
             # The sums of a search of the past must not hold what came later.
@@ -123,16 +132,21 @@ class Searcher:
             meaning.update(snapshot, mask if query.before else snapshot.alive)
         if not model or not meaning.has_vectors or not any(map(str.isalnum, query.text)):
             words = query_words(query.text, lexicon)
-            return words, ranking.fuse(snapshot, mask, self._keywords.score(words), None)
+            return words, ranking.fuse(snapshot, mask, scorer.score(words), None)
 
         def related(word: str) -> dict[str, float]:
             self.vocabulary.update(snapshot.words)
             return self.vocabulary.related(self.store, _embedded(model, word))
 
         words = query_words(query.text, Lexicon(lexicon.vocabulary, lexicon.frequency, model.knows, related))
-        keywords = self._keywords.score(words) if method is Method.BOTH else None
+        keywords = scorer.score(words) if method is Method.BOTH else None
         vector = _embedded(model, plain_words(corrected(query.text, words)))
         return words, ranking.fuse(snapshot, mask, keywords, meaning.score(vector))
+
+    def _scorer(self, snapshot: Snapshot, mask: Mask) -> KeywordScorer:
+        if self._keywords is None or self._keywords.eligible is not mask:
+            self._keywords = KeywordScorer(snapshot, mask)
+        return self._keywords
 
     def _latest(self, snapshot: Snapshot, shown: Mask, latest: NDArray[np.uint32], limit: int) -> list[Hit]:
         keys = np.argsort(-latest.astype(np.int64), kind="stable")[: min(limit, int(np.count_nonzero(latest)))]

@@ -85,7 +85,7 @@ def _completions(prefix: str, lexicon: Lexicon) -> list[str]:
 
 
 def _corrections(typed: str, lexicon: Lexicon) -> list[str]:
-    if len(typed) < 4:
+    if len(typed) < 4 or not lexicon.vocabulary():
         return []
     from rapidfuzz import process
     from rapidfuzz.distance import OSA

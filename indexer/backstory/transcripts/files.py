@@ -28,7 +28,9 @@ class Location(Struct, frozen=True):
 
 
 class Transcripts:
-    def __init__(self, folders: Folders, library: Library, decisions_of: Callable[[Session], list[Decision]] = lambda _: []) -> None:
+    def __init__(
+        self, folders: Folders, library: Library, decisions_of: Callable[[Session], list[Decision]] = lambda _: []
+    ) -> None:
         self._root, self._library, self._decisions_of = folders.transcripts, library, decisions_of
 
     def markdown(self, session: Session) -> str:

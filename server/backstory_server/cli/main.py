@@ -40,7 +40,7 @@ def _backstory(workspace: str | None) -> None:
     """Search a project's coding-agent history, and see which conversation wrote what."""
 
 
-def main() -> None:
+def run_command() -> None:
     # What goes wrong in reading is reported as a problem, without a traceback.
     logging.getLogger("backstory").addHandler(logging.NullHandler())
     for stream in (sys.stdout, sys.stderr):

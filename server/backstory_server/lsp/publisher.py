@@ -118,9 +118,9 @@ class Publisher:
         return not self._has_been_ready or progress.total >= _WORTH_SHOWING.get(progress.stage, 0)
 
 
-def _outcome(activity: Activity) -> tuple[int, bool]:
+def _outcome(activity: Activity) -> object:
     """What the answers to requests depend on."""
-    return activity.stamp, activity.vectors is State.READY
+    return activity.revision, activity.vectors is State.READY
 
 
 def _shown(progress: Progress) -> dict[str, Any]:

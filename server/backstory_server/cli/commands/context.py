@@ -1,6 +1,6 @@
 import click
 
-from backstory.context import context_of_file, context_of_query, context_of_sessions
+from backstory.context import context_pack_of
 from backstory.handoff.pack import DEFAULT_BUDGET
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up, use_vectors
@@ -24,20 +24,19 @@ from backstory_server.paths import named_file
 @options.everything
 @options.workspace
 def command(
-    sessions: tuple[str, ...], query: str | None, file: str | None, budget: int, no_vectors: bool, everything: bool, workspace: str
+    sessions: tuple[str, ...],
+    query: str | None,
+    file: str | None,
+    budget: int,
+    no_vectors: bool,
+    everything: bool,
+    workspace: str,
 ) -> None:
     """Print a hand-off for a new agent session. By default it covers the latest real work."""
-    if sum(map(bool, (sessions, query, file))) > 1:
-        raise click.UsageError("Give sessions, --query or --file, and only one of them.")
     with caught_up(workspace, everything) as history:
-        if query:
-            if not no_vectors:
-                use_vectors(history)
-            pack = context_of_query(history, query, budget)
-        elif file:
-            pack = context_of_file(history, named_file(file, workspace), budget)
-        else:
-            pack = context_of_sessions(history, sessions, budget)
+        if query and not no_vectors:
+            use_vectors(history)
+        pack = context_pack_of(history, budget, sessions, query, named_file(file, workspace) if file else None)
     if not pack:
         note("No session to hand over was found.")
     click.echo(pack, nl=False)

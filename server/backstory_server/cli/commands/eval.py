@@ -33,7 +33,7 @@ def command(file: Path, no_vectors: bool, as_json: bool, everything: bool, works
                     Indexer(history, report).update_vectors(lambda: model)
         except ModelUnavailableError as error:
             note(f"Keywords only. {error}")
-        methods = list(Method) if history.searcher.embedder else [Method.KEYWORDS]
+        methods = [Method.KEYWORDS, Method.VECTORS, Method.BOTH] if history.searcher.embedder else [Method.KEYWORDS]
         scores = [evaluate(history.searcher, cases, method) for method in methods]
     if as_json:
         print_json(scores)

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from backstory.context import context_of_sessions
+from backstory.context import context_pack_of
 from backstory.errors import BackstoryError
 from backstory.handoff.pack import DEFAULT_BUDGET
 from backstory.handoff.resume import CannotResumeError, Resumption, resumption
@@ -29,7 +29,7 @@ class Refusal(Struct):
 
 
 def pack(context: Context, params: ContextParams) -> Pack:
-    text = context_of_sessions(context.history, [params.session] if params.session else [], params.budget)
+    text = context_pack_of(context.history, params.budget, [params.session] if params.session else [])
     if not text:
         raise BackstoryError("This workspace has no session to hand over yet.")
     return Pack(text)
@@ -42,4 +42,6 @@ def resume(context: Context, params: ResumeParams) -> Resumption | Refusal:
         return Refusal(str(error))
 
 
-FEATURE = Feature(methods=(Route("backstory/context", pack, ContextParams), Route("backstory/resume", resume, ResumeParams)))
+FEATURE = Feature(
+    methods=(Route("backstory/context", pack, ContextParams), Route("backstory/resume", resume, ResumeParams))
+)

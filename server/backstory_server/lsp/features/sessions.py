@@ -19,8 +19,7 @@ class SessionsParams(Struct):
 def sessions(context: Context, params: SessionsParams) -> list[ListRow]:
     history = context.workspace.history(everything=params.all)
     return [
-        list_row(history, session)
-        for session in history.library.sessions(history.scope, params.limit, params.offset)
+        list_row(history, session) for session in history.library.sessions(history.scope, params.limit, params.offset)
     ]
 
 

@@ -1,0 +1,119 @@
+"""What earlier sessions have to say to a new prompt. It goes into an agent's context unasked, so the bar is high."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from backstory import markdown
+from backstory.decisions.catalog import Decisions
+from backstory.decisions.terms import Finding, Terms, terms_of
+from backstory.handoff.envelope import enveloped
+from backstory.handoff.excerpts import decision_line
+from backstory.library.library import Library
+from backstory.model import Decision, Kind, Session, Verdict
+from backstory.notes.citations import Citation, citation_link
+from backstory.search.query import Query
+from backstory.sources.turns import HISTORY_TAG, without_elements
+
+if TYPE_CHECKING:
+    from backstory.search.searcher import Hit
+
+_MOST_ITEMS = 3
+_CANDIDATE_SESSIONS = 8
+_PROMPT_CHARACTERS = 2000
+_TERMS_OF_A_FULL_MATCH = 6
+_LEAST_INFORMATION = 0.9
+"""In rarities, of which a word that occurs once has about 1: "run the tests" is not about any one session."""
+_LEAST_SHARE_FOR_DECISION, _LEAST_SHARE_FOR_PASSAGE = 0.55, 0.75
+_LEAST_SHARE_OF_ALTERNATIVE, _TELLING_RARITY = 0.6, 0.45
+
+Rarity = Callable[[str], float]
+
+
+class Reminder(Struct, frozen=True):
+    session: Session
+    citation: Citation
+    label: str
+    text: str
+    time: float | None
+
+
+def reminders(library: Library, decisions: Decisions, prompt: str, current: str, given: Collection[Citation]) -> list[Reminder]:
+    """Rejections first. `current` is the prompt's session, and `given` what it has been told before."""
+    prompt = without_elements(prompt, [HISTORY_TAG])[:_PROMPT_CHARACTERS]
+    asked = terms_of(prompt)
+    if len(asked) < 2:
+        return []
+    from backstory.search.passages import PROSE
+    from backstory.search.searcher import Method
+
+    searcher = decisions.searcher()
+    hits = searcher.search(Query(" ".join(prompt.split())), _CANDIDATE_SESSIONS, PROSE, method=Method.LITERAL)
+    in_context, told = _turns_in_context(library, current), {citation.turn for citation in given}
+    ranked = sorted(_candidates(hits, decisions, asked, searcher.rarity), key=lambda pair: pair[0], reverse=True)
+    chosen: list[Reminder] = []
+    for _, reminder in ranked:
+        # One turn can hold several decisions, but a passage would repeat them.
+        is_repeat = reminder.citation in given or (reminder.citation.turn in told and not reminder.citation.quote_hash)
+        is_repeat |= Citation(reminder.citation.session, reminder.citation.turn) in given
+        if not is_repeat and reminder.citation.turn not in in_context and all(reminder.text != r.text for r in chosen):
+            chosen.append(reminder)
+            told.add(reminder.citation.turn)
+    return chosen[:_MOST_ITEMS]
+
+
+def reminder_text(found: list[Reminder]) -> str:
+    lines = [
+        f"- {r.label}: “{markdown.inline(r.text.replace('**', ''), 600)}” {citation_link(r.session, r.citation, r.time)}"
+        for r in found
+    ]
+    return enveloped("\n".join(lines))
+
+
+def _candidates(
+    hits: list["Hit"], decisions: Decisions, asked: Terms, rarity: Rarity
+) -> Iterator[tuple[tuple[int, float], Reminder]]:
+    for hit in hits:
+        session, turn, made = hit.passage.session, hit.passage.turn, decisions.of_session(hit.passage.session)
+        for decision in (decision for decision in made if not decision.is_superseded):
+            finding = Finding.of(decision)
+            share = _share(asked, finding.terms | finding.background, rarity)
+            is_proposed_again = any(_names(asked, refused, rarity) for refused in finding.refused)
+            is_rejection = decision.kind is Verdict.REJECTED
+            if share >= _LEAST_SHARE_FOR_DECISION or (is_proposed_again and is_rejection):
+                yield (1 + is_proposed_again + 2 * is_rejection, share), _reminder(session, decision)
+        is_outdated = turn is None or turn.rewound or any(d.is_superseded and d.turn == turn.id for d in made)
+        if turn and not is_outdated and (share := _share(asked, terms_of(hit.passage.text), rarity)) >= _LEAST_SHARE_FOR_PASSAGE:
+            yield (0, share), Reminder(session, Citation(session.id, turn.id), "Said", hit.passage.text, turn.time)
+
+
+def _share(asked: Terms, said: Terms, rarity: Rarity) -> float:
+    """How much of the prompt a text covers. A long prompt is never covered whole, so less is asked of it."""
+    shared = sum(map(rarity, asked & said))
+    if len(asked & said) < 2 or shared < _LEAST_INFORMATION:
+        return 0
+    return float(shared / sum(map(rarity, asked)) / min(_TERMS_OF_A_FULL_MATCH / len(asked), 1) ** 0.5)
+
+
+def _names(asked: Terms, alternative: Terms, rarity: Rarity) -> bool:
+    shared = [rarity(term) for term in asked & alternative]
+    is_telling = max(shared, default=0) >= _TELLING_RARITY
+    return is_telling and sum(shared) >= _LEAST_SHARE_OF_ALTERNATIVE * sum(map(rarity, alternative))
+
+
+def _reminder(session: Session, decision: Decision) -> Reminder:
+    label = "Rejected" if decision.kind is Verdict.REJECTED else "Decided"
+    citation = Citation(session.id, decision.turn, decision.quote_hash)
+    return Reminder(session, citation, label, decision_line(decision), decision.time)
+
+
+def _turns_in_context(library: Library, session_id: str) -> set[str]:
+    """The turns that the agent still has: those since the last compaction, a fork's inherited ones included."""
+    session = library.session(session_id)
+    in_context: set[str] = set()
+    for id, kind, subagent in library.outline(session) if session else ():
+        if kind is Kind.COMPACTION and not subagent:
+            in_context.clear()
+        in_context.add(id)
+    return in_context

@@ -1,0 +1,92 @@
+"""What each tool answers, as Markdown."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from backstory import markdown
+from backstory.errors import BadRequestError
+from backstory.handoff.excerpts import decision_line
+from backstory.history import History
+from backstory.model import Session
+from backstory.notes.citations import Citation, citation_link
+from backstory.provenance.why import saved_text
+from backstory.search.query import parse_query
+from backstory.search.snippets import snippet
+from backstory.transcripts.render import turn_mark
+from backstory_server.credits import provenance_of
+
+PAGE_CHARACTERS = 12_000
+
+
+def search(history: History, query: str, limit: int) -> str:
+    hits = history.searcher.search(parse_query(query), limit)
+    lines = [
+        _entry(p.session, Citation(p.session.id, p.turn.id), p.turn.time, snippet(p.text, hit.terms, 400).text)
+        + f" (relevance {hit.relevance:.2f}{', weak' * hit.is_weak})"
+        for hit in hits
+        if (p := hit.passage).turn
+    ]
+    return "\n".join(lines) or "Nothing in this history seems to be about that."
+
+
+def read_session(history: History, session_id: str, page: int, turn: str | None) -> str:
+    session = history.library.session_by_prefix(session_id, history.scope)
+    if turn:
+        found = history.library.find_turn(session.id, turn)
+        if found is None:
+            raise BadRequestError(f"Session {session.id} has no turn {turn}.")
+        session = found[0]
+    pages = list(_pages(history.transcripts.markdown(session)))
+    if turn:
+        page = next(number for number, text in enumerate(pages, 1) if f"{turn_mark(turn)}\n" in text)
+    if page > len(pages):
+        raise BadRequestError(f"The session has {len(pages)} pages.")
+    return f"Page {page} of {len(pages)} of session {markdown.code(session.id)}\n\n{pages[page - 1]}"
+
+
+def why(history: History, path: str, line: int | None, limit: int) -> str:
+    provenance = provenance_of(history)
+    file = provenance.file(path)
+    if file is None:
+        raise BadRequestError(f"{path} is not part of this workspace.")
+    if line is None:
+        lines = [
+            _entry(v.session, Citation(v.session.id, v.touch.turn_id), v.touch.time, f"{v.action}: {provenance.request(v)}")
+            for v in provenance.why_file(file, saved_text(path))[:limit]
+        ]
+        return "\n".join(lines) or "No session touched that file."
+    lines = []
+    for story in provenance.why_line(file, saved_text(path), line - 1)[:limit]:
+        session, touch, commit = story.author.session, story.author.touch, story.reason.commit
+        facts = f"confidence {story.confidence:.2f}" + (f", commit {commit.hash}" if commit else "")
+        lines.append(_entry(session, Citation(session.id, touch.turn_id), touch.time, facts))
+        lines += (f"  - {label}: {markdown.inline(text, 400)}" for label, text in story.reason.labelled())
+    return "\n".join(lines) or "No session is known to have written that line."
+
+
+def decisions(history: History, query: str, limit: int) -> str:
+    catalog = history.decisions
+    found = [hit.decision for hit in catalog.search(query, limit)] if query.strip() else catalog.all()
+    lines = []
+    for decision in islice(found, limit):
+        if session := history.library.session(decision.session):
+            label = f"{decision.kind} by the {decision.by}{', since superseded' * decision.is_superseded}"
+            citation = Citation(decision.session, decision.turn, decision.quote_hash)
+            lines.append(_entry(session, citation, decision.time, f"{label}: {decision_line(decision)}"))
+    return "\n".join(lines) or "No decision was found."
+
+
+def _entry(session: Session, citation: Citation, time: float | None, text: str) -> str:
+    return f"- {citation_link(session, citation, time)}: {markdown.inline(text, 450)}"
+
+
+def _pages(text: str) -> Iterator[str]:
+    page = ""
+    for line in text.split("\n"):
+        for first in range(0, len(line) + 1, PAGE_CHARACTERS - 3):
+            piece = f"{'> ' * bool(first)}{line[first : first + PAGE_CHARACTERS - 3]}\n"
+            if len(page) + len(piece) > PAGE_CHARACTERS:
+                yield page
+                page = ""
+            page += piece
+    yield page
