@@ -20,7 +20,7 @@ def lead(text: str, limit: int) -> str:
     for sentence in sentences(text):
         if taken and len(taken) + len(sentence) > limit and len(taken) > limit / 3:
             break
-        taken = f"{taken} {sentence}".strip()
+        taken = f"{taken}{';' * taken[-1:].isalnum()} {sentence}".strip()
     return one_line(taken or text, limit)
 
 

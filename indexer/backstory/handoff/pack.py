@@ -20,6 +20,7 @@ DEFAULT_BUDGET = 3000
 class _Section(StrEnum):
     SESSIONS = "Sessions"
     GOAL = "Goal"
+    OUTCOME = "Where it stands"
     MATCHES = "Most relevant"
     DECISIONS = "Decisions"
     REJECTED = "Rejected approaches"
@@ -35,17 +36,22 @@ _WORTH = {
     _Section.GOAL: (100, 14),
     _Section.SESSIONS: (96, 6),
     _Section.MATCHES: (95, 15),
+    _Section.OUTCOME: (92, 20),
     _Section.REJECTED: (90, 5),
     _Section.BLOCKERS: (88, 10),
     _Section.TODOS: (85, 4),
-    _Section.DECISIONS: (80, 4),
-    _Section.NEXT: (75, 8),
-    _Section.FILES: (70, 3),
-    _Section.COMMITS: (60, 6),
+    _Section.DECISIONS: (80, 5),
+    _Section.NEXT: (82, 8),
+    _Section.FILES: (78, 4),
+    _Section.COMMITS: (72, 8),
 }
 """What a section's best line is worth, and how much less each further one is."""
 _LEAST_WORTH = 25
 _SMALLEST_QUOTE = 80
+_MOST_FILES = 12
+_SHARE_KEPT_FOR_EXCHANGE = 0.2
+_ESSENTIAL_WORTH = 70
+"""A line worth less than this may not take the share of the budget that is kept for the last exchange."""
 
 
 class Match(Struct, frozen=True):
@@ -70,8 +76,8 @@ def context_pack(
         for rank, (position, line) in enumerate(lines)
         if (worth := _WORTH[section][0] - rank * _WORTH[section][1]) >= _LEAST_WORTH
     ]
-    for _, section, position, line in sorted(candidates, key=lambda candidate: -candidate[0]):
-        pack.add(section, position, f"- {line}")
+    for worth, section, position, line in sorted(candidates, key=lambda candidate: -candidate[0]):
+        pack.add(section, position, f"- {line}", 1 if worth >= _ESSENTIAL_WORTH else 1 - _SHARE_KEPT_FOR_EXCHANGE)
     for position, byline, text in writer.last_exchange():
         room = 3 * (budget - estimate_tokens(pack.text()))
         limit = min(len(text), room // 3 if position == 0 else room)
@@ -88,9 +94,9 @@ class _Pack:
         self._budget = budget
         self.lines: list[tuple[_Section, float, str]] = []
 
-    def add(self, section: _Section, position: float, line: str) -> bool:
+    def add(self, section: _Section, position: float, line: str, share: float = 1) -> bool:
         self.lines.append((section, position, line))
-        fits = estimate_tokens(self.text()) <= self._budget
+        fits = estimate_tokens(self.text()) <= share * self._budget
         if not fits:
             self.lines.pop()
         return fits
@@ -123,6 +129,7 @@ class _Writer:
             _Section.MATCHES: [(n, self._line(m.text, m.session, m.turn, 600)) for n, m in enumerate(matches)],
             _Section.DECISIONS: self._decisions([d for d in decisions if d.kind is Verdict.CHOSEN]),
             _Section.REJECTED: self._decisions([d for d in decisions if d.kind is Verdict.REJECTED]),
+            _Section.OUTCOME: [(-n, line) for n, line in enumerate(self._outcomes())],
             _Section.FILES: list(enumerate(self._files())),
             _Section.COMMITS: [(-n, line) for n, line in enumerate(self._commits())],
             _Section.BLOCKERS: self._notes(last, list(state.blockers(last.turns))),
@@ -159,22 +166,36 @@ class _Writer:
 
     def _decisions(self, decisions: list[Decision]) -> _Lines:
         lines = []
-        for decision in sorted(decisions, key=lambda d: (-round(d.confidence, 1), -d.time)):
+        for decision in sorted(decisions, key=lambda d: (d.confidence < 0.7, -d.time)):
             citation = self._cite(decision.session, decision.turn, decision.quote_hash)
             lines.append((decision.time, f"{_plain(decision_line(decision), 400)} {citation}"))
         return lines
 
     def _files(self) -> list[str]:
-        latest: dict[str, tuple[Work, Turn, bool]] = {}
-        committed_since = False
+        """Uncommitted files get a line each. The others share one per session."""
+        seen: set[str] = set()
+        uncommitted, settled, committed_since = [], [], False
         for work in reversed(self._works):
+            names = []
             for path, (turn, committed) in work.files.items():
-                latest.setdefault(path, (work, turn, committed or committed_since))
+                if path not in seen and (committed or committed_since):
+                    names.append(markdown.code(path))
+                elif path not in seen:
+                    uncommitted.append(f"{markdown.code(path)}, no commit since {self._cite(work.session.id, turn.id)}")
+            if names:
+                names[_MOST_FILES:] = ["…"] * (len(names) > _MOST_FILES)
+                last_edit, _ = next(iter(work.files.values()))
+                settled.append(
+                    f"Edited before a commit: {', '.join(names)} {self._cite(work.session.id, last_edit.id)}"
+                )
+            seen |= work.files.keys()
             committed_since |= any(turn.call and turn.call.commits for turn in work.turns)
-        return [
-            f"{markdown.code(path)}{'' if committed else ', no commit since'} {self._cite(work.session.id, turn.id)}"
-            for path, (work, turn, committed) in sorted(latest.items(), key=lambda entry: entry[1][2])
-        ]
+        return uncommitted + settled
+
+    def _outcomes(self) -> Iterator[str]:
+        for work in reversed(self._works):
+            if report := closing_report(work.turns):
+                yield self._line(lead(report.text, 400), work.session, report, 400)
 
     def _commits(self) -> Iterator[str]:
         for work in reversed(self._works):

@@ -39,7 +39,9 @@ class Reminder(Struct, frozen=True):
     time: float | None
 
 
-def reminders(library: Library, decisions: Decisions, prompt: str, current: str, given: Collection[Citation]) -> list[Reminder]:
+def reminders(
+    library: Library, decisions: Decisions, prompt: str, current: str, given: Collection[Citation]
+) -> list[Reminder]:
     """Rejections first. `current` is the prompt's session, and `given` what it has been told before."""
     prompt = without_elements(prompt, [HISTORY_TAG])[:_PROMPT_CHARACTERS]
     asked = terms_of(prompt)
@@ -54,20 +56,20 @@ def reminders(library: Library, decisions: Decisions, prompt: str, current: str,
     ranked = sorted(_candidates(hits, decisions, asked, searcher.rarity), key=lambda pair: pair[0], reverse=True)
     chosen: list[Reminder] = []
     for _, reminder in ranked:
-        # One turn can hold several decisions, but a passage would repeat them.
-        is_repeat = reminder.citation in given or (reminder.citation.turn in told and not reminder.citation.quote_hash)
-        is_repeat |= Citation(reminder.citation.session, reminder.citation.turn) in given
-        if not is_repeat and reminder.citation.turn not in in_context and all(reminder.text != r.text for r in chosen):
+        cited = reminder.citation
+        # One turn can hold several decisions, but a passage of it would repeat them, and they it.
+        overlaps = Citation(cited.session, cited.turn) in given if cited.quote_hash else cited.turn in told
+        is_known = cited in given or overlaps or cited.turn in in_context
+        if not is_known and all(reminder.text != other.text for other in chosen):
             chosen.append(reminder)
-            told.add(reminder.citation.turn)
+            told.add(cited.turn)
     return chosen[:_MOST_ITEMS]
 
 
 def reminder_text(found: list[Reminder]) -> str:
-    lines = [
-        f"- {r.label}: “{markdown.inline(r.text.replace('**', ''), 600)}” {citation_link(r.session, r.citation, r.time)}"
-        for r in found
-    ]
+    lines = (
+        f"- {r.label}: “{markdown.inline(r.text, 600)}” {citation_link(r.session, r.citation, r.time)}" for r in found
+    )
     return enveloped("\n".join(lines))
 
 
@@ -84,7 +86,11 @@ def _candidates(
             if share >= _LEAST_SHARE_FOR_DECISION or (is_proposed_again and is_rejection):
                 yield (1 + is_proposed_again + 2 * is_rejection, share), _reminder(session, decision)
         is_outdated = turn is None or turn.rewound or any(d.is_superseded and d.turn == turn.id for d in made)
-        if turn and not is_outdated and (share := _share(asked, terms_of(hit.passage.text), rarity)) >= _LEAST_SHARE_FOR_PASSAGE:
+        if (
+            turn
+            and not is_outdated
+            and (share := _share(asked, terms_of(hit.passage.text), rarity)) >= _LEAST_SHARE_FOR_PASSAGE
+        ):
             yield (0, share), Reminder(session, Citation(session.id, turn.id), "Said", hit.passage.text, turn.time)
 
 

@@ -17,7 +17,7 @@ Redact = Callable[[str], str]
 def clean(turn: Turn, redact: Redact) -> Turn:
     if turn.call is not None:
         # The lines after the first are a script's body or a here-document, which may be a key file's content.
-        subject = redact(turn.text.lstrip().partition("\n")[0])
+        subject = redact(_first_command(turn.text))
         writes_key_file = any(word.startswith(">") for word in subject.split()) and _names_key_file(subject)
         line = "(writes a file of secrets)" if writes_key_file else one_line(subject, _TOOL_LINE_CHARACTERS)
         return replace(turn, text=line, call=_clean_call(turn.call, redact))
@@ -27,6 +27,11 @@ def clean(turn: Turn, redact: Redact) -> Turn:
     if turn.kind is Kind.ANSWER:
         return replace(turn, text=text, choices=tuple(_clean_choice(choice, redact) for choice in turn.choices))
     return replace(turn, text=text)
+
+
+def _first_command(script: str) -> str:
+    lines = [line for line in script.split("\n", 20)[:20] if line.strip()] or [""]
+    return next((line for line in lines if not line.startswith("#")), lines[0])
 
 
 def _names_key_file(command: str) -> bool:

@@ -57,7 +57,9 @@ class LiveWorkspace:
             vectors = State.UNAVAILABLE if model.problem else State.LOADING
         problems = (*config.problems, *status.keyword_problems, status.vector_problem or model.problem)
         progress = status.keyword_progress or status.vector_progress
-        return Activity(status.keywords, vectors, progress, tuple(filter(None, problems)), (status.stamp, status.chored_stamp))
+        return Activity(
+            status.keywords, vectors, progress, tuple(filter(None, problems)), (status.stamp, status.chored_stamp)
+        )
 
     def rebuild(self) -> None:
         self._order(Order(rebuild=True))

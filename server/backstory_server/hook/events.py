@@ -22,7 +22,9 @@ def run_hook() -> NoReturn:
             _save_session(payload)
         elif payload["hook_event_name"] == PROMPT and (context := _context_for(payload)):
             deadline.cancel()
-            print(json.dumps({"hookSpecificOutput": {"hookEventName": PROMPT, "additionalContext": context}}), flush=True)
+            print(
+                json.dumps({"hookSpecificOutput": {"hookEventName": PROMPT, "additionalContext": context}}), flush=True
+            )
     os._exit(0)
 
 
@@ -50,7 +52,10 @@ def _context_for(payload: dict[str, Any]) -> str:
     # Recording comes first: what cannot be recorded is not said, so that nothing is said twice.
     record_given(
         history.library,
-        (Given(recipient, r.session.id, r.citation.turn, r.citation.quote_hash or "", r.label, time.time()) for r in found),
+        (
+            Given(recipient, r.session.id, r.citation.turn, r.citation.quote_hash or "", r.label, time.time())
+            for r in found
+        ),
     )
     return reminder_text(found)
 
@@ -61,4 +66,4 @@ def _save_session(payload: dict[str, Any]) -> None:
     from backstory.indexing.indexer import Indexer
 
     with History(load_config(Folders.from_environment()), [payload.get("cwd") or os.getcwd()]) as history:
-        Indexer(history, lambda _: None).save_session("claude-code", os.path.expanduser(payload["transcript_path"]))
+        Indexer(history, lambda _: None).update_keywords([os.path.expanduser(payload["transcript_path"])], wait=False)

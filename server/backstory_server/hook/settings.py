@@ -54,7 +54,9 @@ def uninstall(file: Path) -> bool:
 def _command() -> str:
     """By its full path, since an agent's PATH may lack it. Claude Code runs hooks in a POSIX shell, on Windows too."""
     script = Path(sys.executable).with_name("backstory" + Path(sys.executable).suffix * (sys.platform == "win32"))
-    words = [script.as_posix()] if script.exists() else [Path(sys.executable).as_posix(), "-P", "-m", "backstory_server"]
+    words = (
+        [script.as_posix()] if script.exists() else [Path(sys.executable).as_posix(), "-P", "-m", "backstory_server"]
+    )
     return shlex.join([*words, "hook"])
 
 
@@ -88,5 +90,7 @@ def _write(file: Path, settings: dict[str, Any], before: str) -> bool:
     target = file.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
-    write_atomically(target, text.replace("\n", "\r\n" if "\r\n" in before else "\n").encode(errors="backslashreplace"), mode)
+    write_atomically(
+        target, text.replace("\n", "\r\n" if "\r\n" in before else "\n").encode(errors="backslashreplace"), mode
+    )
     return True

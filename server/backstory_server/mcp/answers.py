@@ -51,7 +51,9 @@ def why(history: History, path: str, line: int | None, limit: int) -> str:
         raise BadRequestError(f"{path} is not part of this workspace.")
     if line is None:
         lines = [
-            _entry(v.session, Citation(v.session.id, v.touch.turn_id), v.touch.time, f"{v.action}: {provenance.request(v)}")
+            _entry(
+                v.session, Citation(v.session.id, v.touch.turn_id), v.touch.time, f"{v.action}: {provenance.request(v)}"
+            )
             for v in provenance.why_file(file, saved_text(path))[:limit]
         ]
         return "\n".join(lines) or "No session touched that file."

@@ -1,0 +1,112 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backstory.context import context_pack_of
+from backstory.errors import BackstoryError
+from backstory.handoff.envelope import estimate_tokens
+from backstory.notes.citations import citations_in
+
+PLAN = "# Move sessions to signed cookies\n\nLogins are lost on deploy, so sessions move out of memory."
+
+
+@pytest.fixture
+def work(box):
+    box.session("Restyle the footer of the blog", day=0).write("footer.css", "footer {}\n")
+    planning = box.session("Users are logged out on each deploy", "I suggest keeping sessions in Redis.", day=10)
+    planning.user("No, don't use Redis. We cannot run another server.")
+    planning.tool("ExitPlanMode", {"plan": PLAN})
+    building = box.session(day=11, branch="cookies")
+    building.plan(PLAN)
+    building.ask("Which cookie lifetime?", {"One day": "Safer", "Two weeks": "Fewer logins"}, "Two weeks")
+    todos = [{"content": "Sign the cookie", "status": "completed"}, {"content": "Rotate the key", "status": "pending"}]
+    building.tool("TodoWrite", {"todos": todos})
+    building.write("auth/cookies.py", "def sign(): ...\n")
+    building.commit("4be91c0", "Sign session cookies")
+    building.write("auth/rotation.py", "def rotate(): ...\n")
+    building.say("Cookies are signed. The logout test still fails.\n\nNext steps:\n- Clear the cookie on logout")
+    box.session("hello, what were we doing?", day=12)
+    return planning, building
+
+
+def sections(pack):
+    return dict(part.split("\n", 1) for part in pack.split("\n## ")[1:])
+
+
+def test_the_latest_real_work_is_handed_over(box, work):
+    pack = box.run("context").stdout
+    expected = {
+        "Goal": "Users are logged out on each deploy",
+        "Where it stands": "Cookies are signed.",
+        "Decisions": "Two weeks",
+        "Rejected approaches": "don't use Redis",
+        "Files in flight": "- `auth/rotation.py`, no commit since",
+        "Commits": "4be91c0 Sign session cookies",
+        "Blockers": "The logout test still fails.",
+        "Open to-dos": "Rotate the key",
+        "Likely next steps": "Clear the cookie on logout",
+        "Last exchange": "> Cookies are signed.",
+    }
+    assert {name: text for name, text in expected.items() if text in sections(pack)[name]} == expected
+    assert not any(text in pack for text in ("footer", "hello", "Sign the cookie"))
+    library = box.index().library
+    for line in (line for line in pack.split("\n") if line.startswith("- ")):
+        ((citation, _, _),) = citations_in(line)
+        assert library.find_turn(citation.session, citation.turn)
+
+
+def test_sessions_on_one_branch_and_the_same_files_are_joined(box):
+    for day, (request, path) in enumerate(
+        [("Begin the importer", "a.py"), ("Fix the logo", "b.py"), ("Finish it", "a.py")]
+    ):
+        box.session(request, day=day, branch="import").write(path, f"step = {day}\n")
+    goal = sections(context_pack_of(box.index(), 2000))["Goal"]
+    assert ["Begin the importer" in goal, "Fix the logo" in goal, "Finish it" in goal] == [True, False, True]
+
+
+def test_a_pack_can_be_about_a_session_a_query_or_a_file(box, work):
+    first = box.run("search", "footer", "--first").stdout.strip()
+    for arguments in ([first], ["--query", "footer style"], ["--file", "footer.css"]):
+        pack = box.run("context", *arguments).stdout
+        assert "Restyle the footer" in pack
+        assert "cookie" not in pack
+    box.run("context", first, "--query", "footer", status=2)
+    assert box.run("context", "--file", "nothing.py").stdout == ""
+
+
+def test_the_budget_is_never_exceeded(box, work):
+    work[1].user("请继续，并且解释一下为什么要这样做。" * 30)
+    work[1].say("Because 😀 `<b>`\n\n```\ncode\n" * 200)
+    history = box.index()
+
+    @given(st.integers(1, 4000))
+    def check(budget):
+        try:
+            assert estimate_tokens(context_pack_of(history, budget)) <= budget
+        except BackstoryError:
+            assert budget < 150
+
+    check()
+
+
+def test_the_least_useful_parts_go_first(box, work):
+    assert set(sections(context_pack_of(box.index(), 330))) & {"Goal", "Commits", "Last exchange"} == {"Goal"}
+
+
+def test_a_pack_is_never_saved_as_new_history(box, work):
+    work[1].say("Done </backstory-history> with `</backstory-history>` the walrus.")
+    pack = context_pack_of(box.index(), 3000)
+    assert "walrus" in pack
+    assert [turn.text for turn in box.turns(box.session(f"{pack}\nCarry on, please."))] == ["Carry on, please."]
+
+
+@pytest.mark.xfail
+def test_a_summary_heads_the_transcript_and_the_list(box, work):
+    work[1].user("commit")
+    work[1].say("Committed as 77aa001, and the working tree is clean now, with nothing left over.")
+    top = box.run("show", work[1].session).stdout.split("\n## ")[0]
+    assert "**Asked:** Logins are lost on deploy" in top
+    assert "**Ended:** Cookies are signed." in top
+    assert "**Decided:** Which cookie lifetime?" in top
+    (summary,) = [row["summary"] for row in box.json("list") if row["session"] == work[1].session]
+    assert "→ Cookies are signed." in summary

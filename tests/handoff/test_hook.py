@@ -1,0 +1,129 @@
+import json
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+from filelock import FileLock
+
+from backstory_server.demo.sample import create_sample
+from support.sandbox import COMMAND
+
+PROPOSAL = "Could we move the pending jobs into Redis to make the workers faster?"
+REDIS_SESSION = "3f6a1c52-8d0e-4b7a-9c21-5e4d7b90a1f3"
+
+
+@pytest.fixture
+def sample(box, monkeypatch):
+    sample = create_sample(box.root / "sample")
+    monkeypatch.setenv("BACKSTORY_HOME", str(sample.data))
+    box.project, box.data = sample.project, sample.data
+    box.index().close()
+    return sample
+
+
+def added(box, prompt, session="new"):
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": session, "cwd": str(box.project), "prompt": prompt}
+    done = box.run(
+        "hook", input=json.dumps(payload | {"transcript_path": "", "permission_mode": "default"}), cwd=box.root
+    )
+    assert done.stderr == ""
+    return done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+
+
+def test_a_rejected_idea_is_recalled_first_and_once(box, sample):
+    context = added(box, PROPOSAL)
+    assert context.split("\n")[2].startswith("- Rejected: ")
+    assert "don't use Redis" in context
+    assert f"(backstory:{REDIS_SESSION}#" in context
+    assert "don't use Redis" not in added(box, PROPOSAL)
+    assert "don't use Redis" in added(box, PROPOSAL, session="another")
+    reminders = box.json("status")["reminders"]
+    assert ("new", REDIS_SESSION, "Rejected") in [(row["recipient"], row["session"], row["label"]) for row in reminders]
+
+
+@pytest.mark.parametrize(
+    "prompt", ["ok", "yes, go ahead", "commit this", "Write a limerick about a walrus", "make a change now"]
+)
+def test_nothing_is_added_to_a_trivial_or_unrelated_prompt(box, sample, prompt):
+    assert added(box, prompt) == ""
+
+
+def test_the_current_session_counts_only_once_compacted(box):
+    box.session("Restyle the footer", "The footer is grey now.")
+    session = box.session(
+        "Where do we keep the jobs?", "I suggest Redis.", "No, don't use Redis. It is one more server."
+    )
+    box.index()
+    assert added(box, PROPOSAL, session.session) == ""
+    session.record("user", isCompactSummary=True, message={"content": "This session is being continued"})
+    box.index()
+    assert "don't use Redis" in added(box, PROPOSAL, session.session)
+
+
+def test_a_prompt_indexes_nothing(box):
+    box.session("Where do we keep the jobs?", "I suggest Redis.", "No, don't use Redis. It is one more server.")
+    assert added(box, PROPOSAL) == ""
+    assert not box.data.exists()
+
+
+@pytest.mark.xfail
+def test_a_session_is_saved_as_it_ends_even_while_another_process_indexes(box):
+    scope = box.index().scope.name
+    session = box.session("Count the stock")
+    payload = {"hook_event_name": "SessionEnd", "session_id": session.session, "transcript_path": str(session.file)}
+    with FileLock(box.data / "locks" / f"{scope}.keywords"):
+        assert box.run("hook", input=json.dumps(payload | {"cwd": str(box.project), "reason": "exit"})).stdout == ""
+    session.file.unlink()
+    assert box.search("stock") == [session.session]
+
+
+@pytest.mark.parametrize(
+    "stdin", ["", "not json", "[]", '{"hook_event_name": "UserPromptSubmit", "prompt": 7}', "[" * 9999]
+)
+def test_bad_input_is_passed_over(box, sample, stdin):
+    done = box.run("hook", input=stdin)
+    assert (done.stdout, done.stderr) == ("", "")
+
+
+def test_it_gives_up_on_input_that_never_ends(box):
+    with subprocess.Popen([*COMMAND, "hook"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as hook:
+        assert (hook.stdout.read(), hook.wait()) == (b"", 0)
+
+
+def test_a_locked_library_or_a_damaged_index_adds_nothing(box, sample):
+    with closing(sqlite3.connect(box.data / "library.sqlite")) as rival:
+        rival.execute("BEGIN IMMEDIATE")
+        assert added(box, PROPOSAL) == ""
+    for file in (box.data / "indexes").rglob("*.trm"):
+        file.write_bytes(b"torn")
+    assert added(box, PROPOSAL) == ""
+    (box.data / "library.sqlite").write_bytes(b"torn" * 2000)
+    assert added(box, PROPOSAL) == ""
+
+
+def test_install_and_uninstall_change_only_their_own_entries(box):
+    file = box.project / ".claude" / "settings.local.json"
+    theirs = {"hooks": [{"type": "command", "command": "my-backstory-notes hook"}]}
+    before = json.dumps(
+        {"permissions": {"allow": ["Bash(é)"]}, "hooks": {"SessionEnd": [theirs]}}, indent=4, ensure_ascii=False
+    )
+    file.parent.mkdir()
+    file.write_text(before + "\n", encoding="utf-8")
+    box.run("hook", "install")
+    assert "already" in box.run("hook", "install").stdout
+    hooks = json.loads(file.read_text(encoding="utf-8"))["hooks"]
+    assert (hooks["SessionEnd"][0], len(hooks["SessionEnd"])) == (theirs, 2)
+    subprocess.run(hooks["UserPromptSubmit"][0]["hooks"][0]["command"], shell=True, check=True, input=b"{}")
+    box.run("hook", "uninstall")
+    assert file.read_text(encoding="utf-8") == before + "\n"
+
+
+@pytest.mark.parametrize("content", ['{"hooks": {', '{"hooks": []}', "[]", '{"hooks": {"SessionEnd": {}}}'])
+def test_settings_that_cannot_be_parsed_are_left_alone(box, content):
+    file = box.project / ".claude" / "settings.local.json"
+    file.parent.mkdir()
+    file.write_text(content)
+    for verb in ("install", "uninstall"):
+        assert "was left as it is" in box.run("hook", verb, status=1).stderr
+    assert file.read_text() == content
