@@ -20,10 +20,10 @@ lint-client: $(NODE_MODULES)
 	$(NPM) run lint
 
 test-editors: vsix $(CODE_SERVER) $(NEOVIM)
-	$(PLAYWRIGHT) --project tests
+	$(PLAYWRIGHT) --project=tests
 
 screenshots: vsix $(CODE_SERVER)
-	$(PLAYWRIGHT) --project screenshots
+	$(PLAYWRIGHT) --project=screenshots
 
 $(NODE_MODULES): $(CLIENT)/package-lock.json
 	npm --prefix $(CLIENT) ci --loglevel error

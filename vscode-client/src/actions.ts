@@ -1,8 +1,10 @@
 /** What can be done with a session or a decision, whichever list it was chosen from. */
 
+import * as fs from "node:fs/promises";
 import * as vscode from "vscode";
 
 import { confirmBriefly, offer } from "./commands";
+import type { Excerpt } from "./pickers/preview";
 import { decisionId, isDecision, placeOf } from "./protocol";
 import type { DecisionForm, DecisionRow, Mark, Place, SessionRow } from "./protocol";
 import { identify, type Connection } from "./server/connection";
@@ -15,9 +17,9 @@ export class Actions {
     private readonly workplace: Workplace,
   ) {}
 
-  async locate(place: Place): Promise<vscode.Location> {
-    const { uri, range } = await this.connection.ask("location", placeOf(place));
-    return new vscode.Location(vscode.Uri.parse(uri), new vscode.Position(range.start.line, 0));
+  async excerpt(place: Place): Promise<Excerpt> {
+    const { uri, range } = await this.locate(place);
+    return { markdown: await fs.readFile(uri.fsPath, "utf8"), line: range.start.line };
   }
 
   async open(place: Place): Promise<void> {
@@ -82,5 +84,10 @@ export class Actions {
     const { start, end } = editor.selection;
     await this.connection.ask("markSelection", { textDocument: identify(editor.document), range: { start, end } });
     confirmBriefly("Marked as a decision.");
+  }
+
+  private async locate(place: Place): Promise<vscode.Location> {
+    const { uri, range } = await this.connection.ask("location", placeOf(place));
+    return new vscode.Location(vscode.Uri.parse(uri), new vscode.Position(range.start.line, 0));
   }
 }

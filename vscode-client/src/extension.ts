@@ -7,7 +7,7 @@ import { Actions } from "./actions";
 import { confirmBriefly, registerCommands } from "./commands";
 import { Credits } from "./credits";
 import { offerToSaveAllProjects } from "./firstRun";
-import { insertDecision, registerDecisionPreview } from "./pickers/decisions";
+import { insertDecision } from "./pickers/decisions";
 import { registerPickerKeys } from "./pickers/picker";
 import { chooseSession, searchSessions } from "./pickers/search";
 import { showStatus } from "./pickers/status";
@@ -40,7 +40,6 @@ export function activate(context: vscode.ExtensionContext): void {
     new Credits(connection),
     createSidebar(connection, workplace),
     offerToSaveAllProjects(connection, context.globalState),
-    registerDecisionPreview(),
     registerPickerKeys(),
     historyCommands(connection, workplace),
     upkeepCommands(connection, launcher),
@@ -71,7 +70,7 @@ function historyCommands(connection: Connection, workplace: Workplace): vscode.D
     search: () => searchSessions(connection, actions),
     insertDecision: () => insertDecision(connection, actions),
     pickSession: (visits: Visits) => pickVisit(actions, visits),
-    showFileHistory: async () => {
+    showFileSessions: async () => {
       const document = workplace.editor?.document;
       if (!document) throw new Error("Open a file first.");
       const rows = await connection.ask("fileHistory", { textDocument: identify(document) });

@@ -55,6 +55,7 @@ export interface HitRow extends SessionRow {
   snippet: string;
   /** In code points. */
   highlights: [number, number][];
+  weak?: boolean;
 }
 
 export interface VisitRow extends SessionRow {

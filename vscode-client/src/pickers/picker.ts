@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { registerCommands, setContext } from "../commands";
 import { describe } from "../text";
 import { Throttle } from "../throttle";
-import { Preview } from "./preview";
+import { Preview, type Excerpt } from "./preview";
 
 /** One without a row is a notice or a heading. */
 export interface Item<Row> extends vscode.QuickPickItem {
@@ -16,7 +16,7 @@ export interface Source<Row> {
   title(): string;
   placeholder: string;
   list(query: string, token: vscode.CancellationToken): Promise<Item<Row>[]>;
-  preview(row: Row): Promise<vscode.Location>;
+  preview(row: Row): Promise<Excerpt>;
   /** Fires when the same query may have a better answer. */
   onDidChange?: vscode.Event<void>;
   /** On each row, and on Ctrl+Enter. */

@@ -1,25 +1,38 @@
 /** Show a picker's selected row in the editor behind it, and afterwards leave the tabs as they were. */
 
+import { createHash } from "node:crypto";
 import * as vscode from "vscode";
+
+export interface Excerpt {
+  markdown: string;
+  /** The line to bring into view. */
+  line: number;
+}
+
+const SCHEME = "backstory-preview";
+/** The picker covers the top of the editor, so a preview is a copy with blank lines above it to scroll clear by. */
+const BLANK_LINES = 60;
 
 export class Preview {
   private readonly origin = vscode.window.activeTextEditor;
-  private readonly wasOpen = new Set(textTabs().map(({ uri }) => uri));
-  private readonly shown = new Set<string>();
+  private text = "";
+  private readonly provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    provideTextDocumentContent: () => this.text,
+  });
   private readonly highlight = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
-    backgroundColor: new vscode.ThemeColor("editor.rangeHighlightBackground"),
+    backgroundColor: new vscode.ThemeColor("editor.findMatchHighlightBackground"),
   });
   private queue: Promise<unknown> = Promise.resolve();
-  private wanted: (() => Promise<vscode.Location>) | undefined;
+  private wanted: (() => Promise<Excerpt>) | undefined;
 
   /** A preview that fails is skipped: accepting the row reports the cause. */
-  show(locate: () => Promise<vscode.Location>): void {
-    this.wanted = locate;
+  show(fetch: () => Promise<Excerpt>): void {
+    this.wanted = fetch;
     this.queue = this.queue
       .then(async () => {
-        const location = this.wanted === locate ? await locate() : undefined;
-        if (location && this.wanted === locate) await this.open(location);
+        const excerpt = this.wanted === fetch ? await fetch() : undefined;
+        if (excerpt && this.wanted === fetch) await this.open(excerpt);
       })
       .catch(() => undefined);
   }
@@ -27,35 +40,33 @@ export class Preview {
   async close(): Promise<void> {
     this.wanted = undefined;
     await this.queue;
-    this.highlight.dispose();
-    // An editor that the user clicked into stays.
-    const active = vscode.window.activeTextEditor?.document.uri.toString();
-    if (this.origin && active && this.shown.has(active)) {
+    // The preview takes the place of a tab that was itself only a preview.
+    if (this.origin && previewTabs().some((tab) => tab.isActive)) {
       const { document, viewColumn, selection } = this.origin;
       await vscode.window.showTextDocument(document.uri, { viewColumn, selection });
     }
-    await this.closeTabs();
+    await vscode.window.tabGroups.close(previewTabs());
+    vscode.Disposable.from(this.provider, this.highlight).dispose();
   }
 
-  private async open({ uri, range }: vscode.Location): Promise<void> {
-    this.shown.add(uri.toString());
-    const editor = await vscode.window.showTextDocument(uri, { preview: true, preserveFocus: true });
+  private async open({ markdown, line }: Excerpt): Promise<void> {
+    this.text = "\n".repeat(BLANK_LINES) + markdown;
+    const query = createHash("sha256").update(markdown).digest("hex");
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: "/Preview.md", query });
+    const range = new vscode.Range(BLANK_LINES + line, 0, BLANK_LINES + line, 0);
+    const editor = await vscode.window.showTextDocument(uri, { preview: true, preserveFocus: true, selection: range });
+    editor.options = { lineNumbers: vscode.TextEditorLineNumbersStyle.Off };
     editor.setDecorations(this.highlight, [range]);
     editor.revealRange(range, vscode.TextEditorRevealType.InCenter);
-    await this.closeTabs(uri.toString());
-  }
-
-  private async closeTabs(except?: string): Promise<void> {
-    const ours = textTabs().filter(({ uri }) => this.shown.has(uri) && !this.wasOpen.has(uri) && uri !== except);
     await vscode.window.tabGroups.close(
-      ours.map(({ tab }) => tab),
+      previewTabs().filter((tab) => !tab.isActive),
       true,
     );
   }
 }
 
-function textTabs(): { tab: vscode.Tab; uri: string }[] {
+function previewTabs(): vscode.Tab[] {
   return vscode.window.tabGroups.all
     .flatMap((group) => group.tabs)
-    .flatMap((tab) => (tab.input instanceof vscode.TabInputText ? [{ tab, uri: tab.input.uri.toString() }] : []));
+    .filter(({ input }) => input instanceof vscode.TabInputText && input.uri.scheme === SCHEME);
 }

@@ -7,6 +7,7 @@ import type { HitRow, SessionRow, Status } from "../protocol";
 import type { Connection } from "../server/connection";
 import { day, facts, plain } from "../text";
 import { ALTERNATIVE_KEY, notice, pick, type Item, type Source } from "./picker";
+import type { Excerpt } from "./preview";
 
 const RECENT_SESSIONS = 30;
 /** A row shows about this much of a snippet. */
@@ -14,7 +15,7 @@ const SNIPPET_CHARACTERS = 85;
 const CHARACTERS_BEFORE_MATCH = 30;
 
 export const INSERT_BUTTON = {
-  iconPath: new vscode.ThemeIcon("insert"),
+  iconPath: new vscode.ThemeIcon("quote"),
   tooltip: `Insert at the Cursor (${ALTERNATIVE_KEY})`,
 };
 
@@ -64,8 +65,8 @@ class SessionSearch implements Source<SessionRow> {
     return facts(this.purpose, this.all ? "all projects" : "this workspace", this.caveat());
   }
 
-  preview(row: SessionRow): Promise<vscode.Location> {
-    return this.actions.locate(row);
+  preview(row: SessionRow): Promise<Excerpt> {
+    return this.actions.excerpt(row);
   }
 
   async list(query: string, token: vscode.CancellationToken): Promise<Item<SessionRow>[]> {
@@ -73,7 +74,9 @@ class SessionSearch implements Source<SessionRow> {
     this.status = all ? await connection.ask("status", { all }, token) : connection.status;
     if (query) {
       const hits = await connection.ask("search", { query, all, activeDocument }, token);
-      return hits.length ? hits.map((hit) => this.item(hit, hit.date, fromMatch(hit))) : [notice("No session matches")];
+      const items = hits.map((hit) => this.item(hit, hit.date, fromMatch(hit)));
+      if (!hits[0]) return [notice("Nothing in this history seems to be about that")];
+      return hits[0].weak ? [notice("$(info) Nothing matches closely"), ...items] : items;
     }
     const recent = await connection.ask("sessions", { limit: RECENT_SESSIONS, all }, token);
     if (recent.length) return recent.map((row) => this.item(row, row.updated, row.summary));

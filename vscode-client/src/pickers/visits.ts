@@ -22,7 +22,7 @@ export async function pickVisit(actions: Actions, { title, rows }: Visits): Prom
     title: () => plain(title),
     placeholder: "Choose a session to open",
     alternative: INSERT_BUTTON,
-    preview: (row) => actions.locate(row),
+    preview: (row) => actions.excerpt(row),
     list: (query) => {
       const words = query.toLowerCase().split(/\s+/);
       const matching = items.filter(({ row, description }) => {

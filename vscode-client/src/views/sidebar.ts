@@ -51,7 +51,6 @@ function sessionNode(row: SessionRow): Node {
     id: row.session,
     label: row.title,
     description: facts(row.agentName, row.branch, row.summary),
-    icon: "comment-discussion",
     tooltip: [row.title, row.summary, facts(row.agentName, row.branch, `${day(row.updated)}, ${time}`)],
     contextValue: "session",
   });

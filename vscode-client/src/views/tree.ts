@@ -60,7 +60,7 @@ interface Look {
   id: string;
   label: string;
   description: string;
-  icon: string;
+  icon?: string;
   /** Paragraphs. They are shown as plain text, since Markdown would turn a transcript's URLs into links. */
   tooltip: (string | false | null | undefined)[];
   contextValue: string;
@@ -72,7 +72,7 @@ export function rowNode(row: SessionRow, { label, icon, tooltip, ...look }: Look
     ...look,
     row,
     label: plain(label, 200),
-    iconPath: new vscode.ThemeIcon(icon),
+    iconPath: icon ? new vscode.ThemeIcon(icon) : undefined,
     tooltip: tooltip.flatMap((paragraph) => (paragraph ? [plain(paragraph, 600)] : [])).join("\n\n"),
     command: { title: "Open Transcript", command: "backstory.open", arguments: [{ row }] },
   };

@@ -1,0 +1,37 @@
+import { expect } from "@playwright/test";
+
+import { test } from "./support/fixtures";
+import { BACKSTORY } from "./support/sandbox";
+
+test("sessions are listed by day, and a new one appears by itself", async ({ code, shared }) => {
+  await code.showSidebar();
+  await expect(code.rows("Sessions", "Retries that outlast a weekend")).toContainText("Claude Code · longer-retries");
+  await shared.sandbox.record({ id: "live", steps: [["user", "Rotate the signing keys"]] });
+  await expect(code.rows("Sessions", "Today")).toBeVisible();
+  await code.rows("Sessions", "Rotate the signing keys").click();
+  await expect.poll(() => code.text()).toContain("> Rotate the signing keys");
+});
+
+test("the current file's sessions stay listed while one of them is read", async ({ code }) => {
+  await code.showSidebar();
+  await code.openFile("queue.py");
+  await expect(code.rows("This File")).toHaveText([/Fix lock errors between workers/, /Durable queue/]);
+  await code.rows("This File", "Fix lock errors").click();
+  await expect(code.activeTab).toContainText("fix-lock-errors");
+  await expect(code.rows("This File")).toHaveCount(2);
+  await code.openFile("signing.py");
+  await expect(code.rows("This File")).toHaveText([/Sign webhooks/]);
+});
+
+test("a long history is listed a page at a time", async ({ fresh: { sandbox, server } }) => {
+  await sandbox.provide("backstory", BACKSTORY);
+  const chore = (number: number) => ({ id: `chore-${number}`, daysAgo: 1, steps: [["user", `Chore ${number}`]] });
+  await sandbox.record(...Array.from({ length: 120 }, (_, number) => chore(number)));
+  const code = await server.open(sandbox.project);
+  await expect(code.status).toContainText("128 sessions");
+  await code.showSidebar();
+  await code.scrollToRow("Sessions", "Show more");
+  await code.rows("Sessions", "Show more").click();
+  await code.scrollToRow("Sessions", "Durable queue for pending deliveries");
+  await expect(code.rows("Sessions", "Show more")).toHaveCount(0);
+});

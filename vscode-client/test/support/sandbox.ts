@@ -1,0 +1,90 @@
+/** A scratch home that holds the sample project, so that no editor or server under test can reach a real archive. */
+
+import { execFile } from "node:child_process";
+import * as fs from "node:fs/promises";
+import * as os from "node:os";
+import * as path from "node:path";
+import { promisify } from "node:util";
+
+export const ROOT = path.resolve(__dirname, "../../..");
+export const BACKSTORY = path.join(ROOT, ".venv/bin/backstory");
+export const PYTHON = path.join(ROOT, ".venv/bin/python");
+
+const MODELS = process.env.BACKSTORY_MODELS ?? path.join(os.tmpdir(), "backstory-test-models");
+/** What a download needs in order to work behind a proxy or a mirror. */
+const PASSED_THROUGH = /^(HF_HUB_|HF_ENDPOINT$|PIP_|UV_|SSL_CERT_|\w+_CA_(BUNDLE|CERTS)$|(HTTPS?|NO)_PROXY$)/i;
+
+const RECORD = `
+import json, sys, time
+from pathlib import Path
+from backstory_server.demo.recorder import Recorder
+for session in json.load(sys.stdin):
+    started = time.time() - session.get("daysAgo", 0) * 86400
+    recorder = Recorder(Path(sys.argv[1]), Path(session["directory"]), session["id"], started)
+    for verb, *arguments in session["steps"]:
+        getattr(recorder, verb)(*arguments)
+`;
+
+export interface Session {
+  id: string;
+  /** Methods of the sample's `Recorder`, with their arguments. */
+  steps: string[][];
+  daysAgo?: number;
+  directory?: string;
+}
+
+export class Sandbox {
+  readonly project: string;
+  readonly data: string;
+  readonly archive: string;
+  readonly environment: NodeJS.ProcessEnv;
+
+  private constructor(readonly home: string) {
+    this.project = path.join(home, "sample/courier");
+    this.data = path.join(home, "sample/data");
+    this.archive = path.join(home, "sample/claude");
+    this.environment = {
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_THROUGH.test(name))),
+      HOME: home,
+      PATH: path.join(home, "bin"),
+      LANG: "C.UTF-8",
+      SHELL: "/bin/sh",
+      BACKSTORY_HOME: this.data,
+      BACKSTORY_MODELS: MODELS,
+    };
+  }
+
+  /** Its PATH is empty but for what `provide` puts there. */
+  static async create(): Promise<Sandbox> {
+    const sandbox = new Sandbox(await fs.realpath(await fs.mkdtemp(path.join(os.tmpdir(), "backstory-"))));
+    await fs.mkdir(path.join(sandbox.home, "bin"));
+    await sandbox.run(BACKSTORY, ["demo", "--keep", path.join(sandbox.home, "sample")]);
+    return sandbox;
+  }
+
+  async provide(name: string, program: string): Promise<void> {
+    await fs.symlink(program, path.join(this.home, "bin", name));
+  }
+
+  /** Leaves the sample's archive and settings, as on a machine where Backstory has never run. */
+  async removeLibrary(): Promise<void> {
+    for (const name of await fs.readdir(this.data)) {
+      if (name !== "config.toml") await fs.rm(path.join(this.data, name), { recursive: true });
+    }
+  }
+
+  async record(...sessions: Session[]): Promise<void> {
+    const input = JSON.stringify(sessions.map((session) => ({ directory: this.project, ...session })));
+    await this.run(PYTHON, ["-c", RECORD, this.archive], input);
+  }
+
+  async run(program: string, parameters: string[], input = "", cwd = this.home): Promise<string> {
+    const running = promisify(execFile)(program, parameters, { cwd, env: this.environment, timeout: 500_000 });
+    running.child.stdin?.end(input || undefined);
+    return (await running).stdout;
+  }
+
+  async remove(): Promise<void> {
+    await fs.rm(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
