@@ -1,7 +1,5 @@
 """What was said and committed around a tool call."""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from backstory.library.library import Library
@@ -37,13 +35,13 @@ def points_of(library: Library, turn_key: int) -> tuple[Point, Point]:
     return own, Point(session, "", position, bool(rewound))
 
 
-def said_before(library: Library, point: Point, count: int) -> list[Turn]:
-    """Messages, plans and answers up to the point, latest first."""
-    return list(_turns(library, point, f"position <= ? AND {_SAID} ORDER BY position DESC", count))
+def turns_before(library: Library, point: Point, count: int) -> list[Turn]:
+    """Latest first."""
+    return _turns(library, point, "position < ? ORDER BY position DESC", count)
 
 
 def said_after(library: Library, point: Point, count: int) -> list[Turn]:
-    return list(_turns(library, point, f"position > ? AND {_SAID} ORDER BY position", count))
+    return _turns(library, point, f"position > ? AND {_SAID} ORDER BY position", count)
 
 
 def prompts_before(library: Library, point: Point, count: int) -> list[tuple[Point, Turn]]:
@@ -57,8 +55,8 @@ def next_commit(library: Library, point: Point) -> Commit | None:
     return next((turn.call.commits[0] for turn in _turns(library, point, condition, 1) if turn.call), None)
 
 
-def _turns(library: Library, point: Point, condition: str, count: int) -> Iterator[Turn]:
-    return (turn for _, turn in _placed_turns(library, point, condition, count))
+def _turns(library: Library, point: Point, condition: str, count: int) -> list[Turn]:
+    return [turn for _, turn in _placed_turns(library, point, condition, count)]
 
 
 def _placed_turns(library: Library, point: Point, condition: str, count: int) -> list[tuple[Point, Turn]]:

@@ -17,7 +17,21 @@ _LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
 _FOLDERS = re.compile(r"(?<![\w/:.@-])@?/?(?:[\w.@-]+/)+(?=[\w.-]+\.\w)")
 _NAME = re.compile(r"[^\W\d]\w{2,}")
 _NAME_PART = re.compile(r"[A-Z]?[^\W\dA-Z_]{3,}|[A-Z]{3,}(?![a-z])")
+_WORD = re.compile(r"[^\W\d_]")
+_SENTENCE_END = re.compile(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z`])")
+_PURPOSE = re.compile(
+    r"""\b(?: but | however | because | instead | so\ that | no\ way | only | cannot | can't | doesn't | don't | not
+    | want | need | should | goal | aim | problem | bug | fail | missing | lack | wrong | broken | caus | leads?\ to
+    )(?:s|es|ed|ing|e)?\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_REFERS_BACK = re.compile(r"(?:This|That|These|Those|It|They)\b")
 _LONGEST_TEXT = 30_000
+
+LEAST_RELEVANCE = 1.5
+
+Topic = dict[str, float]
+"""The weighted terms of the code in question."""
 
 
 class Paragraph(Struct, frozen=True):
@@ -32,11 +46,35 @@ class Paragraph(Struct, frozen=True):
 
 @lru_cache(maxsize=256)
 def paragraphs(markdown: str) -> tuple[Paragraph, ...]:
-    return tuple(
-        Paragraph(_plain(text), _NUMBERING.sub("", _plain(headings[-1])), terms(text), terms(" ".join(headings + code)))
-        for headings, text, code in _blocks(markdown[:_LONGEST_TEXT])
-        if _NAME.search(_DECORATION.sub("", text))
-    )
+    found = []
+    for headings, marked, code in _blocks(markdown[:_LONGEST_TEXT]):
+        text, heading = _plain(marked), _NUMBERING.sub("", _plain(headings[-1]))
+        if _WORD.search(text):
+            found.append(Paragraph(text, heading, terms(text), terms(_FOLDERS.sub("", " ".join(headings + code)))))
+    return tuple(found)
+
+
+def passage_from(parts: Sequence[Paragraph], start: int) -> str:
+    """A paragraph, with what it leads into if it ends in a colon."""
+    text = parts[start].text
+    following = parts[start + 1 : start + 2]
+    if text.endswith(":") and following and following[0].heading == parts[start].heading:
+        text += f" {following[0].text}"
+    return text.rstrip(":")
+
+
+def purpose(parts: Sequence[Paragraph], title: str) -> str:
+    """A plan opens with background. This starts at the sentence that names the problem or the aim instead."""
+    opening = [part for part in parts[:4] if part.heading == parts[0].heading]
+    sentences = [sentence for part in opening for sentence in _SENTENCE_END.split(part.text)]
+    named = terms(title)
+
+    def merit(number: int) -> float:
+        sentence = sentences[number]
+        cues = {cue.lower() for cue in _PURPOSE.findall(sentence)}
+        return min(len(cues), 2) + len(terms(sentence) & named) / 4 - number / 3 - bool(_REFERS_BACK.match(sentence))
+
+    return " ".join(sentences[max(range(len(sentences)), key=merit, default=0) :])
 
 
 def terms(text: str) -> frozenset[str]:
@@ -45,7 +83,7 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(f"{names} {' '.join(_NAME_PART.findall(names))}".lower().split())
 
 
-def relevance(candidates: Sequence[Paragraph], wanted: dict[str, float]) -> list[float]:
+def relevance(candidates: Sequence[Paragraph], wanted: Topic) -> list[float]:
     """How much each paragraph says of the weighted terms. A term that all of them use says little."""
     own = [each.terms.intersection(wanted) for each in candidates]
     nearby = [each.nearby_terms.intersection(wanted) - each.terms for each in candidates]
@@ -55,6 +93,11 @@ def relevance(candidates: Sequence[Paragraph], wanted: dict[str, float]) -> list
         (sum(map(worth.__getitem__, ours)) + sum(map(worth.__getitem__, theirs)) / 2) / (1 + len(each.terms) / 60)
         for each, ours, theirs in zip(candidates, own, nearby, strict=True)
     ]
+
+
+def most_relevant(parts: Sequence[Paragraph], topic: Topic) -> int | None:
+    scores = relevance(parts, topic)
+    return scores.index(max(scores)) if parts and max(scores) >= LEAST_RELEVANCE else None
 
 
 def _plain(text: str) -> str:

@@ -1,16 +1,24 @@
 """What was asked for, and what the agent said, when a file was touched."""
 
 import re
-from itertools import takewhile
 
 from msgspec import Struct
 
 from backstory.library.library import Library
-from backstory.library.surroundings import Point, next_commit, points_of, prompts_before, said_after, said_before
+from backstory.library.surroundings import Point, next_commit, points_of, prompts_before, turns_before
 from backstory.library.titles import derive_title
 from backstory.library.touches import Touch
 from backstory.model import Commit, Kind, Role, Turn
-from backstory.provenance.prose import Paragraph, paragraphs, relevance
+from backstory.provenance.explanations import explanation_of, is_finished_reply
+from backstory.provenance.prose import (
+    LEAST_RELEVANCE,
+    Topic,
+    most_relevant,
+    paragraphs,
+    passage_from,
+    purpose,
+    terms,
+)
 from backstory.text import one_line
 
 _ASSENT = frozenset(
@@ -21,13 +29,10 @@ _ASSENT = frozenset(
     works is to me""".split()
 )
 _WORD = re.compile(r"[^\W\d_]+")
+_SHELL_PROMPT = "! "
+_FIRST_UNSPACED_SCRIPT = "\u0e00"
 _MOST_PROMPTS = 30
-_MOST_MESSAGES = 25
 _LONGEST_TEXT = 300
-_LEAST_RELEVANCE = 1.5
-
-Topic = dict[str, float]
-"""Weighted terms of the code in question."""
 
 
 class Reason(Struct, frozen=True):
@@ -59,86 +64,64 @@ def reason_behind(library: Library, touch: Touch, topic: Topic) -> Reason:
     own, main = points_of(library, touch.turn_key)
     request, proposal = _agreement(library, main)
     asked = _request_text(request, topic)
-    agreed = _relevant_part(proposal, topic, asked) if proposal else ""
-    commit = next_commit(library, own) or (next_commit(library, main) if own != main else None)
-    return Reason(asked, agreed, _explanation(library, own, topic), commit, bool(request and request.kind is Kind.PLAN))
+    explanation = one_line(explanation_of(library, own, touch, topic), _LONGEST_TEXT)
+    return Reason(
+        request=asked,
+        agreed=_agreed_part(proposal, topic, f"{asked} {explanation}") if proposal else "",
+        explanation=explanation,
+        commit=next_commit(library, own) or (next_commit(library, main) if own != main else None),
+        follows_plan=request is not None and request.kind is Kind.PLAN,
+    )
 
 
 def _agreement(library: Library, point: Point) -> tuple[Turn | None, Turn | None]:
-    """The last prompt that says something, and the plan or proposal that the work follows."""
+    """The last prompt that says something, and the plan, proposal or answers that the work follows."""
     proposal = fallback = None
     for place, turn in prompts_before(library, point, _MOST_PROMPTS):
-        if turn.kind is Kind.PLAN:
-            if turn.role is Role.USER:
-                return turn, proposal or turn
-            proposal, fallback = proposal or turn, fallback or turn
-        elif not _is_bare(turn):
+        if turn.kind is Kind.PLAN and turn.role is Role.USER:
+            return turn, proposal or turn
+        if turn.kind in (Kind.PLAN, Kind.ANSWER):
+            proposal = proposal or turn
+        elif turn.text.startswith(_SHELL_PROMPT):
+            continue
+        elif not _is_bare(turn.text):
             return turn, proposal
-        elif proposal is None and not turn.text.startswith("! "):
-            replies = (said for said in said_before(library, place, 2) if said.role is Role.ASSISTANT)
-            proposal = next((reply for reply in replies if _proposes(reply)), None)
+        elif proposal is None:
+            proposal = next(filter(is_finished_reply, turns_before(library, place, 1)), None)
         fallback = fallback or turn
     return fallback, proposal
 
 
-def _is_bare(prompt: Turn) -> bool:
+def _is_bare(prompt: str) -> bool:
     """Whether a prompt only lets the work go on. A single short word does so in any language."""
-    if prompt.kind is Kind.ANSWER:
-        return False
-    words = _WORD.findall(prompt.text[:200].lower())
-    is_one_word = len(words) == 1 and len(words[0]) <= (12 if max(words[0]) < "\u0e00" else 4)
-    return is_one_word or prompt.text.startswith("! ") or _ASSENT.issuperset(words)
-
-
-def _proposes(reply: Turn) -> bool:
-    """A reply that breaks off at a colon was announcing a tool call."""
-    return not reply.text.endswith(":")
+    words = _WORD.findall(prompt[:200].lower())
+    is_one_word = len(words) == 1 and len(words[0]) <= (12 if max(words[0]) < _FIRST_UNSPACED_SCRIPT else 4)
+    return is_one_word or _ASSENT.issuperset(words)
 
 
 def _request_text(request: Turn | None, topic: Topic) -> str:
     if request is None:
         return ""
-    if request.choices:
-        return one_line(" ".join(f"{choice.question} → {choice.answer}" for choice in request.choices), _LONGEST_TEXT)
     parts = paragraphs(request.text)
     if request.kind is Kind.PLAN:
-        goal = next((part.text for part in parts[:3] if len(part.text.split()) >= 8), "")
-        return one_line(goal or derive_title([request], []), _LONGEST_TEXT)
-    whole = " ".join(part.text for part in parts) or request.text
-    if len(whole) > _LONGEST_TEXT and (best := _most_relevant(parts, topic)):
-        whole = " ".join(part.text for part in parts[parts.index(best) :])
-    return one_line(whole, _LONGEST_TEXT)
+        title = derive_title([request], [])
+        goal = purpose(parts, title)
+        return one_line(goal if len(goal) > len(title) else title, _LONGEST_TEXT)
+    is_long = sum(len(part.text) for part in parts) > _LONGEST_TEXT
+    # A long request is quoted from the item that asks for this code. Pasted logs ask for nothing.
+    start = most_relevant(parts, topic) if is_long and len(parts[0].text) > _LONGEST_TEXT / 3 else None
+    return one_line(" ".join(part.text for part in parts[start:]) or request.text, _LONGEST_TEXT)
 
 
-def _relevant_part(proposal: Turn, topic: Topic, asked: str) -> str:
-    parts = tuple(part for part in paragraphs(proposal.text) if part.text[:40] != asked[:40])
-    best = _most_relevant(parts, topic)
+def _agreed_part(proposal: Turn, topic: Topic, shown: str) -> str:
+    """Empty if it would add nothing to what is `shown` already."""
+    parts = paragraphs(proposal.text)
+    best = most_relevant(parts, topic)
+    if proposal.kind is not Kind.PLAN:
+        text = passage_from(parts, len(parts) - 1 if best is None else best) if parts else ""
+        return "" if text[:60] in shown else one_line(text, _LONGEST_TEXT)
     if best is None:
-        return one_line(parts[-1].text, _LONGEST_TEXT) if parts and proposal.kind is not Kind.PLAN else ""
-    return one_line(f"{best.heading}: {best.text}" if best.heading else best.text, _LONGEST_TEXT)
-
-
-def _most_relevant(parts: tuple[Paragraph, ...], topic: Topic) -> Paragraph | None:
-    scores = relevance(parts, topic)
-    return parts[scores.index(max(scores))] if parts and max(scores) >= _LEAST_RELEVANCE else None
-
-
-def _explanation(library: Library, point: Point, topic: Topic) -> str:
-    """Of what the agent said since the last prompt: its words next to the edit, unless others say more of the code."""
-
-    def replies(turns: list[Turn]) -> list[Turn]:
-        return [
-            turn for turn in takewhile(lambda turn: turn.role is Role.ASSISTANT, turns) if turn.kind is Kind.MESSAGE
-        ]
-
-    before, after = (replies(said(library, point, _MOST_MESSAGES)) for said in (said_before, said_after))
-    # The reply that ends the work sums it up; those in between announce other edits.
-    nearness = [*zip(before, (1.0, 0.5, 0.4), strict=False), *((turn, 0.7) for turn in after[-1:] if _proposes(turn))]
-    candidates = [(part, near) for turn, near in nearness for part in paragraphs(turn.text)]
-    scores = relevance([part for part, _ in candidates], topic)
-    ranked = [
-        ((score + (near == 1.0)) * near * min(len(part.text) / 80, 1), part.text)
-        for score, (part, near) in zip(scores, candidates, strict=True)
-        if near == 1.0 or score >= _LEAST_RELEVANCE or not before
-    ]
-    return one_line(max(ranked, key=lambda each: each[0])[1], _LONGEST_TEXT).rstrip(":") if ranked else ""
+        return ""
+    heading, text = parts[best].heading, passage_from(parts, best)
+    news = sum(topic.get(term, 0) for term in terms(text) - terms(shown))
+    return one_line(f"{heading}: {text}" if heading else text, _LONGEST_TEXT) if news >= LEAST_RELEVANCE else ""

@@ -11,8 +11,8 @@ from backstory.library.redaction import Redactor
 from backstory.library.touches import ProjectFile, Touch, project_file
 from backstory.model import Action, Session
 from backstory.projects import Scope
-from backstory.provenance.prose import terms
-from backstory.provenance.reasons import Reason, Topic, reason_behind, request_behind
+from backstory.provenance.prose import Topic, terms
+from backstory.provenance.reasons import Reason, reason_behind, request_behind
 from backstory.provenance.replay import Credit
 from backstory.provenance.tracing import MAX_CHARACTERS, Trace
 from backstory.system import on_disk
@@ -137,5 +137,5 @@ def saved_text(path: str) -> str:
 def _topic(file: ProjectFile, lines: list[str], line: int) -> Topic:
     nearby = "\n".join(text[:300] for text in lines[max(line - _NEARBY_LINES, 0) : line + _NEARBY_LINES + 1])
     name = posixpath.splitext(posixpath.basename(file.path))[0]
-    weights = ((nearby, 0.4), (name, 1.0), (lines[line][:1000], 1.0))
+    weights = ((nearby, 0.4), (name, 0.6), (lines[line][:1000], 1.0))
     return {term: weight for text, weight in weights for term in terms(text)}

@@ -7,7 +7,7 @@ from backstory import markdown
 from backstory.history import History
 from backstory.provenance.why import LineStory, Visit
 from backstory.sources import agent_name
-from backstory.text import age
+from backstory.text import age, shorten
 from backstory_server.credits import LinesRow, lines_row, provenance_of
 from backstory_server.lsp.feature import Context, DocumentId, Feature, Route, markdown_hover
 from backstory_server.lsp.links import transcript_link
@@ -50,12 +50,18 @@ def _card(history: History, story: LineStory) -> str:
     facts += [markdown.code(reason.commit.hash[:7])] if reason.commit else []
     facts += ["*uncertain match*"] if story.confidence < _SURE else []
     rows = [" · ".join(facts)]
-    rows += (f"*{label}:* {markdown.inline(text, _LONGEST_QUOTE)}" for label, text in reason.labelled())
+    rows += (f"*{label}:* {_quote(text)}" for label, text in reason.labelled())
     if story.earlier:
         earlier = [_link(history, visit, 40) for visit in story.earlier[:_MOST_EARLIER]]
         earlier += [f"{more} more"] if (more := len(story.earlier) - _MOST_EARLIER) > 0 else []
         rows.append(f"*Earlier:* {' · '.join(earlier)}")
     return "  \n".join(rows)
+
+
+def _quote(text: str) -> str:
+    short = shorten(text, _LONGEST_QUOTE)
+    ends_within_code = short != text and short.count("`") % 2
+    return markdown.inline(short + "`" * ends_within_code)
 
 
 def _link(history: History, visit: Visit, limit: int) -> str:
