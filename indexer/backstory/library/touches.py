@@ -1,8 +1,7 @@
 """Which turns read or changed a file."""
 
 import posixpath
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 from msgspec import Struct
@@ -44,6 +43,14 @@ class Touch(Struct, frozen=True):
         return self.outcome in (Outcome.APPLIED, Outcome.UNKNOWN)
 
 
+class Likeness(Struct, frozen=True):
+    """A buffer has `shared` of a file's `total` fingerprints."""
+
+    path: str
+    shared: int
+    total: int
+
+
 def save_touches(library: Library, turn_key: int, turn: Turn) -> None:
     def file(path: str) -> tuple[int, str]:
         directory, name = posixpath.split(path)
@@ -80,24 +87,22 @@ def moves_to(library: Library, scope: Scope, file: ProjectFile) -> list[Touch]:
     return _touches(library, scope, file, "action = 'move'")
 
 
-def files_with_lines(library: Library, scope: Scope, project: Project, hashes: Iterable[int]) -> set[ProjectFile]:
-    """The project's files in which a change left a line with one of these fingerprints."""
+def likenesses(
+    library: Library, scope: Scope, project: Project, hashes: Iterable[int], is_wanted: Callable[[str], bool]
+) -> Iterator[Likeness]:
+    """The project's files in which changes left lines with these fingerprints, once for each checkout."""
     rows = library.database.execute(
-        f"""SELECT place, name, max(turn) FROM fingerprints JOIN touches USING (turn, number)
-        WHERE hash IN {LISTED} GROUP BY place, name""",
+        f"""SELECT (SELECT session FROM turns WHERE key = turn), place, name, count(DISTINCT hash)
+        FROM fingerprints JOIN touches USING (turn, number) WHERE hash IN {LISTED} GROUP BY place, name""",
         (listed(hashes),),
     )
-    files = set()
-    for place, name, turn in rows.fetchall():
-        session = library.database.value("SELECT session FROM turns WHERE key = ?", turn)
-        if (folder := _folder_in(library, scope, project, place, session)) is not None:
-            files.add(ProjectFile(project, posixpath.join(folder, name)))
-    return files
-
-
-def fingerprints_of(library: Library, touches: Iterable[Touch]) -> set[int]:
-    query = "SELECT hash FROM fingerprints WHERE turn = ? AND number = ?"
-    return {hash for touch in touches for (hash,) in library.database.execute(query, (touch.turn_key, touch.number))}
+    count = (
+        "SELECT count(DISTINCT hash) FROM touches JOIN fingerprints USING (turn, number) WHERE name = ? AND place = ?"
+    )
+    folders = _Folders(library, scope, project)
+    for session, place, name, shared in rows.fetchall():
+        if (path := folders.path(session, place, name)) and is_wanted(path):
+            yield Likeness(path, shared, library.database.value(count, name, place))
 
 
 def files_named(library: Library, scope: Scope, name: str) -> list[ProjectFile]:
@@ -121,51 +126,48 @@ def hunks_of(library: Library, touch: Touch) -> tuple[Hunk, ...]:
 
 
 def _touches(library: Library, scope: Scope, file: ProjectFile, condition: str) -> list[Touch]:
-    allowed, parameters = library.places.membership(scope, guests=True)
     rows = library.database.execute(
-        f"""SELECT place, name, origin_place, origin_name, action, outcome, turns.stamp,
-            session, turn, turns.id, number, coalesce(time, started) AS moment
-        FROM touches JOIN turns ON turns.key = turn JOIN sessions ON sessions.key = session
-        WHERE name = ? AND {condition} AND NOT inherited AND {allowed} ORDER BY moment, position, number""",
-        (posixpath.basename(file.path), *parameters),
-    )
-
-    @cache
-    def folder_of(place: int) -> str | None:
-        return file.project.relative(scope.after_moves(library.places[place]))
-
-    @cache
-    def path_of(place: int, name: str, session: int) -> str | None:
-        folder = folder_of(place)
-        if folder is None:
-            folder = _folder_in(library, scope, file.project, place, session)
-        return None if folder is None else posixpath.join(folder, name)
-
-    touches, wanted = [], path_key(file.path)
-    for (
-        place,
-        name,
-        origin_place,
-        origin_name,
-        action,
-        outcome,
-        stamp,
-        session,
-        turn,
-        id,
-        number,
-        time,
-    ) in rows.fetchall():
-        if path_key(path_of(place, name, session) or "") == wanted:
-            origin = path_of(origin_place, origin_name, session) if origin_place else None
+        f"""SELECT session, place, name, turn, turns.id, number,
+            coalesce(time, (SELECT started FROM sessions WHERE key = session)) AS moment,
+            action, outcome, origin_place, origin_name, stamp
+        FROM touches JOIN turns ON turns.key = turn
+        WHERE name = ? AND {condition} AND NOT inherited ORDER BY moment, position, number""",
+        (posixpath.basename(file.path),),
+    ).fetchall()
+    folders = _Folders(library, scope, file.project)
+    wanted = {key for key in {row[:3] for row in rows} if path_key(folders.path(*key) or "") == path_key(file.path)}
+    allowed = _allowed_sessions(library, scope, {session for session, _, _ in wanted})
+    touches = []
+    for session, place, name, turn, id, number, time, action, outcome, origin_place, origin_name, stamp in rows:
+        if session in allowed and (session, place, name) in wanted:
+            origin = folders.path(session, origin_place, origin_name) if origin_place else None
             touches.append(Touch(session, turn, id, number, time, _ACTIONS[action], _OUTCOMES[outcome], origin, stamp))
     return touches
 
 
-def _folder_in(library: Library, scope: Scope, project: Project, place: int, session: int) -> str | None:
-    directory = scope.after_moves(library.places[place])
-    inside = project.relative(directory)
-    return _in_pruned_worktree(library, project, directory.path, session) if inside is None else inside
+def _allowed_sessions(library: Library, scope: Scope, keys: set[int]) -> set[int]:
+    if not keys:
+        return keys
+    allowed, parameters = library.places.membership(scope, guests=True)
+    query = f"SELECT key FROM sessions WHERE key IN {LISTED} AND {allowed}"
+    return {key for (key,) in library.database.execute(query, (listed(keys), *parameters))}
+
+
+class _Folders:
+    """Places as paths within one project."""
+
+    def __init__(self, library: Library, scope: Scope, project: Project) -> None:
+        self._library, self._scope, self._project = library, scope, project
+        self._inside: dict[int, str | None] = {}
+
+    def path(self, session: int, place: int, name: str) -> str | None:
+        if place not in self._inside:
+            self._inside[place] = self._project.relative(self._scope.after_moves(self._library.places[place]))
+        inside = self._inside[place]
+        if inside is None:
+            directory = self._scope.after_moves(self._library.places[place]).path
+            inside = _in_pruned_worktree(self._library, self._project, directory, session)
+        return f"{inside}/{name}" if inside else None if inside is None else name
 
 
 def _in_pruned_worktree(library: Library, project: Project, directory: str, session: int) -> str | None:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -15,7 +16,7 @@ _NUMBERING = re.compile(r"^(?:(?:step|phase|task|part)\s+)?\d+\w?(?:\.\d+)*\s*[.
 _DECORATION = re.compile(r"\*\*|\[(?:Image|Pasted text)[^\]\n]*\]")
 _LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
 _FOLDERS = re.compile(r"(?<![\w/:.@-])@?/?(?:[\w.@-]+/)+(?=[\w.-]+\.\w)")
-_NAME = re.compile(r"[^\W\d]\w{2,}")
+_NAME = re.compile(r"[^\W\d][\w-]+\w")
 _NAME_PART = re.compile(r"[A-Z]?[^\W\dA-Z_]{3,}|[A-Z]{3,}(?![a-z])")
 _WORD = re.compile(r"[^\W\d_]")
 _SENTENCE_END = re.compile(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z`])")
@@ -25,6 +26,7 @@ _PURPOSE = re.compile(
     )(?:s|es|ed|ing|e)?\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+_LEAD_IN = re.compile(r"^(?:Goal:|However,|But) ")
 _REFERS_BACK = re.compile(r"(?:This|That|These|Those|It|They)\b")
 _LONGEST_TEXT = 30_000
 
@@ -47,10 +49,11 @@ class Paragraph(Struct, frozen=True):
 @lru_cache(maxsize=256)
 def paragraphs(markdown: str) -> tuple[Paragraph, ...]:
     found = []
-    for headings, marked, code in _blocks(markdown[:_LONGEST_TEXT]):
-        text, heading = _plain(marked), _NUMBERING.sub("", _plain(headings[-1]))
-        if _WORD.search(text):
-            found.append(Paragraph(text, heading, terms(text), terms(_FOLDERS.sub("", " ".join(headings + code)))))
+    for headings, blocks in groupby(_blocks(markdown[:_LONGEST_TEXT]), key=lambda block: block[0]):
+        heading, section = _NUMBERING.sub("", _plain(headings[-1])), terms(_plain(" ".join(headings)))
+        for _, marked, code in blocks:
+            if _WORD.search(text := _plain(marked)):
+                found.append(Paragraph(text, heading, terms(text), section | terms(" ".join(code))))
     return tuple(found)
 
 
@@ -74,13 +77,13 @@ def purpose(parts: Sequence[Paragraph], title: str) -> str:
         cues = {cue.lower() for cue in _PURPOSE.findall(sentence)}
         return min(len(cues), 2) + len(terms(sentence) & named) / 4 - number / 3 - bool(_REFERS_BACK.match(sentence))
 
-    return " ".join(sentences[max(range(len(sentences)), key=merit, default=0) :])
+    text = _LEAD_IN.sub("", " ".join(sentences[max(range(len(sentences)), key=merit, default=0) :]))
+    return text.rstrip(":")
 
 
 def terms(text: str) -> frozenset[str]:
     """Names, both whole and in parts."""
-    names = " ".join(set(_NAME.findall(text)))
-    return frozenset(f"{names} {' '.join(_NAME_PART.findall(names))}".lower().split())
+    return frozenset().union(*map(_terms_of_name, set(_NAME.findall(text))))
 
 
 def relevance(candidates: Sequence[Paragraph], wanted: Topic) -> list[float]:
@@ -100,8 +103,14 @@ def most_relevant(parts: Sequence[Paragraph], topic: Topic) -> int | None:
     return scores.index(max(scores)) if parts and max(scores) >= LEAST_RELEVANCE else None
 
 
+@lru_cache(maxsize=20_000)
+def _terms_of_name(name: str) -> frozenset[str]:
+    return frozenset(part.lower() for part in (name, *_NAME_PART.findall(name)))
+
+
 def _plain(text: str) -> str:
-    return " ".join(_FOLDERS.sub("", _LINK.sub(r"\1", _DECORATION.sub("", text))).split())
+    text = _DECORATION.sub("", text)
+    return " ".join((_FOLDERS.sub("", _LINK.sub(r"\1", text)) if "/" in text or "](" in text else text).split())
 
 
 def _blocks(markdown: str) -> Iterator[tuple[list[str], str, list[str]]]:

@@ -33,6 +33,7 @@ _SHELL_PROMPT = "! "
 _FIRST_UNSPACED_SCRIPT = "\u0e00"
 _MOST_PROMPTS = 30
 _LONGEST_TEXT = 300
+_PLAN_OPENING = 1500
 
 
 class Reason(Struct, frozen=True):
@@ -102,11 +103,11 @@ def _is_bare(prompt: str) -> bool:
 def _request_text(request: Turn | None, topic: Topic) -> str:
     if request is None:
         return ""
-    parts = paragraphs(request.text)
     if request.kind is Kind.PLAN:
         title = derive_title([request], [])
-        goal = purpose(parts, title)
+        goal = purpose(paragraphs(request.text[:_PLAN_OPENING]), title)
         return one_line(goal if len(goal) > len(title) else title, _LONGEST_TEXT)
+    parts = paragraphs(request.text)
     is_long = sum(len(part.text) for part in parts) > _LONGEST_TEXT
     # A long request is quoted from the item that asks for this code. Pasted logs ask for nothing.
     start = most_relevant(parts, topic) if is_long and len(parts[0].text) > _LONGEST_TEXT / 3 else None

@@ -64,6 +64,7 @@ class _Past:
         self._alphabet = alphabet
         self._text = alphabet.spell(keys)
         self._slots: list[int | _Former] = [number for number, key in enumerate(keys) if key]
+        self._undone: set[Change] = set()
         self.credits: dict[int, Credit] = {}
         self.presumed: dict[int, Credit] = {}
         """Lines of an overwritten file, which are the writer's unless an earlier edit shows that they were there."""
@@ -74,6 +75,10 @@ class _Past:
         self._record(matches, touch, certainty, self.presumed)
 
     def undo(self, change: Change, touch: Touch, certainty: float) -> None:
+        # The same change made twice, as in two worktrees, is in the file twice only if it is there to the letter.
+        if change in self._undone and not change.ragged and change.after not in self._text:
+            return
+        self._undone.add(change)
         if change.ragged:
             change = completed(change, self._text, self._alphabet)
         matches = align(change, self._text, self._alphabet, self._line_at) if change.replacements else []

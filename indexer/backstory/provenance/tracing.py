@@ -6,12 +6,12 @@ from backstory.library.fingerprints import fingerprints, line_keys
 from backstory.library.library import Library
 from backstory.library.redaction import Redactor
 from backstory.library.touches import ProjectFile, Touch, hunks_of
-from backstory.model import Action
+from backstory.model import Action, Hunk
 from backstory.projects import Scope
 from backstory.provenance.alphabet import Alphabet
 from backstory.provenance.blame import Blame
-from backstory.provenance.changes import change_of
-from backstory.provenance.renames import recorded_touches, touches_before_rename
+from backstory.provenance.changes import Change, change_of
+from backstory.provenance.renames import Lineage
 from backstory.provenance.replay import Edit
 from backstory.text import split_lines
 
@@ -42,12 +42,13 @@ class Trace:
         self._library, self._scope, self._file, self._redact = library, scope, file, redact
         self._alphabet = Alphabet()
         self._edits: dict[Touch, Edit] = {}
+        self._changes: dict[Hunk, Change] = {}
         self._stamp = -1
         self._text: str | None = None
         self._lines: list[str] = []
         self._keys: list[bytes] = []
         self._hashes: set[int] = set()
-        self._recorded: list[Touch] = []
+        self._lineage: Lineage | None = None
         self.touches: list[Touch] = []
         """Oldest first, across renames. Failed and rejected calls changed nothing, and are left out."""
 
@@ -55,14 +56,13 @@ class Trace:
         stamp = self._library.database.stamp()
         if (stamp, text) == (self._stamp, self._text):
             return
-        if stamp != self._stamp:
-            self._recorded = recorded_touches(self._library, self._scope, self._file)
+        if self._lineage is None or stamp != self._stamp:
+            self._lineage = Lineage(self._library, self._scope, self._file)
         if text != self._text:
             self._lines = [] if reason_to_skip(text) else split_lines(text)
             self._keys = line_keys(self._redact("\n".join(self._lines)))
             self._hashes = fingerprints(self._keys)
-        renamed = touches_before_rename(self._library, self._scope, self._file, self._hashes, self._recorded)
-        touches = list(dict.fromkeys(renamed + self._recorded)) if renamed else self._recorded
+        touches = self._lineage.touches(self._hashes)
         if (text, touches) != (self._text, self.touches):
             vars(self).pop("blame", None)
         self._stamp, self._text, self.touches = stamp, text, touches
@@ -70,10 +70,12 @@ class Trace:
     @cached_property
     def blame(self) -> Blame:
         if len(self._alphabet) > _LARGEST_ALPHABET:
-            self._alphabet, self._edits = Alphabet(), {}
+            self._alphabet, self._edits, self._changes = Alphabet(), {}, {}
         writes = [touch for touch in self.touches if touch.action in _WRITING] if self._lines else []
         self._edits = {touch: self._edits.get(touch) or self._edit(touch) for touch in writes}
         return Blame(self._lines, self._keys, list(self._edits.values()), self._alphabet)
 
     def _edit(self, touch: Touch) -> Edit:
-        return Edit(touch, tuple(change_of(hunk, self._alphabet) for hunk in hunks_of(self._library, touch)))
+        hunks = hunks_of(self._library, touch)
+        self._changes |= {hunk: change_of(hunk, self._alphabet) for hunk in hunks if hunk not in self._changes}
+        return Edit(touch, tuple(self._changes[hunk] for hunk in hunks))
