@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from rapidfuzz.distance import Indel
-
 from backstory.model import Hunk
 from backstory.text import split_lines
 
@@ -40,6 +38,9 @@ def between_versions(before: str, after: str) -> tuple[Hunk, ...]:
 
 
 def _compare(before: list[str], after: list[str]) -> list[tuple[str, str]]:
+    # Every command imports the readers, and few of them get here.
+    from rapidfuzz.distance import Indel
+
     lines: list[tuple[str, str]] = []
     for tag, old_start, old_end, new_start, new_end in Indel.opcodes(before, after).as_list():
         if tag == "delete":

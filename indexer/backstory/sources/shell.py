@@ -37,8 +37,14 @@ def touches(script: str, directory: str) -> tuple[FileTouch, ...]:
         elif document is not None:
             found += _written(words, document, directory)
         elif words[0] == "mv" or words[:2] == ["git", "mv"]:
-            found += _moved([word for word in words[words.index("mv") + 1 :] if not word.startswith("-")], directory)
+            found += _moved(_operands(words[words.index("mv") + 1 :]), directory)
     return tuple(touch for touch in found if _is_literal(touch.path + (touch.moved_from or "")))
+
+
+def goes_on_after_writing(script: str) -> bool:
+    """Whether other commands follow a here-document, so that the script's failure need not be the write's."""
+    documents = [document for _, document in _commands(script)]
+    return any(documents) and documents[-1] is None
 
 
 def _commands(script: str) -> Iterator[tuple[list[str], str | None]]:
@@ -84,8 +90,16 @@ def _written(words: list[str], document: str, directory: str) -> Iterator[FileTo
             yield FileTouch(canonical_path(word, directory), action, hunks.whole_file(document))
 
 
+def _operands(words: list[str]) -> list[str]:
+    """Without options and redirections, and with the folder of `-t` last, where the target otherwise is."""
+    end = next((number for number, word in enumerate(words) if word.startswith(("|", ">", "&>"))), len(words))
+    has_descriptor = 0 < end < len(words) and words[end - 1] in ("1", "2")
+    operands = [word for word in words[: end - has_descriptor] if not word.startswith("-")]
+    return [*operands[1:], f"{operands[0]}/"] if words[:1] == ["-t"] and operands else operands
+
+
 def _moved(arguments: list[str], directory: str) -> Iterator[FileTouch]:
-    if len(arguments) < 2 or any(argument in ("|", ">", ">&") for argument in arguments):
+    if len(arguments) < 2:
         return
     *sources, target = arguments
     for source in sources:

@@ -8,12 +8,12 @@ from backstory.history import History
 from backstory.library.touches import ProjectFile
 from backstory.provenance.tracing import reason_to_skip
 from backstory.provenance.why import LineStory, saved_text
-from backstory.system import real_path
 from backstory.text import counted, day, printable, split_lines
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session, short_id
 from backstory_server.credits import file_row, lines_row, provenance_of, story_row
+from backstory_server.paths import named_file
 
 _WITH_LINE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?")
 
@@ -26,9 +26,9 @@ _WITH_LINE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?")
 @options.workspace
 def command(target: str, every_line: bool, limit: int, as_json: bool, workspace: str) -> None:
     """Show the sessions that edited or read FILE, or the one that wrote LINE."""
-    with_line = None if os.path.exists(_path(target, workspace)) else _WITH_LINE.fullmatch(target)
+    with_line = None if os.path.exists(named_file(target, workspace)) else _WITH_LINE.fullmatch(target)
     name, line = (with_line[1], int(with_line[2])) if with_line else (target, None)
-    path = _path(name, workspace)
+    path = named_file(name, workspace)
     if every_line and line is not None:
         raise click.UsageError("Give either a line or --lines, not both.")
     if line == 0:
@@ -38,17 +38,11 @@ def command(target: str, every_line: bool, limit: int, as_json: bool, workspace:
     if (every_line or line) and not os.path.isfile(path):
         raise BackstoryError(f"There is no file {name}.")
     with caught_up(workspace) as history:
-        file = provenance_of(history).file(path)
+        file, text = provenance_of(history).file(path), saved_text(path)
         if file is None:
-            note(f"{name} is not part of this workspace. Name its project with --workspace.")
-            if as_json:
-                print_json([])
-            return
-        text = saved_text(path)
-        if (every_line or line) and (reason := reason_to_skip(text)):
-            note(f"The lines of {name} are not credited, since {reason}.")
-            if as_json:
-                print_json([])
+            _show_nothing(f"{name} is not part of this workspace. Name its project with --workspace.", as_json)
+        elif (every_line or line) and (reason := reason_to_skip(text)):
+            _show_nothing(f"The lines of {name} are not credited, since {reason}.", as_json)
         elif line:
             _show_line(history, file, text, line, limit, as_json)
         elif every_line:
@@ -57,9 +51,10 @@ def command(target: str, every_line: bool, limit: int, as_json: bool, workspace:
             _show_file(history, file, text, limit, as_json)
 
 
-def _path(name: str, workspace: str) -> str:
-    """From the current directory if the file is there, or else from the workspace."""
-    return real_path(name if os.path.exists(name) else os.path.join(workspace, name))
+def _show_nothing(reason: str, as_json: bool) -> None:
+    note(reason)
+    if as_json:
+        print_json([])
 
 
 def _show_file(history: History, file: ProjectFile, text: str, limit: int, as_json: bool) -> None:

@@ -19,7 +19,7 @@ from backstory_server.lsp.links import OPEN_COMMAND, lsp_location
 if TYPE_CHECKING:
     from backstory_server.lsp.server import Server
 
-SHOW_COMMAND = "backstory.showFileHistory"
+CHOOSE_COMMAND = "backstory.chooseSession"
 PICK_COMMAND = "backstory.pickSession"
 """Our VS Code client's own command."""
 
@@ -45,11 +45,11 @@ def code_lenses(context: Context, _: types.CodeLensParams) -> list[types.CodeLen
         rows = [file_row(context.history, visit) for visit in visits]
         command = _pick(title, _heading(context), rows)
     else:
-        command = types.Command(title, SHOW_COMMAND, arguments=[{"textDocument": {"uri": context.document.uri}}])
+        command = types.Command(title, CHOOSE_COMMAND, arguments=[{"textDocument": {"uri": context.document.uri}}])
     return [types.CodeLens(line_range(0), command)]
 
 
-def show_file_history(context: Context, _: FileParams) -> None:
+def choose_session(context: Context, _: FileParams) -> None:
     """Standard LSP's only picker is a message with choices."""
     visits = _visits(context)[:_MOST_CHOICES]
     choices = {
@@ -126,6 +126,6 @@ FEATURE = Feature(
         Route("backstory/fileHistory", file_history, FileParams),
         Route(types.TEXT_DOCUMENT_CODE_LENS, code_lenses),
     ),
-    commands=(Route(SHOW_COMMAND, show_file_history, FileParams),),
+    commands=(Route(CHOOSE_COMMAND, choose_session, FileParams),),
     code_actions=code_actions,
 )

@@ -56,7 +56,11 @@ def describe(request: Request, result: Result) -> ToolCall:
         case "Bash" | "PowerShell":
             command = request.text("command")
             commits = _commits(result) if shell.may_commit(command) else ()
-            return ToolCall(name, outcome, shell.touches(command, request.directory), commits)
+            touches = shell.touches(command, request.directory)
+            ran_and_failed = touches and outcome is Outcome.FAILED and result.text().startswith("Exit code")
+            if ran_and_failed and shell.goes_on_after_writing(command):
+                outcome = Outcome.UNKNOWN
+            return ToolCall(name, outcome, touches, commits)
         case "TodoWrite":
             items = enumerate(as_objects(request.arguments.get("todos")))
             todos = tuple(Todo(str(n), as_text(item.get("content")), _is_done(item)) for n, item in items)
