@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +16,7 @@ from backstory.system import write_atomically
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _PRIVACY_SETTINGS = ("exclude", "redact")
+_WHOLE_PATH = re.compile(r"[/\\~]|[A-Za-z]:|file://")
 
 
 class Folders(Struct, frozen=True):
@@ -93,7 +95,7 @@ def load_config(folders: Folders) -> Config:
             accepted[name] = _checked(name, value)
         except ValueError as error:
             problems[name] = f"{file}: `{name}` is ignored: {error}"
-    may_save = not any(name in problems for name in _PRIVACY_SETTINGS)
+    may_save = not any(_concerns_privacy(name, table[name]) for name in problems)
     return Config(folders, Settings(**accepted), tuple(problems.values()), may_save)
 
 
@@ -116,13 +118,26 @@ def _checked(name: str, value: Any) -> Any:
         raise ValueError(f"the settings are {', '.join(Settings.__struct_fields__)}")
     if name in _PRIVACY_SETTINGS and isinstance(value, str):
         value = [value]
+    if isinstance(value, dict) and (misplaced := set(value) & set(Settings.__struct_fields__)):
+        raise ValueError(f"move `{misplaced.pop()}` above the first [table]")
     checked = getattr(msgspec.convert({name: value}, Settings), name)
     if name == "redact":
         for number, pattern in enumerate(checked, 1):
             _check_pattern(number, pattern)
-    if name in ("aliases", "archives") and (misplaced := set(checked) & set(Settings.__struct_fields__)):
-        raise ValueError(f"move `{misplaced.pop()}` above the first [table]")
+    paths = (*checked, *checked.values()) if name == "aliases" else checked if name == "exclude" else ()
+    for path in paths:
+        # Editors start the server in any directory, so a relative path would mean something else each time.
+        if not _WHOLE_PATH.match(path):
+            raise ValueError(f"{path!r} is not a whole path, such as '~/work/shop'")
     return checked
+
+
+def _concerns_privacy(name: str, value: Any) -> bool:
+    """Also where the setting is misspelt, or has slipped below a table's heading."""
+    from difflib import get_close_matches
+
+    names = (name, *value) if isinstance(value, dict) else (name,)
+    return any(each in _PRIVACY_SETTINGS for each in names) or bool(get_close_matches(name.lower(), _PRIVACY_SETTINGS))
 
 
 def _check_pattern(number: int, pattern: str) -> None:

@@ -18,7 +18,7 @@ from backstory.library.redaction import Redactor
 from backstory.model import Title
 from backstory.projects import Scope
 from backstory.sources import archive_folders, readers
-from backstory.sources.reader import Reader, Reading, Source
+from backstory.sources.reader import Reader, Reading, Source, file_source
 from backstory.text import one_line
 
 _log = logging.getLogger(__name__)
@@ -53,6 +53,20 @@ class Ingest:
                 done += 1
                 yield done, total
             pending = []
+
+    def save_session(self, agent: str, path: str) -> None:
+        """Take in one transcript file, and those of its subagents in the folder of the same name."""
+        reader, file = readers()[agent], Path(path)
+        if not (homes := archive_folders(reader, self._config.settings)):
+            return
+        stem = str(file.with_suffix("")) + os.sep
+        discovered = self._discover(reader, homes, self._directories()).values()
+        sources = [s for s in discovered if any(each == str(file) or each.startswith(stem) for each in s.paths)]
+        if not sources and file.suffix == ".jsonl" and (undiscovered := file_source(str(file), str(file))):
+            sources = [undiscovered]
+        # The parent goes first, since it tells where the session belongs.
+        for source in sorted(sources, key=lambda source: str(file) not in source.paths):
+            self._take_in(reader, source)
 
     def _claimed(self, attempted: set[tuple[str, str]]) -> Pending:
         in_use = {
@@ -123,13 +137,17 @@ class Ingest:
                 return
             except Exception as error:
                 # Readers meet formats that nobody promised. The source is tried again on the next run.
-                _log.info("Reading %s failed", source.name, exc_info=True)
                 self._note_failure(reader, source, entry, error)
                 return
-            with self._library.database.writing():
-                if self._ledger.entry(reader.agent, source.name) != entry:
-                    continue  # Another process read it meanwhile.
-                self._commit(reader, source, entry, reading, visits, cleaned)
+            try:
+                with self._library.database.writing():
+                    if self._ledger.entry(reader.agent, source.name) != entry:
+                        continue  # Another process read it meanwhile.
+                    self._commit(reader, source, entry, reading, visits, cleaned)
+            except (ValueError, TypeError, OverflowError, RecursionError) as error:
+                # These come of the source's content. A failing disk is not the source's fault, and stops the run.
+                self._note_failure(reader, source, entry, error)
+                return
             from_start = False
             if not reading.more:
                 return
@@ -181,6 +199,7 @@ class Ingest:
         self._ledger.record(Entry(reader.agent, source.name, *facts, "", state))
 
     def _note_failure(self, reader: Reader, source: Source, entry: Entry | None, error: Exception) -> None:
+        _log.info("Reading %s failed", source.name, exc_info=error)
         blank = Entry(reader.agent, source.name, "", "", reader.version, False, False, "", SourceState(source))
         self._ledger.record(replace(entry or blank, problem=self._describe(error)))
 

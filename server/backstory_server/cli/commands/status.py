@@ -40,7 +40,7 @@ def _vectors(history: History) -> tuple[State, list[str]]:
         return State.UNAVAILABLE, [f"{error} Search uses keywords alone until `backstory index` has fetched it."]
     if missing := indexer.unembedded_count():
         return State.INDEXING, [
-            f"{counted(missing, 'passage')} not embedded yet. An editor or `backstory index` does that."
+            f"{counted(missing, 'text')} not embedded yet. An editor or `backstory index` does that."
         ]
     return State.READY, []
 
@@ -61,6 +61,10 @@ def _print(status: Status, workspace: str) -> None:
         click.echo(f"{click.style(f'{agent.name:<14}', bold=True)}{_summary(agent)}")
         for folder in agent.looked_in:
             click.secho(f"{'':<14}{folder}", dim=True)
+    if status.reminders:
+        click.secho("\nAdded by the prompt hook", bold=True)
+    for reminder in status.reminders:
+        click.echo(f"{reminder.date[:10]}  {reminder.session[:8]}  {one_line(f'{reminder.title}: {reminder.label}', 100)}")
     if status.problems:
         click.echo()
     for problem in status.problems:

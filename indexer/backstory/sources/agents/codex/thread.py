@@ -51,7 +51,7 @@ def _own_records(header: Header, records: Rollout, conversation: Conversation) -
     for record in records:
         if header.parent and record.get("type") == "session_meta" and field(record, "payload", "id") != header.thread:
             inherited = inherited or _turn_ids(archive.relatives(header.path, header.parent))
-        if inherited and _started_turn(record) not in ("", *inherited):
+        if inherited and (turn := _started_turn(record)) and turn not in inherited:
             inherited = set()
         ordinal = as_count(record.get("ordinal"))
         if not inherited and (ordinal is None or ordinal >= first_own):

@@ -15,7 +15,7 @@ from backstory.sources.conversation import Conversation
 from backstory.sources.jsonl import MAX_LINE_BYTES, Records, decode_object
 from backstory.sources.reader import NOT_UNDERSTOOD, Reading, Source, file_source, names_in, unknown
 from backstory.sources.values import as_list, field, first_text, joined_text
-from backstory.system import canonical_path, file_system_roots
+from backstory.system import canonical_path, file_system_roots, native_spellings
 
 _FOLDER = "agent-transcripts"
 _PUNCTUATION = re.compile(r"[\W_]+")
@@ -24,7 +24,7 @@ _ARGUMENT = re.compile(r"^ {1,2}(\w+)(?:: ?|=)(.*(?:\n(?! {1,2}\w+[:=]).*)*)", r
 
 
 def discover(home: Path, known: Sequence[str]) -> Iterator[Source]:
-    by_slug = {_slug(directory): directory for directory in reversed(known)}
+    by_slug = {slug: directory for directory in reversed(known) for slug in _slugs(directory)}
     for project in names_in(home / "projects"):
         directory = by_slug.get(_slug(project), "")
         for folder, _, names in os.walk(home / "projects" / project / _FOLDER):
@@ -44,7 +44,7 @@ def read(path: Path, source: Source) -> Reading:
     """Several directories can share a slug, so the files that the agent named have the first word."""
     reading = _reading(path, source, source.directory)
     slug = _slug(next(folder.parent.name for folder in path.parents if folder.name == _FOLDER))
-    confirmed = next((folder for folder in directories.above_touched_files(reading) if _slug(folder) == slug), "")
+    confirmed = next((folder for folder in directories.above_touched_files(reading) if slug in _slugs(folder)), "")
     directory = confirmed or source.directory or _only_folder_named(slug)
     return reading if directory == source.directory else _reading(path, source, directory)
 
@@ -104,6 +104,10 @@ def _slug(path: str) -> str:
     return _PUNCTUATION.sub("-", unicodedata.normalize("NFC", path).lower()).strip("-")
 
 
+def _slugs(directory: str) -> set[str]:
+    return set(map(_slug, native_spellings(directory)))
+
+
 def _only_folder_named(slug: str) -> str:
     """The directory on this machine that has the slug, unless there are several."""
     found, pending = [], file_system_roots()
@@ -111,7 +115,6 @@ def _only_folder_named(slug: str) -> str:
         folder = pending.pop()
         if _slug(folder) == slug:
             found.append(folder)
-        if not slug.startswith(_slug(folder)) or folder in found:
             continue
         try:
             children = [entry.path for entry in os.scandir(folder) if _slug(entry.name) and entry.is_dir()]

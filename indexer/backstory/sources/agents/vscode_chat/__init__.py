@@ -76,7 +76,7 @@ READER = Reader(
     version=1,
     default_folders=_default_folders,
     session_folders=lambda home: [home / name for name in ("workspaceStorage", *_WINDOWLESS)],
-    session_patterns=("workspaceStorage/*/chatSessions/*",),
+    session_patterns=("workspaceStorage/*/chatSessions/*", f"workspaceStorage/*/{_EVENT_LOGS}/*"),
     discover=_discover,
     read=_read,
 )

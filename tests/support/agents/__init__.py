@@ -1,0 +1,25 @@
+"""Writers of every format that Backstory reads. A new reader joins the conformance suite by being listed here."""
+
+from support.agents.claude_code import ClaudeCode
+from support.agents.codex import Codex, CodexCompressed, CodexOldest, CodexPaginated
+from support.agents.copilot import CopilotCli, VsCodeEvents
+from support.agents.cursor import CursorCli, CursorEditor, CursorTranscript
+from support.agents.gemini import Gemini, GeminiJson
+from support.agents.vscode import VsCodeJson, VsCodeLog
+
+FORMATS = [
+    ClaudeCode,
+    Codex,
+    CodexPaginated,
+    CodexOldest,
+    CodexCompressed,
+    CopilotCli,
+    CursorTranscript,
+    CursorEditor,
+    CursorCli,
+    Gemini,
+    GeminiJson,
+    VsCodeJson,
+    VsCodeLog,
+    VsCodeEvents,
+]

@@ -1,0 +1,142 @@
+"""Which sessions a workspace shows."""
+
+import shutil
+
+import pytest
+
+from backstory.system import canonical_path
+from support.agents.writer import Saved
+
+
+def held_in(box, *directories, **options):
+    for directory in directories:
+        directory.mkdir(parents=True, exist_ok=True)
+    return {box.session("Start", directory=directory, **options).session for directory in directories}
+
+
+def shown(*folders):
+    return set(Saved(*folders).sessions)
+
+
+def test_a_repository_covers_its_subfolders_from_any_of_them(box):
+    box.repository()
+    ours = held_in(box, box.project, box.project / "api", box.project / "web")
+    held_in(box, box.project.with_name("shop2"), box.project.parent)
+    assert shown(box.project) == shown(box.project / "api") == ours
+
+
+def test_a_plain_folder_covers_its_subfolders_but_not_the_repositories_below_it(box):
+    ours = held_in(box, box.project.parent, box.project.parent / "notes")
+    held_in(box, box.repository())
+    assert shown(box.project.parent) == ours
+
+
+def test_a_home_under_version_control_does_not_own_the_folders_below_it(box):
+    held_in(box, box.repository(box.home), box.home / "other")
+    ours = held_in(box, box.home / "notes")
+    assert shown(box.home / "notes") == ours
+
+
+def test_worktrees_are_one_project(box):
+    box.repository()
+    box.git("worktree", "add", tree := box.root / "anywhere")
+    ours = held_in(box, box.project, tree / "api")
+    assert shown(box.project) == shown(tree) == ours
+
+
+@pytest.mark.parametrize("removal", ["after saving", "deleted", "pruned"])
+def test_a_removed_worktree_keeps_its_sessions(box, removal):
+    box.repository()
+    tree = box.root / ("shop-cache" if removal == "pruned" else "anywhere")
+    box.git("worktree", "add", "-b", "cache", tree)
+    ours = held_in(box, tree, branch="cache")
+    if removal == "after saving":
+        shown(box.project)
+    if removal == "deleted":
+        shutil.rmtree(tree)
+    else:
+        box.git("worktree", "remove", tree)
+    box.session("Start", directory=box.root / "shop-window", branch="unheard-of")
+    assert shown(box.project) == ours
+
+
+def test_several_roots_take_the_union(box):
+    ours = held_in(box, box.project, box.root / "api")
+    held_in(box, box.root / "web")
+    assert shown(box.project, box.root / "api") == ours
+
+
+def test_a_session_belongs_to_each_directory_that_it_worked_in(box):
+    session = box.session("Start", "Ready.", "Go on", directory=box.root / "api")
+    assert shown(box.project) == set()
+    session.directory = box.project
+    session.user("Now here")
+    assert len(Saved(box.project).turns) == len(Saved(box.root / "api").turns) == 4
+
+
+def test_a_session_that_only_edited_a_file_here_is_in_its_history_but_not_listed(box):
+    guest = box.session("Fix the shop too", directory=box.root / "api")
+    guest.write(str(box.project / "cart.py"), "TTL = 60\n")
+    assert shown(box.project) == set()
+    assert [row["session"] for row in box.json("why", "cart.py")] == [guest.session]
+
+
+def test_other_projects_are_parsed_once_and_saved_only_when_asked_for(box):
+    (theirs,) = held_in(box, box.root / "api")
+    assert [Saved(box.project).sources_read for _ in range(2)] == [1, 0]
+    assert box.index().library.session(theirs) is None
+    assert shown() == {theirs}
+    assert shown(box.project) == set()
+
+
+def test_an_excluded_folder_is_never_saved_and_hides_what_was(box):
+    ours, before = held_in(box, box.project), held_in(box, box.project / "secret")
+    assert shown(box.project) == ours | before
+    box.configure(f"exclude = ['{box.project / 'secret'}']")
+    (after,) = held_in(box, box.project / "secret" / "deep")
+    assert shown(box.project) == shown() == ours
+    assert box.index().library.session(after) is None
+
+
+@pytest.mark.parametrize("saved_before", [False, True])
+@pytest.mark.parametrize("new_path", ["moved/shop", "work/store"])
+def test_a_moved_project_gets_its_history_back_by_the_suggested_alias(box, new_path, saved_before):
+    box.repository()
+    session = box.session("Start")
+    session.write("cart/ttl.py", "TTL = 60\n")
+    session.write("tax/vat.py", "VAT = 9\n")
+    if saved_before:
+        shown(box.project)
+    new = box.root / new_path
+    new.parent.mkdir(exist_ok=True)
+    box.project.rename(new)
+    assert shown(new) == set()
+    (advice,) = Saved(new).problems
+    box.configure("[aliases]\n" + advice.partition("config.toml: ")[2])
+    assert (shown(new), Saved(new).problems) == ({session.session}, [])
+    assert [row["session"] for row in box.json("why", "cart/ttl.py", cwd=new)] == [session.session]
+
+
+def test_no_alias_is_suggested_for_a_namesake_that_exists_or_a_stranger_that_is_gone(box):
+    held_in(box, box.root / "client" / "shop")
+    box.session("Start", directory=box.project.with_name("blog"))
+    assert Saved(box.project).problems == []
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        r"C:\Work\café shop\a.py",
+        "c:/Work/cafe\u0301 shop/./b/../a.py",
+        "/c:/Work/café shop/a.py",
+        r"\\?\C:\Work\café shop\a.py",
+        "file:///c%3A/Work/caf%C3%A9%20shop/a.py",
+        "vscode-remote://wsl%2Bubuntu/mnt/c/Work/caf%C3%A9%20shop/a.py",
+        r"\\wsl$\Ubuntu\mnt\c\Work\café shop\a.py",
+        "file://wsl.localhost/Ubuntu/mnt/c/Work/café shop/a.py",
+        "file://wsl%24/Ubuntu/mnt/c/Work/café shop/a.py",
+    ],
+)
+def test_spellings_of_one_path(spelling):
+    assert canonical_path(spelling) == canonical_path(r"café shop\a.py", "C:/Work")
+    assert canonical_path(spelling).endswith("/Work/café shop/a.py")
