@@ -64,7 +64,9 @@ def _print(status: Status, workspace: str) -> None:
     if status.reminders:
         click.secho("\nAdded by the prompt hook", bold=True)
     for reminder in status.reminders:
-        click.echo(f"{reminder.date[:10]}  {reminder.session[:8]}  {one_line(f'{reminder.title}: {reminder.label}', 100)}")
+        click.echo(
+            f"{reminder.date[:10]}  {reminder.session[:8]}  {one_line(f'{reminder.title}: {reminder.label}', 100)}"
+        )
     if status.problems:
         click.echo()
     for problem in status.problems:

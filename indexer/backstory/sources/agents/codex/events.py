@@ -46,6 +46,7 @@ class Events:
         elif "payload" not in record:
             is_old_bookkeeping = not kind and ("record_type" in record or "id" in record)
             problem = "" if is_old_bookkeeping else self._add_response_item(record, time)
+            self._confirm_prompts()
         else:
             problem = ""
             if kind == "turn_context":
