@@ -16,10 +16,10 @@ _SHORTEST_TELLING_LINE = 12
 def line_keys(text: str) -> list[bytes]:
     """Each line without what formatters change within a line. The text breaks at `\\n` alone."""
     dense = text.encode(errors="replace").translate(_ONE_QUOTE, b" \t\r\f\v").replace(b'\\"', b'"')
-    dense = dense.replace("\ufeff".encode(), b"")
+    dense = dense.replace("\ufeff".encode(), b"").replace(b";//", b"//")
     if b")=>" in dense:
         dense = _LONE_PARAMETER.sub(rb"\1=>", dense)
-    return [line.rstrip(b",;") for line in dense.split(b"\n")]
+    return [line.strip(b",;") for line in dense.split(b"\n")]
 
 
 def fingerprints(keys: Iterable[bytes]) -> set[int]:

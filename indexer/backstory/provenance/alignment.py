@@ -129,7 +129,7 @@ class _PartialAlignment:
     def _is_convincing(self, indexes: list[int], *, is_unique: bool) -> bool:
         weight = self._alphabet.weight(self._after[index] for index in indexes)
         new_weight = self._alphabet.weight(self._after[index] for index in indexes if index in self._added)
-        is_supported = new_weight < weight or 2 * new_weight >= self._added_weight or bool(self._placed)
+        is_supported = new_weight < weight or 3 * new_weight >= self._added_weight or bool(self._placed)
         return weight >= (_ENOUGH_WITH_SUPPORT if is_supported and is_unique else _ENOUGH_ALONE)
 
     def _fill_gap(self, edge: Match, step: int) -> None:

@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterable
 
 _PUNCTUATION = string.punctuation.encode()
-_COMMENT_LEADER = re.compile(rb"^(?://+!?|#+|\*|--|>)")
+_COMMENT_LEADER = re.compile(rb"^(?://+!?|#+|\*|--|>(?=\w))")
 
 
 class Alphabet(dict[bytes, str]):

@@ -26,7 +26,7 @@ _ASSENT = frozenset(
     lgtm sounds looks please pls thanks thank you go ahead on for with do it that this them these those all both the
     and now then so let lets s us i we can continue proceed resume keep going carry next try again retry implement
     apply make fix change changes plan option step start finish done from where left off a b c d one first second
-    works is to me""".split()
+    works is to me what whats""".split()
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _SHELL_PROMPT = "! "

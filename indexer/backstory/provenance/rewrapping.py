@@ -7,7 +7,8 @@ from itertools import accumulate
 from backstory.provenance.alphabet import Alphabet
 
 _SHORTEST_SEED = 4
-_MOST_PLACES = 6
+_MOST_PLACES = 12
+_FURTHEST_BACK = 30
 _MOST_MISSES = 200
 """Each miss reads the whole text, so their number is bounded."""
 
@@ -20,8 +21,8 @@ def rewrapped_runs(lines: str, missing: set[int], text: str, alphabet: Alphabet)
     for seed in sorted(missing):
         if seed < done or len(pieces[seed]) < _SHORTEST_SEED:
             continue
-        runs = (_grow(pieces, done, seed, stream.text, place) for place in stream.places(pieces[seed], offset))
-        first, last, start = max(runs, key=lambda run: run[1] - run[0], default=(0, 0, 0))
+        runs = (_grow(pieces, seed, stream.text, place) for place in stream.places(pieces[seed], offset))
+        first, last, start = max(runs, key=lambda run: sum(map(len, pieces[run[0] : run[1]])), default=(0, 0, 0))
         pairs = stream.pairs(lines, pieces, first, last, start) if last else []
         if pairs:
             done, offset = last, start
@@ -70,10 +71,10 @@ class _Stream:
         return pairs
 
 
-def _grow(pieces: list[bytes], floor: int, seed: int, stream: bytes, start: int) -> tuple[int, int, int]:
+def _grow(pieces: list[bytes], seed: int, stream: bytes, start: int) -> tuple[int, int, int]:
     """The run of pieces around a seed that follow one another in the stream, and where it starts there."""
     first, last, end = seed, seed + 1, start + len(pieces[seed])
-    while first > floor and stream.endswith(pieces[first - 1], 0, start):
+    while first > max(seed - _FURTHEST_BACK, 0) and stream.endswith(pieces[first - 1], 0, start):
         first -= 1
         start -= len(pieces[first])
     while last < len(pieces) and stream.startswith(pieces[last], end):
