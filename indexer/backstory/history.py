@@ -22,7 +22,7 @@ class History:
         self.config = config
         self.scope = Scope(folders, config.settings)
         self.library = Library(config.folders.library)
-        self.transcripts = Transcripts(config.folders, self.library)
+        self.transcripts = Transcripts(config.folders, self.library, lambda session: self.decisions.of_session(session))
 
     def __enter__(self) -> Self:
         return self

@@ -10,6 +10,7 @@ from backstory.decisions.outline import Block
 _EVEN_ODDS = 3.0
 _LABEL = re.compile(r"[^:.]{1,40}:")
 _FEWEST_WORDS = 3
+_SHORTEST_CLAIM = 20
 _PROSE_WORD = re.compile(r"(?<![^\s(*])[^\W\d_]{2,}(?![^\s,.;:!?)*'])")
 
 
@@ -21,17 +22,19 @@ class Sign(Enum):
     USER = ("in the user's own words", 1.5)
     OVERRULED = ("the user overruled the agent", 1.5)
     ACCEPTED = ("the user accepted the recommendation", 3.0)
-    ACTED_ON = ("an edit followed", 0.0)
+    DECLINED = ("the user declined the suggestion", 3.5)
+    ACTED_ON = ("an edit followed", 0.5)
     LISTED = ("listed as a decision", 2.5)
     REMEDY = ("the remedy for a stated problem", 2.0)
     CONTRAST = ("names the alternative", 2.0)
     CHANGE = ("replaces something", 1.0)
-    REASON = ("gives a reason", 1.5)
+    REASON = ("gives a reason", 1.4)
     EXPLANATION = ("adds an explanation", 0.75)
     COMMITMENT = ("worded as a decision", 2.0)
-    INTENT = ("says what is wanted", 1.0)
+    INTENT = ("says what is wanted", 1.1)
     RESTRICTION = ("sets a limit", 0.75)
-    REFUSAL = ("turns something down", 1.25)
+    REFUSAL = ("turns something down", 1.4)
+    UNFULFILLED = ("announced, but no edit followed", -1.0)
     HEDGED = ("tentative", -2.0)
     DESCRIPTION = ("describes how things are", -1.5)
     NARRATION = ("tells of the next step", -2.0)
@@ -45,7 +48,12 @@ class Sign(Enum):
 _WORDING = (
     ((Sign.CONTRAST, language.CONTRAST), (Sign.CHANGE, language.WEAK_CONTRAST)),
     ((Sign.REASON, language.REASON), (Sign.EXPLANATION, language.WEAK_REASON)),
-    ((Sign.COMMITMENT, language.COMMITMENT), (Sign.INTENT, language.INTENT)),
+    (
+        (Sign.COMMITMENT, language.COMMITMENT),
+        (Sign.INTENT, language.INTENT),
+        (Sign.INTENT, language.CHOICE),
+        (Sign.INTENT, language.OWN_INTENT),
+    ),
     ((Sign.REFUSAL, language.REFUSAL), (Sign.REFUSAL, language.OMISSION), (Sign.RESTRICTION, language.RESTRICTION)),
 )
 """Of each group, only the first that matches counts."""
@@ -65,7 +73,8 @@ def is_statement(sentence: str) -> bool:
     words = len(_PROSE_WORD.findall(sentence))
     ending = sentence.rstrip("*) ")[-1:]
     is_lead_in = ending == ":" and words < 2 * _FEWEST_WORDS
-    return words >= _FEWEST_WORDS and words * 3 > len(sentence.split()) and ending != "?" and not is_lead_in
+    is_question = ending == "?" or (sentence[0].islower() and language.QUESTION.match(sentence))
+    return words >= _FEWEST_WORDS and words * 3 > len(sentence.split()) and not is_question and not is_lead_in
 
 
 def signs_for(text: str) -> set[Sign]:
@@ -75,9 +84,9 @@ def signs_for(text: str) -> set[Sign]:
 
 
 def signs_against(text: str) -> set[Sign]:
-    """A reason may well be a possibility or a problem, so only what comes before it counts."""
-    reason = language.REASON.search(text)
-    claim = text[: reason.start()] if reason and reason.start() > 10 else text
+    """A reason or an alternative may well be a possibility or a problem, so only what precedes them counts."""
+    cues = (cue.search(text, _SHORTEST_CLAIM) for cue in (language.REASON, language.WEAK_REASON, language.CONTRAST))
+    claim = text[: min((cue.start() for cue in cues if cue), default=len(text))]
     doubts = (
         (Sign.HEDGED, language.HEDGE),
         (Sign.DESCRIPTION, language.PROBLEM),
@@ -91,7 +100,7 @@ def signs_of_place(block: Block, opening: str) -> set[Sign]:
     """What the outline says of a block's first sentence, which is given plain."""
     title = block.headings[-1].lower() if block.headings else ""
     label = found[0] if (found := _LABEL.match(opening)) else ""
-    if language.DECISIONS_TITLE.search(label) and len(label.split()) <= 3:
+    if "decision" in label and len(label.split()) <= 3:
         return {Sign.LISTED}
     if language.DECISIONS_TITLE.search(title) and len(title.split()) <= 6:
         return {Sign.LISTED}

@@ -19,6 +19,7 @@ def _any(pattern: str) -> re.Pattern[str]:
 
 _OPENING = r"^\W*(?:(?:no|nope|ok|okay|actually|also|and|but|so|please|wait|hmm|then|yes)\W+)*"
 _CLAUSE = rf"(?:{_OPENING}|[:;,—–]\s*|~-~)"
+_THE_FIX = r"the~(?:\w+~)?(?:fix|solution|approach|remedy|plan)~(?:here~)?(?:is|was|will~be)"
 
 CONTRAST = _any(r"""
     \b(?:instead~of|rather~than|as~opposed~to|in~place~of|in~favou?r~of)\b
@@ -30,72 +31,95 @@ WEAK_CONTRAST = _any(r"""
     | \b(?:switch|mov|migrat|convert|chang)\w*~[^.;]{0,60}?\bfrom~[^.;]{1,60}?~(?:to|→)~
 """)
 REASON = _any(r"""
-    \b(?:because|since(?!~(?:then|last|yesterday|\d))|so~that|given~that|due~to|otherwise|in~order~to|as~(?:we|it|they|this)\b
+    \b(?:because|since(?!~(?:then|last|yesterday|\d))|so~that|given~that|due~to|(?<=[,;]~)otherwise|in~order~to|as~(?:we|it|they|this)\b
     | (?:to|which|that~way~we)~
-      (?:avoid|prevent|ensure|keep|save|reduce|allow|preserve|minimi[sz]e|maintain|simplify|guarantee|stay|protect)s?
+      (?:avoid|prevent|keep|save|reduce|allow|preserve|minimi[sz]e|maintain|simplify|guarantee|stay|protect)s?
     | (?:avoiding|preventing|ensuring|preserving|keeping)
     | for~(?:\w+~)?(?:safety|simplicity|consistency|clarity|compat\w*
       | performance|readability|security|speed|reliability|portability)
     | (?:reason|rationale|why)\s*:)
 """)
-WEAK_REASON = _any(r"\bso~(?:the|it|we|they|you|a|an|users?|each|all|no)\b | ~[—–]~|~--~ | \bmatching\b")
+WEAK_REASON = _any(r"\bso~(?:the|it|we|they|you|a|an|users?|each|all|no)\b | ~[—–]~|~--~ | \b(?:matching|to~ensure)\b")
 JUSTIFICATION = _any(r"""
     ^\W*(?:this|that|it|these|they|which)(?:~\w+)??~
     (?:way|ensures?|avoids?|prevents?|keeps?|allows?|lets|makes?|gives?|fits?|saves?|reduces?|preserves?|eliminates?|removes?|means|matches|will)\b
     | ^\W*(?:this|that|it)(?:~is|'s)~ | ^\W*(?:reason|rationale|why|because|otherwise)\b
 """)
-COMMITMENT = _any(r"""
+COMMITMENT = _any(rf"""
     \b(?:decided|decision~is|settled~on|opted|chose|going~with|go~with|went~with|stick(?:ing)?~with|agreed
     | deliberately|intentionally|on~purpose|by~design
-    | the~(?:\w+~)?(?:fix|solution|approach|remedy|plan)~(?:here~)?(?:is|was|will~be))\b
+    | {_THE_FIX})\b
 """)
 INTENT = _any(r"""
     \b(?:we'll|we~will|let's|lets~(?:use|go|keep)|(?:we|i|user)~(?:want|prefer)s?|i'd~(?:rather|prefer)|should|must|belongs?
-    | the~goal~is|from~now~on)\b
+    | the~goal~is|from~now~on|never|always)\b
 """)
-RESTRICTION = _any(rf"{_CLAUSE}(?:keep|only|always|prefer|leave|stay|default~to)\b | \b(?:for~now|only)\b")
+CHOICE = _any(rf"""
+    (?:{_CLAUSE}|\b(?:i'll|i~will|i'm|i've|i|we|let~me)~(?:just~)?)
+    (?:us(?:e|ing)|keep(?:ing)?|kept|switch(?:ing|ed)?|pick(?:ed)?|go~for)~
+    | \bthe~(?:correct|right|better|best)~\w+~[^.]{{0,30}}\bis\b
+""")
+OWN_INTENT = _any(r"\bi(?:'ll|~will|'m~going~to)~")
+ANNOUNCEMENT = _any(r"\bi(?:'ll|~will|'m~\w+ing)~")
+THE_FIX = _any(rf"^\W*(?:so~)?{_THE_FIX}\b")
+REMEDY = _any(r"""
+    ^\W*(?:\w+ing~|an?~|the~(?:new|redesign|change|refactor))[^;]{3,150}?
+    \b(?:makes|lets|keeps|fixes|solves|avoids|prevents|removes|eliminates|ensures|converts|replaces)\b
+""")
+RESTRICTION = _any(rf"{_CLAUSE}(?:keep|only|prefer|leave|stay|default~to)\b | \b(?:for~now|only)\b")
 REFUSAL = _any(rf"""
-    {_CLAUSE}(?:(?:we|i|you|let's|lets)~)?(?:don'?t|do~not|never|stop|avoid|skip|drop|forget(?:~about)?|no~need~(?:to|for)|no~more)\b
+    {_CLAUSE}(?:(?:we|i|you|let'?s|i'll|we'll)~)?
+    (?:don'?t|do~not|never|stop|avoid|skip|drop|forget(?:~about)?|no~need~(?:to|for)|no~more)\b
     (?!~(?:know|see|understand|think|forget|worry|have|get|care|mind|hesitate|remember))
     | \b(?:(?:we|you|i)~(?:should~not|shouldn'?t|must~not|won'?t|will~not|(?:are|am)~not~going~to)
     | let'?s~not|(?:we're|i'm)~not~going~to|decided~(?:against|not~to)|ruled~out|rejected(?=\s*:))\b
 """)
-OMISSION = _any(r"^\W*no~(?!changes?\b|other\b|new~files?\b)\w | :\s+no\b")
+OMISSION = _any(r"^\W*no~(?!changes?\b|other\b|new~files?\b|[^.]*\b(?:yet|exists?|found)\b)(?=\w) | :\s+no\b")
 RECOMMENDATION = _any(r"""
     \b(?:i(?:'d|~would)?~(?:recommend|suggest|propose|go~with)|my~(?:recommendation|suggestion|pick)|recommend(?:ation|ed)\s*:
     | (?:best|better|simplest|cleanest|right)~(?:option|approach|fix|way|choice)~(?:here~)?(?:is|would))
 """)
-OFFER = _any(r"\b(?:shall~(?:i|we)|should~(?:i|we)|want~me~to|would~you~like|how~about|we~could|i~could|i~can)\b")
 ASSENT = _any(r"""
-    ^\W*(?:yes|yep|yeah|yup|sure|ok(?:ay)?(?=\W*$|\W+(?:do|go|let))|agreed?|sounds~(?:good|great|right)|go~(?:ahead|for~it|with~(?:that|it|your))
-    | (?:please~|let'?s~)?do~(?:it|that|this)|please~do|lgtm|approved?|proceed|makes~sense|good~idea)\b(?!\W+but\b)
+    ^\W*(?:yes|yep|yeah|yup|sure|ok(?:ay)?(?=\W*$|\W+(?:do|go|let))|agreed?|sounds~(?:good|great|right)
+    | go~(?:ahead|for~it|with~(?:that|it|your))|(?:please~|let'?s~)?do~(?:it|that|this)|please~do|lgtm
+    | looks~(?:good|right)|approved?|proceed|makes~sense|good~idea)\b(?!\W+but\b)
 """)
-DISSENT = _any(
-    r"^\W*(?:no|nope|nah|wait|actually|stop|wrong|not~(?:that|this|like)|that'?s~(?:wrong|not)|i~disagree)\b"
-)
+DISSENT = _any(r"""
+    ^\W*(?:no|nope|nah|wait|actually|stop|wrong|not~(?:that|this|like)|that'?s~(?:wrong|not)|i~disagree)\b
+""")
+DECLINE = _any(r"""
+    ^\W*(?:no|nope|nah|not~now|not~yet|don'?t|let'?s~not|skip~(?:it|that))
+    (?=\s*$|\s*[,.!;:—-]|~thanks|~need|~do~that)
+""")
 HEDGE = _any(r"""
     \b(?:maybe|perhaps|might|could|possibly|i~wonder|what~if|not~sure|whether|either|alternatively|optionally|consider|tbd
     | one~option|another~option|option~[a-d1-4]|if~(?:we|you|i)\b|would)\b
 """)
 NARRATION = _any(r"""
-    \b(?:let~me|i'll|i~will|i~need~to|let's|i~should|i'm~going~to)~(?:\w+~){0,2}?
-    (?:check|read|look|see|verify|run|re-?run|find|search|explore|examine|inspect|start|review|test|try|confirm|investigate|wait|debug|grep)\b
+    \b(?:let~me|i'll|i~will|i~need~to|let's|i~should|i'm~going~to|i'm)~(?:\w+~){0,2}?
+    (?:(?:double-)?check|read|look|see|verify|(?:re-?)?runn?|find|search|explor|examin|inspect|start|review|test|try
+      | confirm|investigat|wait|debug|grep|letting)(?:e|ing)?\b
+    | \bi'm~\w+ing~(?:\S+~){0,3}(?:tests?|suite)\b
 """)
+QUESTION = _any(r"^(?:does|is|are|can|why|how|what|which|where)~[^.]*$")
+"""As it is typed in haste, in lower case and without its mark."""
 HOUSEKEEPING = _any(r"""
-    \b(?:commit(?:ted|ting)?|push(?:ed)?|stag(?:e|ed|ing)|lint\w*|formatt(?:er|ing)|typecheck\w*|changelog|typo|unused|pre-existing
-    | tests?~(?:\w+~)?(?:pass|fail)\w*|failing~tests?|assertions?|indentation|imports?)\b
+    \b(?:commit(?:ted|ting)?|push(?:ed)?|stag(?:e|ed|ing)|lint\w*|formatt(?:er|ing)|typecheck\w*
+    | changelog|typo|unused|pre-existing|tests?~(?:\w+~)?(?:pass|fail)\w*|failing~tests?|assertions?|indentation|imports?
+    | (?:full|whole|entire|updated)~file|\w+~tool~is|them~in~parallel|feature~branch|sub-?agents?|(?:from|at|on)~line~\d+)\b
 """)
 PROBLEM = _any(r"""
-    \b(?:currently|today|the~current|right~now|the~(?:bug|problem|issue|error)|root~cause|fails?|failed|failing|breaks?|broken|crash\w*|causes?|caused
-    | (?:is|are|was)~(?:\w+ing|wrong|missing)|hard~to|cannot|can't|prevents~users|incorrectly|redundantly|wrongly)\b
+    \b(?:currently|today|the~current|right~now|the~(?:bug|problem|issue|error)|root~cause|fails?|failed|failing
+    | breaks?|broken|crash\w*|causes?|caused|(?:is|are|was)~(?:wrong|missing)|blocks|leaks?|silently
+    |hard~to|cannot|can't|prevents~users|incorrectly|redundantly|wrongly)\b
 """)
-PROPOSAL = _any(rf"""
-    \b(?:we~(?:should|could|can|will|might|may|need~to|ought~to|want~to|plan~to)|we'll|let'?s|i(?:'d|~would)~like|i'll
+PROPOSAL = _any(r"""
+    \b(?:could|we~(?:should|can|will|might|may|need~to|ought~to|want~to|plan~to)|we'll|let'?s|i(?:'d|~would)~like|i'll
     | going~to|i~(?:propose|suggest|recommend|want~to|plan~to)|(?:how|what)~about|what~if|why~not|why~don't~we
-    | (?:should|shall|could)~(?:we|i)|the~(?:plan|idea|proposal)~is|it~would~be|worth~\w+ing)\b
-    | ^\W*(?:todo|idea|proposal|suggestion|plan|next|consider|maybe)\b | ^\[~\]
-    | {_OPENING}(?:use|add|switch|move|put|store|keep|replace|adopt|introduce|migrate|try)~
+    | (?:should|shall)~(?:we|i)|the~(?:plan|idea|proposal)~is|it~would~be|worth~\w+ing)\b
+    | ^\W*(?:todo|idea|proposal|suggestion|consider|maybe)\b | ^\[~\]
 """)
+INSTRUCTION = _any(rf"{_OPENING}(?:use|add|switch|move|put|store|keep|replace|adopt|introduce|migrate|try)~")
 NEGATION = _any(
     r"(?<!why~)\b(?:not|never|no|without|avoid\w*|stop\w*|remov\w+|drop\w*|reject\w*|away~from|rid~of)\b | n't\b(?!~we)"
 )
@@ -103,6 +127,11 @@ NEGATION = _any(
 PROPOSALS_TITLE = _any(r"""
     \b(?:proposals?|proposed|ideas?|plans?|to-?do|next~steps|roadmap|suggestions?)\W*$
     | ^\W*(?:proposal|plan|idea|rfc)\b
+""")
+GO_AHEAD = _any(r"\b(?:looks?~(?:good|right|ok)|proceed|ready~to|go~ahead|continue|(?:can|may)~i)\b")
+VERSION_CONTROL = _any(r"""
+    ^\W*(?:yes\W+|just~)?(?:commit|push|stash|rebase|(?:merge|work|stay)~(?:\w+~)?(?:to|into|on)~(?:main|master)
+    | (?:create|open)~(?:a~)?(?:pr|pull~request|(?:new~)?branch|worktree))\b
 """)
 DECISIONS_TITLE = _any(r"\b(?:decisions?|decided|trade-?offs?|rationale|design~choices?|key~choices?)\b")
 REFUSALS_TITLE = _any(r"""

@@ -50,6 +50,7 @@ class Meanings:
 
     def _rows(self, entries: list[Entry]) -> NDArray[np.intp]:
         self._follow_register()
+        self._store.refresh()
         return self._store.find(np.array([self._known[entry][1] for entry in entries], np.uint64))
 
     def _follow_register(self) -> None:

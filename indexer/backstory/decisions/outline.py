@@ -13,6 +13,7 @@ _NOT_PROSE = re.compile(r"\s*(?:[>|<]|[-=_*─]{3,}\s*$)")
 _SENTENCE_END = re.compile(
     r"""`[^`\n]{1,200}` | \b(?:e\.g|i\.e|vs|etc|cf)\. | (?P<end>[.!?]["')*]{0,3}(?=\s)|[。！？]) \s*""", re.VERBOSE
 )
+_REASON_LABEL = re.compile(r"[\s*_-]*(?:rationale|reason|why)\**:\**\s*\w", re.IGNORECASE)
 _BOLD_LEVEL = 7
 
 
@@ -58,7 +59,7 @@ def sentences(text: str, start: int, end: int) -> list[Span]:
 
 
 def _runs_of_lines(text: str) -> Iterator[tuple[int, int, bool]]:
-    """Lines are joined only where one was evidently wrapped, since chats break lines between thoughts."""
+    """Chats break lines between thoughts, so a line joins the last only if it was wrapped or gives its reason."""
     run: tuple[int, int, bool] | None = None
     fence, following, may_continue = "", 0, False
     for line in text.split("\n"):
@@ -70,7 +71,8 @@ def _runs_of_lines(text: str) -> Iterator[tuple[int, int, bool]]:
             may_continue = False
             continue
         item = _ITEM.match(line)
-        if run and may_continue and not item and line.lstrip()[0].islower():
+        is_wrapped = may_continue and not item and line.lstrip()[0].islower()
+        if run and (is_wrapped or (_REASON_LABEL.match(line) and start - run[1] <= 2 and text[run[0]] != "#")):
             run = (run[0], end, run[2])
         else:
             yield from [run] if run and run[0] < run[1] else ()

@@ -10,7 +10,7 @@ BEFORE_ANSWER = "\n→ "
 BETWEEN_ALTERNATIVES = "; "
 
 _END_OF_PHRASE = re.compile(
-    r"[,;:()!?—–\n]|\.(?:\s|$)|\s--?\s|\s(?:because|since|so|to avoid|as (?:we|it)|which|but|for now|here|anymore)\b"
+    r"[,;:()!?—–\n]|\.(?:\s|$)|\s--?\s|\s(?:because|since|so|to avoid|as (?:we|it)|which|but|for|here|anymore)\b"
 )
 _PASSED_OVER = re.compile(r"(?:, |\(|[—–] ?)not (?!just|only|yet)|\bno longer ")
 _REPLACED = re.compile(
@@ -18,7 +18,9 @@ _REPLACED = re.compile(
     r"|\b(?:switch|mov|migrat|convert|chang)\w* [^.;]{0,60}?\bfrom ([^.;]{1,60}?) (?:to|→) "
 )
 _BOLD = re.compile(r"`[^`\n]*`|\*\*(?=\S)([^*\n]+)(?<=\S)\*\*")
+_CONTRAST_AT_END = re.compile(r"(?:instead of|rather than|as opposed to|in place of|not|no longer)\s*$", re.IGNORECASE)
 _LONGEST_PHRASE = 120
+_LONGEST_LEAD_IN = 6
 
 
 def quote_hash(quote: str) -> str:
@@ -34,7 +36,10 @@ def reason_in(statement: str) -> str:
     """From the word that introduces it, or else the sentence that follows the statement proper."""
     text = language.plain(statement)
     spans = sentences(statement, 0, len(statement))
-    if cue := language.REASON.search(text):
+    cue = language.REASON.search(text)
+    if len(spans) > 1 and is_refusal(statement) and not (cue and cue.start() < spans[0].end):
+        return statement[spans[1].start :]
+    if cue:
         end = next((span.end for span in spans if span.end >= cue.end()), len(statement))
         is_leading = not text[: cue.start()].strip() and "," in text
         return _tidy(statement[cue.start() : text.index(",") if is_leading else end])
@@ -42,38 +47,58 @@ def reason_in(statement: str) -> str:
         return statement[spans[-1].start :]
     if cue := language.WEAK_REASON.search(text):
         return _tidy(statement[cue.start() :].lstrip(" —–-"))
-    return statement[spans[1].start :] if len(spans) > 1 and is_refusal(statement) else ""
+    return ""
 
 
 def is_refusal(statement: str) -> bool:
     """Whether its point is what not to do."""
-    text = language.plain(statement)
-    cue = language.REFUSAL.search(text) or language.OMISSION.search(text)
-    reason = language.REASON.search(text) or language.WEAK_REASON.search(text)
-    return cue is not None and not (reason and 0 < reason.start() <= cue.start())
+    return _refusal(language.plain(statement)) is not None
 
 
 def passed_over(statement: str) -> tuple[int, int] | None:
     """Where the statement names what it turns down."""
     text = language.plain(statement)
-    cue = language.CONTRAST.search(text)
-    if cue and cue[0].startswith("in favo"):
-        return None
-    if not cue and is_refusal(statement):
-        cue = language.REFUSAL.search(text)
-        if not cue and (omission := re.match(r"\W*no ", text)):
-            cue = omission
-    cue = cue or _PASSED_OVER.search(text)
+    cue = _refusal(text) or language.CONTRAST.search(text) or _PASSED_OVER.search(text)
     if cue is None:
         replaced = _REPLACED.search(text)
         return replaced.span(replaced.lastindex or 0) if replaced else None
-    end = _END_OF_PHRASE.search(text, cue.end() + 1)
+    if cue[0].startswith("in favo"):
+        return None
+    end = _END_OF_PHRASE.search(text, cue.end())
     return cue.end(), min(end.start() if end else len(text), cue.end() + _LONGEST_PHRASE)
+
+
+def affirmed(statement: str) -> str:
+    """The statement without what it sets itself against: "X" of "X rather than Y"."""
+    span = None if is_refusal(statement) else passed_over(statement)
+    if span is None:
+        return statement
+    before = _CONTRAST_AT_END.sub("", statement[: span[0]])
+    return f"{before} {statement[span[1] :]}"
 
 
 def alternative_in(statement: str) -> str:
     span = passed_over(statement)
     return _tidy(statement[span[0] : span[1]]) if span else ""
+
+
+def suggested_in(suggestion: str) -> str:
+    """What is suggested, without "I recommend" before it and its reason after it."""
+    text = language.plain(suggestion)
+    opening = language.RECOMMENDATION.search(text)
+    start = opening.end() if opening else 0
+    ends = (cue.search(text, start) for cue in (language.REASON, language.WEAK_REASON, language.CONTRAST))
+    first_sentence = next(iter(sentences(suggestion, start, len(suggestion))), None)
+    end = min((cue.start() for cue in ends if cue), default=len(text))
+    return _tidy(suggestion[start : min(end, first_sentence.end) if first_sentence else end])
+
+
+def _refusal(text: str) -> re.Match[str] | None:
+    """One that is the main clause, and no afterthought."""
+    cue = language.REFUSAL.search(text) or language.OMISSION.search(text)
+    lead_in = text[: cue.start() + 1] if cue else ""
+    is_afterthought = language.REASON.search(lead_in) or language.CONTRAST.search(lead_in)
+    return cue if len(lead_in.split()) <= _LONGEST_LEAD_IN and not is_afterthought else None
 
 
 def _tidy(piece: str) -> str:

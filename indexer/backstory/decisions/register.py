@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from backstory.decisions import marks
 from backstory.decisions.findings import findings_of, saved_findings
 from backstory.decisions.relations import folded
-from backstory.decisions.terms import Finding, Terms, terms_of
+from backstory.decisions.terms import Finding, Terms, is_deliberate_refusal, terms_of
 from backstory.library import decisions as saved
+from backstory.library.decisions import Link, Relation
 from backstory.library.library import Library
 from backstory.model import Decision, DecisionId, Mark, Session
 from backstory.projects import Scope
@@ -26,6 +27,9 @@ class Entry:
     def all_terms(self) -> Terms:
         return self.finding.terms | self.finding.background | self.title_terms
 
+    def refused_terms(self) -> Terms:
+        return frozenset().union(*self.finding.refused if is_deliberate_refusal(self.finding.decision) else ())
+
 
 class Register:
     def __init__(self, library: Library, scope: Scope) -> None:
@@ -38,6 +42,8 @@ class Register:
         self._restated: set[DecisionId] = set()
         self.by_session: dict[int, list[Entry]] = {}
         self.postings: dict[str, set[Entry]] = {}
+        self.refusers: dict[str, set[Entry]] = {}
+        """By each term of what they deliberately turned down."""
         self.size = 0
         self.version = 0
         """Grows whenever the entries change."""
@@ -53,7 +59,7 @@ class Register:
         if revision != self._revision:
             links, marked = saved.links_from(library), saved.marked_sessions(library)
             self._successors = marks.successors(links)
-            self._restated = {link.earlier for link in links if link.relation is saved.Relation.RESTATES}
+            self._restated = _restated(links, self._successors)
             self._read_at |= dict.fromkeys((marked | self._marked) & self._read_at.keys(), -1)
             self._marked = marked
         states = library.session_states(self._scope)
@@ -64,7 +70,7 @@ class Register:
         self._stamp, self._revision = stamp, revision
 
     def shown(self, entry: Entry) -> Decision | None:
-        """None if it was dismissed, or a later statement stands for it."""
+        """None if it was dismissed, or another statement stands for it."""
         decision = entry.finding.decision
         id = decision.id
         if decision.mark is Mark.DISMISSED or (decision.mark is Mark.NONE and id in self._restated):
@@ -96,13 +102,20 @@ class Register:
 
     def _put(self, key: int, entries: Iterable[Entry]) -> None:
         old, new = self.by_session.pop(key, []), list(entries)
-        for entry in old:
-            for term in entry.all_terms():
-                self.postings[term].discard(entry)
-        for entry in new:
-            for term in entry.all_terms():
-                self.postings.setdefault(term, set()).add(entry)
+        for index, terms in ((self.postings, Entry.all_terms), (self.refusers, Entry.refused_terms)):
+            for entry in old:
+                for term in terms(entry):
+                    index[term].discard(entry)
+            for entry in new:
+                for term in terms(entry):
+                    index.setdefault(term, set()).add(entry)
         if new:
             self.by_session[key] = new
         self.size += len(new) - len(old)
         self.version += bool(old or new)
+
+
+def _restated(links: list[Link], successors: dict[DecisionId, DecisionId]) -> set[DecisionId]:
+    """To repeat a decision that has been reversed is to make it anew."""
+    echoes = {link.later for link in links if link.relation is Relation.ECHOES and link.earlier not in successors}
+    return echoes | {link.earlier for link in links if link.relation is Relation.RESTATES}

@@ -8,8 +8,9 @@ from backstory.model import Mark
 
 _RESTATED_IN_A_SESSION = 0.6
 _RESTATED_ELSEWHERE = 0.75
-_SAME_MEANING, _SAME_SUBJECT, _OTHER_SUBJECT = 0.88, 0.6, 0.35
+_SAME_MEANING, _SAME_SUBJECT, _OTHER_SUBJECT = 0.7, 0.6, 0.35
 _SAME_QUESTION = 0.6
+_PARAPHRASED = 0.65
 _RECENT = 100
 
 
@@ -30,8 +31,10 @@ def relation(earlier: Finding, later: Finding, cosine: float | None) -> Relation
     if reverses(earlier, later, cosine):
         return Relation.REVERSES
     shared = len(earlier.terms & later.terms) / max(len(earlier.terms | later.terms), 1)
-    says_the_same = shared >= _RESTATED_ELSEWHERE or (cosine or 0) >= _SAME_MEANING
-    return Relation.RESTATES if says_the_same and _agree(earlier, later) else None
+    is_paraphrase = (cosine or 0) >= _SAME_MEANING and overlap(earlier.terms, later.terms) >= _PARAPHRASED
+    if not (shared >= _RESTATED_ELSEWHERE or is_paraphrase) or not _agree(earlier, later):
+        return None
+    return Relation.ECHOES if earlier.decision.confidence > later.decision.confidence else Relation.RESTATES
 
 
 def reverses(earlier: Finding, later: Finding, cosine: float | None = None) -> bool:
@@ -60,10 +63,14 @@ def _disputed(refuser: Finding, chooser: Finding) -> Terms | None:
 def _agree(one: Finding, other: Finding) -> bool:
     """Two statements may differ in nothing but a figure or an answer."""
     figures = [{term for term in finding.chosen if term.isdigit()} for finding in (one, other)]
-    differs = (all(figures) and figures[0] != figures[1]) or (
-        one.is_answer and other.is_answer and one.chosen != other.chosen
+    if one.decision.kind is not other.decision.kind or (all(figures) and figures[0] != figures[1]):
+        return False
+    if one.is_answer and other.is_answer:
+        return one.chosen == other.chosen
+    is_answered_alike = (
+        not (one.is_answer or other.is_answer) or one.chosen <= other.chosen or other.chosen <= one.chosen
     )
-    return one.decision.kind is other.decision.kind and not differs
+    return is_answered_alike or overlap(one.chosen, other.chosen) >= _PARAPHRASED
 
 
 def _repeats(old: Finding, new: Finding) -> bool:
@@ -76,6 +83,8 @@ def _repeats(old: Finding, new: Finding) -> bool:
         and one.start < other.start + len(other.quote)
     ):
         return True
+    if old.is_answer and new.is_answer and overlap(old.terms, new.terms) < _RESTATED_ELSEWHERE:
+        return False
     return overlap(old.terms, new.terms) >= _RESTATED_IN_A_SESSION and _agree(old, new) and not reverses(old, new)
 
 

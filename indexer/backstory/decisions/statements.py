@@ -10,7 +10,7 @@ from backstory.decisions.outline import Block, Span, blocks, sentences
 
 LONGEST_QUOTE = 600
 _LONGEST_TEXT = 60_000
-_SHORT_SENTENCE = 45
+_SHORT_SENTENCE = 60
 
 
 class Statement(Struct, frozen=True):
@@ -27,44 +27,64 @@ def statements(text: str) -> Iterator[Statement]:
     problem = ""
     for block in blocks(text[:_LONGEST_TEXT]):
         spans = sentences(text, block.start, block.end)
-        plain = [language.plain(text[span.start : span.end]) for span in spans]
-        is_background = bool(block.headings and language.BACKGROUND_TITLE.match(block.headings[-1].lower()))
+        passage = _Passage(block, spans, [language.plain(text[span.start : span.end]) for span in spans])
         for number, span in enumerate(spans):
-            sentence = text[span.start : span.end]
+            sentence, plain = text[span.start : span.end], passage.plain[number]
             if len(sentence) <= LONGEST_QUOTE and evidence.is_statement(sentence):
-                signs = evidence.signs_for(plain[number])
-                signs |= evidence.signs_of_place(block, plain[0]) if number == 0 else set()
-                if is_background and number + (block.number > 0) and signs & {Sign.INTENT, Sign.COMMITMENT}:
-                    signs.add(Sign.REMEDY)
-                is_recommendation = bool(language.RECOMMENDATION.search(plain[number]))
-                if signs or is_recommendation or _is_justified(plain, number):
-                    yield _statement(block, spans, plain, number, signs, problem, is_recommendation)
-            if not problem and (is_background or language.PROBLEM.search(plain[number])):
+                signs, suggests = passage.signs_for(number), bool(language.RECOMMENDATION.search(plain))
+                if signs or suggests:
+                    signs |= evidence.signs_against(plain) | evidence.signs_of_section(block)
+                    quote = passage.quote(number, signs)
+                    yield Statement(quote.start, quote.end, signs, block.headings, problem, suggests)
+            if not problem and (passage.is_background or language.PROBLEM.search(plain)):
                 problem = sentence
 
 
-def _statement(
-    block: Block,
-    spans: list[Span],
-    plain: list[str],
-    number: int,
-    signs: set[Sign],
-    problem: str,
-    is_recommendation: bool,
-) -> Statement:
-    """A sentence, with the one before it if it leans on that, and the one after it if that gives the reason."""
-    start, end = spans[number].start, spans[number].end
-    leans_back = number > 0 and plain[number].startswith(("this ", "these ", "that ", "it ", "instead,"))
-    if leans_back and end - spans[number - 1].start <= LONGEST_QUOTE:
-        start = spans[number - 1].start
-    if number + 1 < len(spans) and spans[number + 1].end - start <= LONGEST_QUOTE:
-        is_curt_refusal = Sign.REFUSAL in signs and end - start < _SHORT_SENTENCE
-        if _is_justified(plain, number) or is_curt_refusal:
-            end = spans[number + 1].end
+class _Passage:
+    """A block's sentences, which are judged in the light of their neighbours."""
+
+    def __init__(self, block: Block, spans: list[Span], plain: list[str]) -> None:
+        self._block, self._spans, self.plain = block, spans, plain
+        self.is_background = bool(block.headings and language.BACKGROUND_TITLE.match(block.headings[-1].lower()))
+
+    def signs_for(self, number: int) -> set[Sign]:
+        signs = evidence.signs_for(self.plain[number])
+        if number == 0:
+            signs |= evidence.signs_of_place(self._block, self.plain[0])
+        is_wanted = bool(signs & {Sign.INTENT, Sign.COMMITMENT}) and (number > 0 or self._block.number > 0)
+        if self._answers_a_problem(number) or (self.is_background and is_wanted):
+            signs.add(Sign.REMEDY)
+        if self._is_justified(number) or self._is_curt_refusal(number, signs):
             signs = (signs - {Sign.EXPLANATION}) | {Sign.REASON}
-    signs = signs | evidence.signs_against(plain[number]) | evidence.signs_of_section(block)
-    return Statement(start, end, signs, block.headings, problem, is_recommendation)
+        if self._answers_a_problem(number) and Sign.REASON not in signs:
+            signs.add(Sign.EXPLANATION)
+        is_description = self.is_background and signs and not signs & {Sign.REMEDY, Sign.RESTRICTION, Sign.INTENT}
+        return signs | {Sign.DESCRIPTION} if is_description else signs
 
+    def quote(self, number: int, signs: set[Sign]) -> Span:
+        """The sentence, with the one before it if it leans on that, and with what follows if that explains it."""
+        first = last = number
+        leans_back = self.plain[number].startswith(("this ", "these ", "that ", "it ", "instead,"))
+        if number and (leans_back or self._answers_a_problem(number)) and self._fits(number - 1, last):
+            first -= 1
+        wanted = len(self._spans) - 1 if Sign.LISTED in signs else number
+        wanted = max(wanted, number + (self._is_justified(number) or self._is_curt_refusal(number, signs)))
+        while last < wanted and self._fits(first, last + 1):
+            last += 1
+        return Span(self._spans[first].start, self._spans[last].end)
 
-def _is_justified(plain: list[str], number: int) -> bool:
-    return number + 1 < len(plain) and bool(language.JUSTIFICATION.match(plain[number + 1]))
+    def _fits(self, first: int, last: int) -> bool:
+        return self._spans[last].end - self._spans[first].start <= LONGEST_QUOTE
+
+    def _answers_a_problem(self, number: int) -> bool:
+        sentence, before = self.plain[number], self.plain[:number]
+        is_named_so = before and language.THE_FIX.match(sentence)
+        return bool(is_named_so or (language.REMEDY.match(sentence) and any(map(language.PROBLEM.search, before))))
+
+    def _is_justified(self, number: int) -> bool:
+        return number + 1 < len(self.plain) and bool(language.JUSTIFICATION.match(self.plain[number + 1]))
+
+    def _is_curt_refusal(self, number: int, signs: set[Sign]) -> bool:
+        """What follows "Don't do X." is nearly always why."""
+        is_followed = number + 1 < len(self.plain) and not self.plain[number + 1].endswith("?")
+        return Sign.REFUSAL in signs and is_followed and len(self.plain[number]) < _SHORT_SENTENCE

@@ -28,7 +28,7 @@ class Finding(Struct, frozen=True, array_like=True):
     """Of its other texts."""
     chosen: Terms
     refused: tuple[Terms, ...]
-    """For each alternative, the terms that tell it from what was chosen."""
+    """Of each alternative."""
 
     @property
     def is_answer(self) -> bool:
@@ -37,10 +37,12 @@ class Finding(Struct, frozen=True, array_like=True):
     @classmethod
     def of(cls, decision: Decision, position: int = 0) -> Self:
         chosen = terms_of(chosen_text(decision))
-        alternatives = (terms_of(text) - chosen for text in decision.alternative.split(parts.BETWEEN_ALTERNATIVES))
+        options = decision.alternative.split(parts.BETWEEN_ALTERNATIVES)
+        # To turn down "No cache" is not to turn down a cache.
+        alternatives = (terms_of(text.removesuffix("(Recommended)")) for text in options if not parts.is_refusal(text))
         terms = terms_of(decision.quote)
         background = terms_of(f"{decision.context} {decision.reason} {decision.alternative}") - terms
-        return cls(decision, position, terms, background, chosen, tuple(filter(None, alternatives)))
+        return cls(decision, position, terms, background, chosen, tuple(each for each in alternatives if each - chosen))
 
 
 def terms_of(text: str) -> Terms:
@@ -59,14 +61,15 @@ def chosen_text(decision: Decision) -> str:
         return answer if decision.kind is Verdict.CHOSEN else ""
     if decision.kind is Verdict.REJECTED:
         return ""
-    text = decision.quote.replace(decision.reason, " ", 1) if decision.reason else decision.quote
-    start, end = parts.passed_over(text) or (0, 0)
-    return f"{text[:start]} {text[end:]}"
+    return parts.affirmed(decision.quote.replace(decision.reason, " ", 1) if decision.reason else decision.quote)
+
+
+def is_deliberate_refusal(decision: Decision) -> bool:
+    """An agent's bare "X instead of Y" mostly tells what the code did before, and rules nothing out."""
+    return bool(decision.alternative) and (decision.by is Decider.USER or bool(decision.reason))
 
 
 def refused_text(decision: Decision) -> str:
-    """What it turns down, put as a proposal if the transcript has it so."""
-    if not decision.alternative or parts.BEFORE_ANSWER in decision.quote:
-        return ""
-    is_reply = decision.kind is Verdict.REJECTED and decision.by is Decider.USER and decision.context
-    return decision.context if is_reply else decision.alternative
+    """Empty where the model could make nothing of it: for code, or an option's label away from its question."""
+    is_prose = not decision.alternative.startswith(("`", '"')) and parts.BEFORE_ANSWER not in decision.quote
+    return decision.alternative if is_prose and is_deliberate_refusal(decision) else ""

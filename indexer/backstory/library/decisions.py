@@ -20,6 +20,9 @@ class SavedMark(Struct, frozen=True):
 
 class Relation(StrEnum):
     RESTATES = "restates"
+    """The later statement stands for both."""
+    ECHOES = "echoes"
+    """The earlier one does, since it is the better statement."""
     REVERSES = "reverses"
 
 

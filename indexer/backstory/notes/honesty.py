@@ -76,10 +76,10 @@ def reproposals(decisions: Decisions, note: Note, line: int | None = None) -> It
             continue
         text = "\n".join(note.lines[first : last + 1])
         for span in sentences(text, note.text_column(first), len(text.rstrip())):
-            sentence = " ".join(text[span.start : span.end].split())
-            if not proposals.is_proposal(sentence, heading):
+            proposal = proposals.proposal_in(" ".join(text[span.start : span.end].split()), heading)
+            if proposal is None:
                 continue
-            rejection = proposals.earlier_rejection(decisions, sentence, f"{heading} {text}")
+            rejection = proposals.earlier_rejection(decisions, proposal, f"{heading} {text}")
             if rejection and Citation.of(rejection) not in cited:
                 yield Reproposal(_point(text, span.start, first), _point(text, span.end, first), rejection)
                 break

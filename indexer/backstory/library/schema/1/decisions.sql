@@ -9,7 +9,7 @@ CREATE TABLE decision_marks (
     PRIMARY KEY (session, turn, quote_hash)
 ) WITHOUT ROWID;
 
--- A cache: the later decision restates or reverses the earlier one.
+-- A cache: the later decision repeats or reverses the earlier one.
 CREATE TABLE decision_links (
     earlier_session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
     earlier_turn TEXT NOT NULL,
