@@ -19,7 +19,10 @@ def _any(pattern: str) -> re.Pattern[str]:
 
 _OPENING = r"^\W*(?:(?:no|nope|ok|okay|actually|also|and|but|so|please|wait|hmm|then|yes)\W+)*"
 _CLAUSE = rf"(?:{_OPENING}|[:;,—–]\s*|~-~)"
-_THE_FIX = r"the~(?:\w+~)?(?:fix|solution|approach|remedy|plan)~(?:here~)?(?:is|was|will~be)"
+_THE_FIX = r"""
+    the~(?:\w+~)?(?:fix|solution|approach|remedy|plan)~(?:here~)?(?:is|was|will~be)
+    (?!~(?:now~|already~)?(?:in~place|done|complete|ready|applied|working|correct|committed|live))
+"""
 
 CONTRAST = _any(r"""
     \b(?:instead~of|rather~than|as~opposed~to|in~place~of|in~favou?r~of)\b
@@ -104,14 +107,14 @@ NARRATION = _any(r"""
 QUESTION = _any(r"^(?:does|is|are|can|why|how|what|which|where)~[^.]*$")
 """As it is typed in haste, in lower case and without its mark."""
 HOUSEKEEPING = _any(r"""
-    \b(?:commit(?:ted|ting)?|push(?:ed)?|stag(?:e|ed|ing)|lint\w*|formatt(?:er|ing)|typecheck\w*
-    | changelog|typo|unused|pre-existing|tests?~(?:\w+~)?(?:pass|fail)\w*|failing~tests?|assertions?|indentation|imports?
-    | (?:full|whole|entire|updated)~file|\w+~tool~is|them~in~parallel|feature~branch|sub-?agents?|(?:from|at|on)~line~\d+)\b
+    \b(?:commit(?:ted|ting)?|push(?:ed)?|stag(?:e|ed|ing)|lint\w*|formatt(?:er|ing)|typecheck\w*|changelog|typo|unused
+    | pre-existing|tests?~(?:\w+~)?(?:pass|fail)\w*|failing~tests?|assertions?|indentation|imports?|sub-?agents?
+    | (?:full|whole|entire|updated)~file|\w+~tool~is|them~in~parallel|feature~branch|(?:from|at|on)~line~\d+)\b
 """)
 PROBLEM = _any(r"""
-    \b(?:currently|today|the~current|right~now|the~(?:bug|problem|issue|error)|root~cause|fails?|failed|failing
-    | breaks?|broken|crash\w*|causes?|caused|(?:is|are|was)~(?:wrong|missing)|blocks|leaks?|silently
-    |hard~to|cannot|can't|prevents~users|incorrectly|redundantly|wrongly)\b
+    \b(?:currently|today|the~current|right~now|the~(?:bug|problem|issue|error)|root~cause|fail(?:s|ed|ing)?|breaks?
+    | broken|crash\w*|cause[sd]?|(?:is|are|was)~(?:wrong|missing)|blocks|leaks?|silently|hard~to|cannot|can't
+    | incorrectly|redundantly|wrongly)\b
 """)
 PROPOSAL = _any(r"""
     \b(?:could|we~(?:should|can|will|might|may|need~to|ought~to|want~to|plan~to)|we'll|let'?s|i(?:'d|~would)~like|i'll

@@ -10,7 +10,7 @@ from backstory.decisions.terms import Terms, terms_of
 
 _BACKGROUND_WEIGHT = 0.6
 _TERMS_OF_A_FULL_MATCH = 6
-_WITH_VECTORS = (-4.5, 3.5, 7.0)
+_WITH_VECTORS = (-5.0, 3.5, 7.0)
 _BY_KEYWORDS = (-3.5, 7.0)
 """Log-odds: a constant, then the weights of the keyword coverage and of the cosine."""
 

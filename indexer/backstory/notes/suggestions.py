@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 _MOST_DECISIONS, _MOST_PASSAGES, _CONSIDERED = 2, 4, 20
 _LEAST_FOR_A_PASSAGE = 0.3
-_LEAST_WITH_SUPPORT = 0.3
+_NEARLY_AS_RELEVANT, _BEYOND_DOUBT = 0.97, 0.85
+_LEAST_WITH_SUPPORT = 0.4
 """For a decision that something else speaks for: its session is the best hit, or it concerns the open file."""
 
 
@@ -25,10 +26,14 @@ class Suggestions(Struct, frozen=True):
 
 
 def for_a_note(decisions: Decisions, topic: str, cited: Collection[Citation]) -> Suggestions:
-    """A decision comes before the passages only if whole sessions' ranking does not speak against it."""
+    """A decision comes before the passages only if the ranking of whole sessions does not speak against it."""
     hits = decisions.searcher().search(Query(topic), _CONSIDERED, PROSE)
-    best = hits[0].passage.session if hits else None
-    found = [hit for hit in decisions.search(topic, _CONSIDERED) if hit.session == best and hit.relevance >= LIKELY]
+    leading = {hit.passage.session.id for hit in hits if hit.relevance >= hits[0].relevance * _NEARLY_AS_RELEVANT}
+    found = [
+        hit
+        for hit in decisions.search(topic, _CONSIDERED)
+        if (hit.session.id in leading and hit.relevance >= _LEAST_WITH_SUPPORT) or hit.relevance >= _BEYOND_DOUBT
+    ]
     offered = _current_ones(decisions, found, cited)[:_MOST_DECISIONS]
     passages = [
         hit.passage
