@@ -20,6 +20,7 @@ _MOST_OCCURRENCES = 6
 _MOST_COPIES = 200
 _WIDEST_GAP = 100
 _SLACK = 4
+_MOST_LINES_PER_LINE = 20
 
 
 class Match(Struct, frozen=True):
@@ -84,8 +85,9 @@ class _PartialAlignment:
         for block in sorted(self._blocks(), key=lambda block: -self._alphabet.weight(self._symbols(block))):
             self._take_block(block)
         if missing := self._added - self._placed:
-            for run in rewrapped_runs(self._after, missing, self._text, self._alphabet):
-                self._take_rewrapped(run)
+            start, end = self._neighbourhood()
+            for run in rewrapped_runs(self._after, missing, self._text[start:end], self._alphabet):
+                self._take_rewrapped([(index, start + position) for index, position in run])
         for match in list(self._by_position.values()):
             self._fill_gap(match, 1)
             self._fill_gap(match, -1)
@@ -108,6 +110,13 @@ class _PartialAlignment:
                     end += 1
                 reached[shift] = end
                 yield _Block(start, start + shift, end - start)
+
+    def _neighbourhood(self) -> tuple[int, int]:
+        """The part of the text around the matches so far, or all of it."""
+        if not self._by_position:
+            return 0, len(self._text)
+        reach = _MOST_LINES_PER_LINE * len(self._after)
+        return max(min(self._by_position) - reach, 0), max(self._by_position) + reach
 
     def _symbols(self, block: _Block) -> str:
         return self._after[block.index : block.index + block.length]

@@ -1,21 +1,19 @@
 """Which edit wrote each line of a buffer."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
 from functools import cached_property
-from itertools import islice
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from backstory.library.touches import Touch
 from backstory.provenance.alphabet import Alphabet
 from backstory.provenance.replay import Credit, Edit, Replay, replay
 
-_FURTHEST_OPENER = 300
+_CLOSERS = (b"}", b")", b"]", b"/>")
 _RIVAL_SHARE = 0.5
 """Of two edits that would each explain a line, the later is the likelier."""
 
 
-class Span(Struct, frozen=True):
+class Span(NamedTuple):
     """From 0, and inclusive."""
 
     first: int
@@ -32,9 +30,9 @@ class Blame:
 
     def credit(self, line: int) -> Credit | None:
         credit = self._replay.credits.get(line)
-        if credit is None or self._has_words(line):
+        if credit is None or line not in self._blocks:
             return credit
-        block = (self._replay.credits.get(other) for other in self._block_of(line))
+        block = (self._replay.credits.get(other) for other in self._blocks[line])
         return credit if any(other and other.touch.session_key == credit.touch.session_key for other in block) else None
 
     def spans(self) -> list[Span]:
@@ -75,19 +73,28 @@ class Blame:
     def _replay(self) -> Replay:
         return replay(self._edits, self._keys, self._alphabet)
 
-    def _has_words(self, line: int) -> bool:
-        return self._alphabet.weight(self._alphabet[self._keys[line]]) > 0
+    @cached_property
+    def _blocks(self) -> dict[int, list[int]]:
+        """For each line of punctuation alone, the lines with words that it belongs with.
 
-    def _block_of(self, line: int) -> Iterator[int]:
-        """The lines with words that a line of punctuation belongs with: its neighbour, and what it opens or closes."""
-        above = range(line - 1, max(line - _FURTHEST_OPENER, -1), -1)
-        yield from islice(filter(self._has_words, above), 1)
-        if self._keys[line].startswith((b"}", b")", b"]", b"/>")):
-            depth = self._indent(line)
-            yield from islice((n for n in above if self._has_words(n) and self._indent(n) <= depth), 1)
-        else:
-            below = range(line + 1, min(line + _FURTHEST_OPENER, len(self._keys)))
-            yield from islice(filter(self._has_words, below), 1)
-
-    def _indent(self, line: int) -> int:
-        return len(self.lines[line]) - len(self.lines[line].lstrip())
+        Those are the one before it, and the one that opened what it closes, or else the one after it.
+        """
+        blocks: dict[int, list[int]] = {}
+        enclosing: list[tuple[int, int]] = []
+        waiting: list[int] = []
+        for line, key in enumerate(self._keys):
+            if not key:
+                continue
+            indent = len(self.lines[line]) - len(self.lines[line].lstrip())
+            if self._alphabet.weight_of[self._alphabet[key]]:
+                del enclosing[bisect_left(enclosing, (indent, 0)) :]
+                enclosing.append((indent, line))
+                while waiting:
+                    blocks[waiting.pop()].append(line)
+                continue
+            blocks[line] = [number for _, number in enclosing[-1:]]
+            if key.startswith(_CLOSERS):
+                blocks[line] += [number for _, number in enclosing[: bisect_left(enclosing, (indent + 1, 0))][-1:]]
+            else:
+                waiting.append(line)
+        return blocks

@@ -16,12 +16,8 @@ _ADJACENT, _SUMMARY, _EARLIER = 1.0, 0.7, 0.5
 
 def explanation_of(library: Library, point: Point, touch: Touch, topic: Topic) -> str:
     """Of what the agent said since the last prompt: its words next to the edit, unless others say more of the code."""
-    candidates = [
-        (parts, number, nearness)
-        for turn, nearness in _replies_around(library, point, touch)
-        for parts in (paragraphs(turn.text),)
-        for number in range(len(parts))
-    ]
+    replies = ((paragraphs(turn.text), nearness) for turn, nearness in _replies_around(library, point, touch))
+    candidates = [(parts, number, nearness) for parts, nearness in replies for number in range(len(parts))]
     scores = relevance([parts[number] for parts, number, _ in candidates], topic)
     best, explanation = 0.0, ""
     for score, (parts, number, nearness) in zip(scores, candidates, strict=True):

@@ -86,9 +86,8 @@ class Provenance:
             spans = self._trace(file, text).blame.spans()
             sessions = self._library.sessions_by_key({span.credit.touch.session_key for span in spans})
         return [
-            CreditedLines(span.first, span.last, Visit(sessions[touch.session_key], touch), span.credit.confidence)
-            for span in spans
-            for touch in (span.credit.touch,)
+            CreditedLines(first, last, Visit(sessions[credit.touch.session_key], credit.touch), credit.confidence)
+            for first, last, credit in spans
         ]
 
     def authors(self, file: ProjectFile, text: str, lines: range) -> list[Visit]:

@@ -14,7 +14,8 @@ from backstory.text import age, counted, day, iso_time, one_line
 from backstory_server.credits import VisitRow, file_row, provenance_of
 from backstory_server.lsp.documents import line_range
 from backstory_server.lsp.feature import Context, DocumentId, Feature, Route
-from backstory_server.lsp.links import OPEN_COMMAND, lsp_location
+from backstory_server.lsp.features.navigation import TurnParams, open_transcript
+from backstory_server.lsp.links import OPEN_COMMAND
 
 if TYPE_CHECKING:
     from backstory_server.lsp.server import Server
@@ -62,11 +63,10 @@ def choose_session(context: Context, _: FileParams) -> None:
     async def ask(server: "Server") -> None:
         answer = await server.window_show_message_request_async(question)
         if answer and (visit := choices.get(answer.title)):
-            location = await server.on_engine(
-                lambda: lsp_location(server.context().history.transcripts.locate(visit.session, visit.touch.turn_id))
-            )
-            request = types.ShowDocumentParams(location.uri, take_focus=True, selection=location.range)
-            await server.window_show_document_async(request)
+            later, turn = server.context(), TurnParams(visit.session.id, visit.touch.turn_id)
+            await server.on_engine(lambda: open_transcript(later, turn))
+            for follow_up in later.follow_ups:
+                await follow_up(server)
 
     if choices:
         context.follow_ups.append(ask)
