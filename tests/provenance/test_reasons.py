@@ -87,6 +87,8 @@ def test_words_about_another_file_are_not_the_explanation(box):
     session.write("journal.py", "ENTRIES = []\n")
     session.write("retry.py", RETRY)
     assert reason(box).explanation == ""
+    session.say("`journal.py` now records each retry attempt with its delay, and the backoff in seconds.")
+    assert reason(box).explanation == ""
     session.say("Done.\n\n- The journal keeps every failure.\n- `MAX_BACKOFF_SECONDS` bounds the wait between tries.")
     assert reason(box).explanation == "`MAX_BACKOFF_SECONDS` bounds the wait between tries."
 

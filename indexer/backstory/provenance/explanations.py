@@ -44,7 +44,8 @@ def _replies_around(library: Library, point: Point, touch: Touch) -> Iterator[tu
             nearness = _EARLIER
     after = list(takewhile(_is_the_agents, said_after(library, point, _MOST_TURNS)))
     if after and is_finished_reply(after[-1]):
-        yield after[-1], _SUMMARY if nearness == _EARLIER else _ADJACENT
+        are_only_words = nearness == _ADJACENT and len(after) == 1
+        yield after[-1], _ADJACENT if are_only_words else _SUMMARY
 
 
 def _is_the_agents(turn: Turn) -> bool:

@@ -18,6 +18,8 @@ _LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
 _FOLDERS = re.compile(r"(?<![\w/:.@-])@?/?(?:[\w.@-]+/)+(?=[\w.-]+\.\w)")
 _NAME = re.compile(r"[^\W\d][\w-]+\w")
 _NAME_PART = re.compile(r"[A-Z]?[^\W\dA-Z_]{3,}|[A-Z]{3,}(?![a-z])")
+_COMPOUND = re.compile(r"[^\W_][_-][^\W_]|[a-z\d][A-Z]")
+_FILE_NAME = re.compile(r"`([\w.-]+\.[a-z]{1,4})(?::[\d-]+)?`")
 _WORD = re.compile(r"[^\W\d_]")
 _SENTENCE_END = re.compile(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z`])")
 _PURPOSE = re.compile(
@@ -28,12 +30,20 @@ _PURPOSE = re.compile(
 )
 _LEAD_IN = re.compile(r"^(?:Goal:|However,|But) ")
 _REFERS_BACK = re.compile(r"(?:This|That|These|Those|It|They)\b")
+_NEARBY_LINES = 6
 _LONGEST_TEXT = 30_000
 
 LEAST_RELEVANCE = 1.5
 
-Topic = dict[str, float]
-"""The weighted terms of the code in question."""
+
+class Topic(Struct, frozen=True):
+    """The code in question."""
+
+    weights: dict[str, float] = {}
+    """By term."""
+    file_name: str = ""
+    names: frozenset[str] = frozenset()
+    """The terms that tell its line from other code."""
 
 
 class Paragraph(Struct, frozen=True):
@@ -86,14 +96,30 @@ def terms(text: str) -> frozenset[str]:
     return frozenset().union(*map(_terms_of_name, set(_NAME.findall(text))))
 
 
-def relevance(candidates: Sequence[Paragraph], wanted: Topic) -> list[float]:
+def topic_of(file_name: str, lines: Sequence[str], line: int) -> Topic:
+    nearby = "\n".join(text[:300] for text in lines[max(line - _NEARBY_LINES, 0) : line + _NEARBY_LINES + 1])
+    text = lines[line][:1000]
+    weighted = ((nearby, 0.4), (file_name.rpartition(".")[0] or file_name, 0.6), (text, 1.0))
+    weights = {term: weight for source, weight in weighted for term in terms(source)}
+    return Topic(weights, file_name, frozenset(name.lower() for name in compound_names(text)))
+
+
+def compound_names(code: str) -> set[str]:
+    """Such as `maxRetries` or `max_retries`, which no one writes by accident."""
+    return set(filter(_COMPOUND.search, _NAME.findall(code)))
+
+
+def relevance(candidates: Sequence[Paragraph], topic: Topic) -> list[float]:
     """How much each paragraph says of the weighted terms. A term that all of them use says little."""
+    wanted = topic.weights
     own = [each.terms.intersection(wanted) for each in candidates]
     nearby = [each.nearby_terms.intersection(wanted) - each.terms for each in candidates]
     counts = Counter(term for found in own + nearby for term in found)
     worth = {term: wanted[term] * min(len(term), 12) / 6 / math.sqrt(count) for term, count in counts.items()}
     return [
         (sum(map(worth.__getitem__, ours)) + sum(map(worth.__getitem__, theirs)) / 2) / (1 + len(each.terms) / 60)
+        if (ours or theirs) and not _is_about_other_files(each, topic)
+        else 0
         for each, ours, theirs in zip(candidates, own, nearby, strict=True)
     ]
 
@@ -101,6 +127,11 @@ def relevance(candidates: Sequence[Paragraph], wanted: Topic) -> list[float]:
 def most_relevant(parts: Sequence[Paragraph], topic: Topic) -> int | None:
     scores = relevance(parts, topic)
     return scores.index(max(scores)) if parts and max(scores) >= LEAST_RELEVANCE else None
+
+
+def _is_about_other_files(paragraph: Paragraph, topic: Topic) -> bool:
+    files = _FILE_NAME.findall(f"{paragraph.heading} {paragraph.text}")
+    return bool(files) and topic.file_name not in files and topic.names.isdisjoint(paragraph.terms)
 
 
 @lru_cache(maxsize=20_000)

@@ -58,7 +58,7 @@ class Reason(Struct, frozen=True):
 
 def request_behind(library: Library, touch: Touch) -> str:
     """What the user had last asked for, in more than a "yes". For a plan, that is its goal."""
-    return _request_text(_agreement(library, points_of(library, touch.turn_key)[1])[0], {})
+    return _request_text(_agreement(library, points_of(library, touch.turn_key)[1])[0], Topic())
 
 
 def reason_behind(library: Library, touch: Touch, topic: Topic) -> Reason:
@@ -124,5 +124,5 @@ def _agreed_part(proposal: Turn, topic: Topic, shown: str) -> str:
     if best is None:
         return ""
     heading, text = parts[best].heading, passage_from(parts, best)
-    news = sum(topic.get(term, 0) for term in terms(text) - terms(shown))
+    news = sum(topic.weights.get(term, 0) for term in terms(text) - terms(shown))
     return one_line(f"{heading}: {text}" if heading else text, _LONGEST_TEXT) if news >= LEAST_RELEVANCE else ""

@@ -11,14 +11,13 @@ from backstory.library.redaction import Redactor
 from backstory.library.touches import ProjectFile, Touch, project_file
 from backstory.model import Action, Session
 from backstory.projects import Scope
-from backstory.provenance.prose import Topic, terms
+from backstory.provenance.prose import Topic, topic_of
 from backstory.provenance.reasons import Reason, reason_behind, request_behind
 from backstory.provenance.replay import Credit
 from backstory.provenance.tracing import MAX_CHARACTERS, Trace
 from backstory.system import on_disk
 
 _MOST_FILES_KEPT = 16
-_NEARBY_LINES = 6
 
 
 class Visit(Struct, frozen=True):
@@ -77,7 +76,7 @@ class Provenance:
             credit = blame.credit(line)
             if credit is None:
                 return []
-            topic = _topic(file, blame.lines, line)
+            topic = topic_of(posixpath.basename(file.path), blame.lines, line)
             stories = [self._story(credit, topic, blame.earlier(line))]
             return stories + [self._story(rival, topic, []) for rival in (blame.rivals(line) if with_rivals else ())]
 
@@ -131,10 +130,3 @@ def saved_text(path: str) -> str:
         content = stream.read(4 * MAX_CHARACTERS + 4)
     is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
     return content.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
-
-
-def _topic(file: ProjectFile, lines: list[str], line: int) -> Topic:
-    nearby = "\n".join(text[:300] for text in lines[max(line - _NEARBY_LINES, 0) : line + _NEARBY_LINES + 1])
-    name = posixpath.splitext(posixpath.basename(file.path))[0]
-    weights = ((nearby, 0.4), (name, 0.6), (lines[line][:1000], 1.0))
-    return {term: weight for text, weight in weights for term in terms(text)}
