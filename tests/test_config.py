@@ -64,6 +64,18 @@ def test_nothing_is_saved_while_a_privacy_setting_cannot_be_read(box, content):
     assert "Nothing new is saved" in Saved().problems[-1]
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("model =\xa0'off'", "no-break spaces"),
+        ("model = “off”", "curly quotes"),
+        ('model = "C:\\m"', "'single quotes'"),
+    ],
+)
+def test_a_syntax_error_names_its_likely_cause(text, cause):
+    assert cause in loaded(text).problems[0]
+
+
 def test_saving_a_setting_keeps_the_rest_of_the_file():
     folders = loaded(TEXT).folders
     save_setting(folders, "save_all_projects", True)

@@ -17,6 +17,11 @@ from backstory.system import write_atomically
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _PRIVACY_SETTINGS = ("exclude", "redact")
 _WHOLE_PATH = re.compile(r"[/\\~]|[A-Za-z]:|file://")
+_SYNTAX_HINTS = (
+    ("\xa0", "it holds no-break spaces; type plain ones"),
+    ("[‘’“”]", "it holds curly quotes; type straight ones"),
+    (r"\\", "write Windows paths and patterns in 'single quotes'"),
+)
 
 
 class Folders(Struct, frozen=True):
@@ -86,7 +91,7 @@ def load_config(folders: Folders) -> Config:
     except (FileNotFoundError, NotADirectoryError):
         return Config(folders)
     except (OSError, ValueError) as error:
-        hint = " (write Windows paths and patterns in 'single quotes')" if "\\" in text else ""
+        hint = next((f" ({advice})" for sign, advice in _SYNTAX_HINTS if re.search(sign, text)), "")
         may_save = bool(text) and not any(name in text for name in _PRIVACY_SETTINGS)
         return Config(folders, problems=(f"{file} is ignored: {error}{hint}",), may_save=may_save)
     accepted, problems = {}, {}

@@ -164,6 +164,16 @@ def test_a_new_kind_of_record_is_reported(box, format):
 
 
 @every_format
+def test_a_renamed_field_is_reported(box, format):
+    def encode(record):
+        renamed = rb'"(content|message|text)":'
+        return re.sub(renamed, rb'"new_\1":', encoded(record)) if b"Go on" in encoded(record) else encoded(record)
+
+    story(format(box)).save(encode)
+    assert "not understood" in Saved(box.project).problems[0]
+
+
+@every_format
 @pytest.mark.parametrize("name", ["my shop 100%", "cafe\u0301", "caf\u00e9", "商店"])
 def test_odd_directory_names(box, format, name):
     directory = box.root / name

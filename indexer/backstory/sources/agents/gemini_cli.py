@@ -171,7 +171,9 @@ def _reading(path: Path, log: _Log, directory: str) -> Reading:
     for message in log.messages.values():
         conversation.rewound, fields = message.rewound, message.fields
         time, text = as_time(fields.get("timestamp")), joined_text(fields.get("content"))
-        if text.lstrip().startswith("<state_snapshot>"):
+        if "content" not in fields and "toolCalls" not in fields:
+            skipped[NOT_UNDERSTOOD] += 1
+        elif text.lstrip().startswith("<state_snapshot>"):
             conversation.compaction(time)
         elif fields.get("type") == "user":
             conversation.anchor(first_text(fields, "id") or own_id)

@@ -14,13 +14,14 @@ def _discover(home: Path, directories: Sequence[str]) -> Iterator[Source]:
     slugs = tuple(re.sub(r"[^A-Za-z0-9]", "-", directory)[:200].lower() for directory in directories)
     projects = home / "projects"
     for project in names_in(projects):
-        likely = project.lower().startswith(slugs)
-        for folder, subfolders, names in os.walk(projects / project):
+        top, likely = os.path.join(projects, project), project.lower().startswith(slugs)
+        for folder, subfolders, names in os.walk(top):
             subfolders[:] = [name for name in subfolders if name not in ("tool-results", "memory")]
+            # Workflows keep journals beside their agents' transcripts.
+            prefix = "agent-" if "subagents" in folder[len(top) :] else ""
             for name in names:
-                is_journal = "subagents" in folder[len(str(projects / project)) :] and not name.startswith("agent-")
-                if name.endswith(".jsonl") and not name.startswith(".") and not is_journal:
-                    path = os.path.join(folder, name)
+                if name.endswith(".jsonl") and name.startswith(prefix) and not name.startswith("."):
+                    path = f"{folder}{os.sep}{name}"
                     if source := file_source(path, path, likely=likely):
                         yield source
 

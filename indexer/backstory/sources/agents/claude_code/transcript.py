@@ -11,7 +11,7 @@ from backstory.sources.agents.claude_code import prompts, tools
 from backstory.sources.agents.claude_code.records import Block, Message, Progress, Record, decode
 from backstory.sources.agents.claude_code.rewinds import Rewinds
 from backstory.sources.jsonl import Records
-from backstory.sources.reader import DAMAGED, Checkpoint, Reading, Source, unknown
+from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD, Checkpoint, Reading, Source, unknown
 from backstory.sources.values import as_object, as_text, as_time, clean_json, joined_text, parse_json
 
 _BOOKKEEPING = frozenset(
@@ -118,8 +118,8 @@ class _Transcript:
     def _add_message(self, record: Record, thread: str) -> bool:
         """Returns whether the record is part of the conversation, and not only of the harness's."""
         message = Message(content=record.message) if isinstance(record.message, str) else record.message
-        if message is None:
-            self._records.skip(DAMAGED)
+        if message is None or message.content is None:
+            self._records.skip(NOT_UNDERSTOOD)
             return False
         blocks = message.blocks()
         if record.is_compact_summary is True:

@@ -4,6 +4,8 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from backstory.sources.agents.codex import archive
 from backstory.sources.agents.codex.thread import read
 from backstory.sources.reader import Reader, Source, file_source, home_from
@@ -13,9 +15,8 @@ def _discover(home: Path, _: Sequence[str]) -> Iterator[Source]:
     names = archive.thread_names(home)
     for thread, paths in archive.rollouts(home).items():
         if source := file_source(thread, *paths):
-            yield source
-            if thread in names:
-                yield Source(thread, (), str(zlib.crc32(names[thread].encode())))
+            # A thread's name is kept in another file.
+            yield replace(source, signature=f"{source.signature} {zlib.crc32(names.get(thread, '').encode())}")
 
 
 READER = Reader(

@@ -8,13 +8,14 @@ from backstory.sources import turns
 from backstory.sources.agents.codex import tools
 from backstory.sources.agents.codex.archive import Rollout
 from backstory.sources.conversation import Conversation
-from backstory.sources.reader import unknown
+from backstory.sources.reader import NOT_UNDERSTOOD, unknown
 from backstory.sources.values import as_count, as_list, as_object, as_text, as_time, first_text, joined_text
 
 _INJECTED_ELEMENTS = (
     "environment_context user_instructions INSTRUCTIONS skill turn_aborted subagent_notification recommended_plugins "
     "goal_context codex_internal_context hook_prompt user_shell_command user_action image"
 ).split()
+_TEXT_FIELDS = {"message", "content"}
 _REQUEST_HEADING = "## My request for Codex:"
 _SILENT_RECORDS = frozenset("session_state world_state inter_agent_communication token_usage_record".split())
 _SILENT_ITEMS = frozenset(
@@ -67,6 +68,8 @@ class Events:
         is_item = event.get("type") == "item_completed"
         event = as_object(event.get("item")) if is_item else event
         match kind := as_text(event.get("type")):
+            case "user_message" | "UserMessage" | "agent_message" | "AgentMessage" if not event.keys() & _TEXT_FIELDS:
+                return NOT_UNDERSTOOD
             case "user_message" | "UserMessage":
                 self._has_prompt_events, self._unconfirmed = True, []
                 self._conversation.prompt(_typed(event.get("message") or event.get("content")), time, tail=tail)
@@ -90,6 +93,8 @@ class Events:
         """Returns the reason if the item was skipped."""
         conversation, key = self._conversation, first_text(item, "call_id", "id")
         match kind := as_text(item.get("type")):
+            case "message" if "content" not in item:
+                return NOT_UNDERSTOOD
             case "message" if item.get("role") == "user":
                 if not self._has_prompt_events:
                     self._note_directory(joined_text(item.get("content")))

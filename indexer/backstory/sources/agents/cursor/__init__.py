@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from backstory.model import Kind
+from backstory.model import Kind, Role
 from backstory.sources import editors
 from backstory.sources.agents.cursor import cli_store, editor_store, transcripts
 from backstory.sources.reader import Checkpoint, Reader, Reading, Source, home_from
@@ -28,14 +28,16 @@ def _read(source: Source, _: Checkpoint | None) -> Reading:
         *(cli_store.read(Path(path), source) for path in stores),
         *(transcripts.read(Path(path), source) for path in source.paths if path not in (*databases, *stores)),
     ]
-    best = max(
-        readings, key=lambda reading: sum(turn.is_prompt and turn.kind is Kind.MESSAGE for turn in reading.turns)
-    )
+    best = max(readings, key=_prompt_count)
     return replace(
         best,
         visits=next((reading.visits for reading in (best, *readings) if reading.visits), ()),
         title=next((reading.title for reading in readings if reading.title), None),
     )
+
+
+def _prompt_count(reading: Reading) -> int:
+    return sum(turn.role is Role.USER and turn.kind is Kind.MESSAGE for turn in reading.turns)
 
 
 def _session_folders(home: Path) -> list[Path]:

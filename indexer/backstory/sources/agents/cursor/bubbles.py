@@ -33,7 +33,7 @@ def time_of(bubble: dict[str, Any]) -> float | None:
 def add(conversation: Conversation, bubble: dict[str, Any], time: float | None) -> str:
     """Returns the reason if the bubble was skipped."""
     text = first_text(bubble, "text", "rawText")
-    if bubble.get("type") == _USER:
+    if bubble.get("type") == _USER and bubble.keys() & {"text", "rawText"}:
         conversation.prompt(messages.typed(text), time)
     elif bubble.get("type") == _ASSISTANT:
         conversation.reply(messages.spoken(text), time)

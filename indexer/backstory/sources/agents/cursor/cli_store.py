@@ -14,7 +14,7 @@ from backstory.sources import calls, databases, directories
 from backstory.sources.agents.cursor import messages
 from backstory.sources.calls import Result, Tool
 from backstory.sources.conversation import Conversation
-from backstory.sources.reader import DAMAGED, Reading, Source, file_source, names_in, unknown
+from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD, Reading, Source, file_source, names_in, unknown
 from backstory.sources.values import as_list, as_object, as_time, first_text, joined_text, parse_json
 
 FILE_NAME = "store.db"
@@ -54,9 +54,13 @@ def _reading(path: Path, session: str, directory: str) -> Reading:
 
         meta = _decoded_meta(value("SELECT CAST(value AS BLOB) FROM meta WHERE key = '0'"))
         time = as_time(meta.get("createdAt"))
+        if meta and "latestRootBlobId" not in meta:
+            skipped[NOT_UNDERSTOOD] += 1
         for id in _message_ids(blob(first_text(meta, "latestRootBlobId"))):
             message = as_object(parse_json(blob(id)))
-            if message.get("role") == "user":
+            if message and "content" not in message:
+                skipped[NOT_UNDERSTOOD] += 1
+            elif message.get("role") == "user":
                 time = messages.stated_time(joined_text(message.get("content"))) or time
                 _add_prompt(conversation, joined_text(message.get("content")), time)
             elif message.get("role") in ("assistant", "tool"):

@@ -110,7 +110,7 @@ def _slugs(directory: str) -> set[str]:
 
 def _only_folder_named(slug: str) -> str:
     """The directory on this machine that has the slug, unless there are several."""
-    found, pending = [], file_system_roots()
+    found, pending = [], [root for root in file_system_roots() if slug.startswith(_slug(root))]
     while pending:
         folder = pending.pop()
         if _slug(folder) == slug:

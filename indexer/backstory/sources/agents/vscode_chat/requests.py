@@ -32,7 +32,7 @@ def read(state: State, conversation: Conversation) -> Reading:
         time = as_time(request.get("timestamp")) or as_time(state.fields.get("creationDate"))
         message = request.get("message")
         is_typed = not request.get("confirmation") and request.get("isSystemInitiated") is not True
-        if message is None:
+        if not isinstance(message, str) and field(message, "text") is None:
             skipped[NOT_UNDERSTOOD] += 1
         elif is_typed:
             conversation.prompt(as_text(message) or first_text(message, "text"), time)
