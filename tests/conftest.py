@@ -1,6 +1,5 @@
 import os
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
@@ -14,18 +13,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 MODELS = Path(os.environ.get("BACKSTORY_MODELS") or Path(tempfile.gettempdir(), "backstory-test-models"))
-AGENT_VARIABLES = ("CLAUDE", "CODEX", "COPILOT", "CURSOR", "GEMINI", "VSCODE", "XDG_", "BACKSTORY_")
 
 
 @pytest.fixture(autouse=True)
 def box(tmp_path, monkeypatch):
     """Every test runs in a scratch home, so that none can reach a real archive."""
     sandbox = Sandbox(tmp_path.resolve(), MODELS)
-    for name in [name for name in os.environ if name.startswith(AGENT_VARIABLES)]:
-        monkeypatch.delenv(name)
-    for name, value in sandbox.variables().items():
-        monkeypatch.setenv(name, value)
-    if hasattr(time, "tzset"):
-        time.tzset()
+    sandbox.enter(monkeypatch.delenv, monkeypatch.setenv)
     yield sandbox
     sandbox.close()

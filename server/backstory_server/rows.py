@@ -10,6 +10,7 @@ from backstory.diagnosis import AgentReport, diagnose
 from backstory.handoff.summary import summary_of
 from backstory.history import History
 from backstory.library.reminders import latest_given
+from backstory.library.salvage import set_aside_libraries
 from backstory.model import Session
 from backstory.sources import agent_name
 from backstory.text import iso_time
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 DEFAULT_LIMIT = 20
 _LATEST_REMINDERS = 10
+_SET_ASIDE = "A damaged library was salvaged, and is kept as {}. Delete it once you miss nothing."
 
 
 class SessionRow(Struct, rename="camel"):
@@ -133,7 +135,7 @@ def status_row(history: History, keywords: str, vectors: str, problems: Iterable
         sessions=diagnosis.sessions,
         keywords=keywords,
         vectors=vectors,
-        problems=[*problems, *diagnosis.problems],
+        problems=[*problems, *diagnosis.problems, *(_SET_ASIDE.format(file) for file in set_aside_libraries(folders))],
         agents=diagnosis.agents,
         config_file=str(folders.config_file),
         data_folder=str(folders.data),

@@ -100,7 +100,6 @@ def test_a_pack_is_never_saved_as_new_history(box, work):
     assert [turn.text for turn in box.turns(box.session(f"{pack}\nCarry on, please."))] == ["Carry on, please."]
 
 
-@pytest.mark.xfail
 def test_a_summary_heads_the_transcript_and_the_list(box, work):
     work[1].user("commit")
     work[1].say("Committed as 77aa001, and the working tree is clean now, with nothing left over.")

@@ -67,7 +67,6 @@ def test_a_prompt_indexes_nothing(box):
     assert not box.data.exists()
 
 
-@pytest.mark.xfail
 def test_a_session_is_saved_as_it_ends_even_while_another_process_indexes(box):
     scope = box.index().scope.name
     session = box.session("Count the stock")

@@ -1,6 +1,7 @@
 """A scratch home with a project, an archive to write sessions into, and the engine and command line to read them."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ from backstory_server.demo.recorder import Recorder
 COMMAND = [sys.executable, "-P", "-m", "backstory_server"]
 START = datetime(2026, 3, 2, 12, tzinfo=UTC).timestamp()
 DAY = 86400
+AGENT_VARIABLES = ("CLAUDE", "CODEX", "COPILOT", "CURSOR", "GEMINI", "VSCODE", "XDG_", "BACKSTORY_")
 
 
 class Sandbox:
@@ -29,9 +31,17 @@ class Sandbox:
         self._sessions = 0
         self._histories = []
 
-    def variables(self):
-        homes = dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(self.home))
-        return homes | {"BACKSTORY_HOME": str(self.data), "BACKSTORY_MODELS": str(self.models), "TZ": "UTC"}
+    def enter(self, unset, set):
+        """Point the environment into the sandbox, through the given functions."""
+        for name in [name for name in os.environ if name.startswith(AGENT_VARIABLES)]:
+            unset(name)
+        homes = dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), self.home)
+        for name, value in (
+            homes | {"BACKSTORY_HOME": self.data, "BACKSTORY_MODELS": self.models, "TZ": "UTC"}
+        ).items():
+            set(name, str(value))
+        if hasattr(time, "tzset"):
+            time.tzset()
 
     def session(self, *messages, directory=None, day=None, id=None, branch="main"):
         """A Claude Code session, a day after the last. `messages` alternate between the user and the agent."""

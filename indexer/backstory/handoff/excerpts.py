@@ -25,13 +25,12 @@ def lead(text: str, limit: int) -> str:
 
 
 def decision_line(decision: Decision) -> str:
-    """The quote, with what it turned down and its reason where it does not hold them itself."""
-    parts = [decision.quote.replace("**", "")]
-    if decision.kind is Verdict.REJECTED and decision.alternative and decision.alternative not in decision.quote:
-        parts.insert(0, f"{one_line(decision.alternative, 160)} →")
-    if decision.reason and decision.reason not in decision.quote:
-        parts.append(f"({decision.reason})")
-    return " ".join(parts)
+    """The statement, with what it turned down where it does not name that itself."""
+    statement = decision.statement.replace("**", "")
+    if decision.is_declined_suggestion:
+        return f"Declined: {statement}" + (f" → {decision.reason}" if decision.reason else "")
+    is_unnamed = decision.kind is Verdict.REJECTED and decision.alternative not in decision.quote
+    return f"{one_line(decision.alternative, 160)} → {statement}" if is_unnamed else statement
 
 
 def sentences(text: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from backstory import markdown
-from backstory.handoff.excerpts import closing_report, lead, requests
+from backstory.handoff.excerpts import closing_report, decision_line, lead, requests
 from backstory.library.library import Library
 from backstory.model import Decision, Session, Verdict
 from backstory.text import one_line
@@ -43,5 +43,7 @@ def key_decisions(decisions: Sequence[Decision]) -> list[Decision]:
 
 def summary_markdown(summary: Summary, decisions: Sequence[Decision]) -> list[str]:
     entries = [("Asked", summary.asked), ("Ended", summary.ended)]
-    entries += [("Rejected" if d.kind is Verdict.REJECTED else "Decided", d.quote) for d in key_decisions(decisions)]
-    return [f"* **{label}:** {markdown.inline(text.replace('**', ''), _CHARACTERS)}" for label, text in entries if text]
+    entries += [
+        ("Rejected" if d.kind is Verdict.REJECTED else "Decided", decision_line(d)) for d in key_decisions(decisions)
+    ]
+    return [f"* **{label}:** {markdown.inline(text, _CHARACTERS)}" for label, text in entries if text]

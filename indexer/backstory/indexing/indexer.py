@@ -1,8 +1,9 @@
 """The two steps of indexing a scope, each under a lock that makes one process its writer."""
 
+import os
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 
 from filelock import FileLock, Timeout
@@ -10,13 +11,16 @@ from filelock import FileLock, Timeout
 from backstory.decisions import upkeep
 from backstory.history import History
 from backstory.indexing import vectors
+from backstory.indexing.children import end_child, start_child
 from backstory.indexing.ingest import Ingest
 from backstory.indexing.keywords import KeywordWriter
 from backstory.indexing.progress import Progress, Report, Stage
+from backstory.indexing.scrubbing import keep_clean
 from backstory.projects import Scope
 from backstory.search.embedder import Embedder
 from backstory.system import make_private_folder
 
+_LARGE_BACKLOG = 150
 _FIRST_COMMIT_SECONDS = 0.1
 _LONGEST_COMMIT_INTERVAL = 3.0
 
@@ -30,7 +34,7 @@ class Indexer:
 
     def __init__(self, history: History, report: Report) -> None:
         self._config, self._scope, self._library = history.config, history.scope, history.library
-        self._transcripts, self._report = history.transcripts, report
+        self._history, self._transcripts, self._report = history, history.transcripts, report
         self._index, self._store = history.searcher.index, history.searcher.store
         self._vocabulary = history.searcher.vocabulary
         self._decisions = history.decisions
@@ -42,21 +46,24 @@ class Indexer:
         self, changed: Collection[str] | None = None, *, wait: bool = True, rebuild: bool = False
     ) -> None:
         """Save what is new in the archives, and make it searchable as it comes."""
+        keep_clean(self._history)
         with self._lock("keywords", wait=wait):
             if changed is None:
                 self._index.reopen()
             if rebuild:
                 self._writer.start_over()
-            interval, next_commit = _FIRST_COMMIT_SECONDS, time.monotonic() + _FIRST_COMMIT_SECONDS
-            for done, total in self.ingest.run(changed) if self._config.may_save else ():
-                self._report(Progress(Stage.READING, done, total))
-                if done and time.monotonic() > next_commit:
-                    for _ in self._writer.update():
-                        pass
-                    interval = min(interval * 4, _LONGEST_COMMIT_INTERVAL)
-                    next_commit = time.monotonic() + interval
+            if self._config.may_save:
+                self._read_archives(changed)
             for done, total in self._writer.update():
                 self._report(Progress(Stage.INDEXING, done, total))
+
+    def save_session(self, agent: str, path: str) -> None:
+        """Save one transcript now, and index it unless another process is indexing."""
+        if self._config.may_save:
+            self.ingest.save_session(agent, path)
+        with suppress(BusyError), self._lock("keywords", wait=False):
+            for _ in self._writer.update():
+                pass
 
     def has_passages(self) -> bool:
         return len(self._index.snapshot()) > 0
@@ -71,6 +78,20 @@ class Indexer:
             yield from self._write_transcripts()
         if self._config.settings.save_all_projects and self._config.may_save:
             yield from Ingest(self._library, self._config, Scope(None, self._config.settings)).run()
+
+    def _read_archives(self, changed: Collection[str] | None) -> None:
+        interval, next_commit = _FIRST_COMMIT_SECONDS, time.monotonic() + _FIRST_COMMIT_SECONDS
+        with ExitStack() as helpers:
+            for done, total in self.ingest.run(changed):
+                self._report(Progress(Stage.READING, done, total))
+                if not done and total >= _LARGE_BACKLOG and (os.cpu_count() or 1) > 1:
+                    assistant = start_child("backstory.indexing.assistant", self._scope.folders)
+                    helpers.callback(end_child, helpers.enter_context(assistant))
+                if done and time.monotonic() > next_commit:
+                    for _ in self._writer.update():
+                        pass
+                    interval = min(interval * 4, _LONGEST_COMMIT_INTERVAL)
+                    next_commit = time.monotonic() + interval
 
     def _write_transcripts(self) -> Iterator[None]:
         """For sessions that have none. One that has grown is written again when it is next opened."""

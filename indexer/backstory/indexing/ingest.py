@@ -1,15 +1,14 @@
 """Read what is new in the archives, and save what the scope has a claim to."""
 
 import logging
-import os
 import re
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from backstory.config import Config
-from backstory.library import saving
+from backstory.indexing.discovery import Discovery, Job
+from backstory.library import erasure, saving
 from backstory.library.cleaning import clean
 from backstory.library.ledger import Entry, Ledger, SourceState
 from backstory.library.library import Library
@@ -17,112 +16,52 @@ from backstory.library.places import Visit, visits_of
 from backstory.library.redaction import Redactor
 from backstory.model import Title
 from backstory.projects import Scope
-from backstory.sources import archive_folders, readers
-from backstory.sources.reader import Reader, Reading, Source, file_source
+from backstory.sources.reader import Reading, Source
 from backstory.text import one_line
 
 _log = logging.getLogger(__name__)
 
-Pending = list[tuple[Reader, Source]]
-
 
 class Ingest:
+    """Any number of processes may do this at once. Each source is saved in a transaction with its ledger entry."""
+
     def __init__(self, library: Library, config: Config, scope: Scope) -> None:
-        self._library, self._config, self._scope = library, config, scope
+        self._library, self._scope = library, scope
         self._ledger = Ledger(library)
         self._redact = Redactor(config.settings.redact)
-        self._listing_problems: dict[tuple[str, Path], str] = {}
-
-    @property
-    def problems(self) -> list[str]:
-        """Archives that could not be listed. A source that cannot be read is noted in the ledger."""
-        return list(self._listing_problems.values())
+        self.discovery = Discovery(library, config, scope)
 
     def run(self, changed: Collection[str] | None = None) -> Iterator[tuple[int, int]]:
         """Yields how many sources are done, of how many. With `changed` paths, only their archives are looked at."""
         self._library.places.look_again()
-        pending = self._changed_sources(changed)
-        done = 0
-        attempted: set[tuple[str, str]] = set()
-        # A subagent's file may be read before its parent's shows that the session belongs here, hence a second round.
-        while pending := _most_wanted_first({(r.agent, s.name): (r, s) for r, s in self._claimed(attempted) + pending}):
-            total = done + len(pending)
+        jobs, done = self.pending(changed), 0
+        claims: set[tuple[str, str]] = set()
+        while jobs:
+            total = done + len(jobs)
             yield done, total
-            for reader, source in pending:
-                self._take_in(reader, source)
+            for job in jobs:
+                self.take_in(job)
                 done += 1
                 yield done, total
-            pending = []
+            # A subagent's file may be read before its parent's shows that the session belongs here.
+            claims.update(job.key for job in jobs if job.is_claimed)
+            jobs = [job for job in self.discovery.claimed() if job.key not in claims]
 
     def save_session(self, agent: str, path: str) -> None:
-        """Take in one transcript file, and those of its subagents in the folder of the same name."""
-        reader, file = readers()[agent], Path(path)
-        if not (homes := archive_folders(reader, self._config.settings)):
-            return
-        stem = str(file.with_suffix("")) + os.sep
-        discovered = self._discover(reader, homes, self._directories()).values()
-        sources = [s for s in discovered if any(each == str(file) or each.startswith(stem) for each in s.paths)]
-        if not sources and file.suffix == ".jsonl" and (undiscovered := file_source(str(file), str(file))):
-            sources = [undiscovered]
-        # The parent goes first, since it tells where the session belongs.
-        for source in sorted(sources, key=lambda source: str(file) not in source.paths):
-            self._take_in(reader, source)
+        for job in self.discovery.of_transcript(agent, path):
+            self.take_in(job)
 
-    def _claimed(self, attempted: set[tuple[str, str]]) -> Pending:
-        in_use = {
-            agent: reader for agent, reader in readers().items() if archive_folders(reader, self._config.settings)
-        }
-        entries = [e for e in self._ledger.unsaved(self._scope) if (e.agent, e.name) not in attempted]
-        attempted.update((entry.agent, entry.name) for entry in entries)
-        return [(in_use[e.agent], replace(e.state.source, likely=True)) for e in entries if e.agent in in_use]
+    def pending(self, changed: Collection[str] | None = None) -> list[Job]:
+        """The workspace's likely sessions first, and the newest first."""
+        jobs = {job.key: job for job in (*self.discovery.claimed(), *self.discovery.changed(changed))}
+        return sorted(jobs.values(), key=lambda job: (not job.source.likely, -job.source.modified))
 
-    def _changed_sources(self, changed: Collection[str] | None) -> Pending:
-        pending: Pending = []
-        directories = self._directories()
-        for reader in readers().values():
-            homes = archive_folders(reader, self._config.settings)
-            # Some systems report a change by the path that a symbolic link leads to.
-            prefixes = tuple(spelling for home in homes for spelling in (str(home), os.path.realpath(home)))
-            if changed is not None and not any(path.startswith(prefixes) for path in changed):
-                continue
-            found = self._discover(reader, homes, directories)
-            known = self._ledger.signatures(reader.agent, reader.version)
-            pending += [(reader, source) for name, source in found.items() if not _is_known(source, known.get(name))]
-            self._drop_vanished(reader, known.keys() - found.keys())
-        return pending
-
-    def _discover(self, reader: Reader, homes: list[Path], directories: list[str]) -> dict[str, Source]:
-        found: dict[str, Source] = {}
-        for home in homes:
-            self._listing_problems.pop((reader.agent, home), None)
-            try:
-                for source in reader.discover(home, directories):
-                    if not _is_unicode(source):
-                        self._listing_problems[reader.agent, home] = (
-                            f"{source.paths[0]!a} is left out: it is not UTF-8."
-                        )
-                        continue
-                    found[source.name] = found[source.name].merged(source) if source.name in found else source
-            except Exception as error:
-                # One broken archive must not stop the others.
-                _log.info("Listing %s failed", home, exc_info=True)
-                problem = f"{reader.name}: {home} cannot be listed: {self._describe(error)}"
-                self._listing_problems[reader.agent, home] = problem
-        return found
-
-    def _directories(self) -> list[str]:
-        places = (place for place in self._library.places.working_directories() if self._scope.covers(place))
-        return list(dict.fromkeys([*self._scope.directories(), *(place.path for place in places)]))
-
-    def _drop_vanished(self, reader: Reader, names: Collection[str]) -> None:
-        entries = filter(None, (self._ledger.entry(reader.agent, name) for name in names))
-        if gone := [e.name for e in entries if e.problem or not all(map(os.path.exists, e.state.source.paths))]:
-            self._ledger.drop(reader.agent, gone)
-
-    def _take_in(self, reader: Reader, source: Source) -> None:
-        from_start = False
+    def take_in(self, job: Job) -> None:
+        reader, source, from_start = job.reader, job.source, False
         while True:
             entry = self._ledger.entry(reader.agent, source.name)
+            if job.is_done(entry):
+                return
             is_current = entry is not None and entry.version == reader.version and not from_start
             try:
                 reading = reader.read(source, entry.state.checkpoint if entry and is_current else None)
@@ -137,16 +76,16 @@ class Ingest:
                 return
             except Exception as error:
                 # Readers meet formats that nobody promised. The source is tried again on the next run.
-                self._note_failure(reader, source, entry, error)
+                self._note_failure(job, entry, error)
                 return
             try:
                 with self._library.database.writing():
                     if self._ledger.entry(reader.agent, source.name) != entry:
                         continue  # Another process read it meanwhile.
-                    self._commit(reader, source, entry, reading, visits, cleaned)
+                    self._commit(job, entry, reading, visits, cleaned)
             except (ValueError, TypeError, OverflowError, RecursionError) as error:
                 # These come of the source's content. A failing disk is not the source's fault, and stops the run.
-                self._note_failure(reader, source, entry, error)
+                self._note_failure(job, entry, error)
                 return
             from_start = False
             if not reading.more:
@@ -155,7 +94,8 @@ class Ingest:
     def _wants(self, session_id: str, visits: list[Visit]) -> bool:
         places = self._library.places
         claims = places.of_session(session_id) + [(places.locate(v.directory), v.branch, v.worked_in) for v in visits]
-        if any(worked_in and self._scope.excludes(place) for place, _, worked_in in claims):
+        is_excluded = any(worked_in and self._scope.excludes(place) for place, _, worked_in in claims)
+        if is_excluded or erasure.is_forgotten(self._library, session_id):
             return False
         is_covered = self._scope.is_everything or any(self._scope.covers(place, branch) for place, branch, _ in claims)
         return is_covered or self._library.session(session_id) is not None
@@ -170,22 +110,19 @@ class Ingest:
         )
 
     def _commit(
-        self,
-        reader: Reader,
-        source: Source,
-        entry: Entry | None,
-        reading: Reading,
-        visits: list[Visit],
-        cleaned: Reading | None,
+        self, job: Job, entry: Entry | None, reading: Reading, visits: list[Visit], cleaned: Reading | None
     ) -> None:
-        moved = self._library.places.record(
-            reading.session, (replace(v, branch=self._redact(v.branch)) for v in visits)
-        )
+        reader, source = job.reader, job.source
+        if erasure.is_forgotten(self._library, reading.session):
+            visits, cleaned = [], None
+        elif cleaned:
+            cleaned = erasure.without_forgotten(self._library, cleaned)
+            erasure.note_patterns_used(self._library, self._redact)
+        visits = [replace(visit, branch=self._redact(visit.branch)) for visit in visits]
+        moved = self._library.places.record(reading.session, visits)
         if cleaned and (cleaned.turns or ((moved or cleaned.title) and self._library.session(reading.session))):
             # Only an unchanged source shows that a missing turn is the reader's doing, and not a loss.
-            reader_changed = (
-                entry is not None and entry.signature == _signature(source) and entry.version != reader.version
-            )
+            reader_changed = entry is not None and entry.signature == job.signature and entry.version != reader.version
             saving.save(self._library, reader.agent, cleaned, source.modified, drop_missing=reader_changed)
         elif moved:
             self._library.database.next_stamp()
@@ -193,12 +130,13 @@ class Ingest:
         if checkpoint and not cleaned:
             checkpoint = replace(checkpoint, memory="")
         has_turns = bool(reading.turns) or (entry is not None and entry.has_turns and not reading.from_start)
-        signature = "" if reading.more else _signature(source)
+        signature = "" if reading.more else job.signature
         state = SourceState(source, checkpoint, reading.skipped)
         facts = (reading.session, signature, reader.version, cleaned is not None, has_turns)
         self._ledger.record(Entry(reader.agent, source.name, *facts, "", state))
 
-    def _note_failure(self, reader: Reader, source: Source, entry: Entry | None, error: Exception) -> None:
+    def _note_failure(self, job: Job, entry: Entry | None, error: Exception) -> None:
+        reader, source = job.reader, job.source
         _log.info("Reading %s failed", source.name, exc_info=error)
         blank = Entry(reader.agent, source.name, "", "", reader.version, False, False, "", SourceState(source))
         self._ledger.record(replace(entry or blank, problem=self._describe(error)))
@@ -211,23 +149,3 @@ class Ingest:
 def _safe_id(session: str) -> str:
     """Ids come from untrusted files, and go into links and commands."""
     return re.sub(r"^-|[^\w.-]", "_", session[:128]) or "_"
-
-
-def _is_unicode(source: Source) -> bool:
-    spelled = "".join((source.name, source.directory, *source.paths))
-    return spelled.isascii() or not re.search("[\ud800-\udfff]", spelled)
-
-
-def _signature(source: Source) -> str:
-    return f"{source.signature}\n{source.directory}"
-
-
-def _is_known(source: Source, signature: str | None) -> bool:
-    """Only a project's own workspace can tell its directory from a hash, and to others that is no change."""
-    if signature and not source.directory:
-        return signature.startswith(_signature(source))
-    return signature == _signature(source)
-
-
-def _most_wanted_first(pending: dict[tuple[str, str], tuple[Reader, Source]]) -> Pending:
-    return sorted(pending.values(), key=lambda pair: (not pair[1].likely, -pair[1].modified))

@@ -64,7 +64,13 @@ class Database:
         return self.stamp()
 
     def stamp(self) -> int:
-        return int(self.value("SELECT value FROM meta WHERE name = 'stamp'"))
+        return int(self.meta("stamp"))
+
+    def meta(self, name: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE name = ?", name)
+
+    def set_meta(self, name: str, value: str | int) -> None:
+        self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:

@@ -37,7 +37,7 @@ class SessionState(Struct, frozen=True, array_like=True):
 class Library:
     def __init__(self, file: Path) -> None:
         self.database = Database(file)
-        self.identity: str = self.database.value("SELECT value FROM meta WHERE name = 'identity'")
+        self.identity: str = self.database.meta("identity")
         self.places = Places(self.database)
 
     def close(self) -> None:
@@ -56,6 +56,14 @@ class Library:
             (*parameters, -1 if limit is None else limit, offset),
         )
         return [session_from(row) for row in rows]
+
+    def every_session(self) -> list[Session]:
+        """Of all projects, excluded ones too."""
+        return [session_from(row) for row in self.database.execute(f"SELECT {SESSION_COLUMNS} FROM sessions")]
+
+    def unchanged_since(self, stamp: int) -> list[str]:
+        """The ids of the sessions that have lost no text since then."""
+        return [id for (id,) in self.database.execute("SELECT id FROM sessions WHERE reset_stamp < ?", (stamp,))]
 
     def session_counts(self, scope: Scope) -> dict[str, int]:
         """By agent."""

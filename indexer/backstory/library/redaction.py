@@ -12,6 +12,8 @@ from typing import Any
 import re2
 
 REDACTED = "[redacted]"
+RULES_VERSION = 1
+"""Raise it when a rule finds more, and what is stored is redacted again."""
 
 _PROVIDER_KEYS = (
     r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",

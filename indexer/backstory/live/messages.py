@@ -20,10 +20,14 @@ class Order(Struct, frozen=True, omit_defaults=True):
     """The archive paths that changed; None to look at everything."""
     rebuild: bool = False
     fetch_model: bool = False
+    salvage: bool = False
+    """A request met damage in the library."""
 
     def merged(self, other: "Order") -> "Order":
         changed = None if self.changed is None or other.changed is None else self.changed | other.changed
-        return Order(changed, self.rebuild or other.rebuild, self.fetch_model or other.fetch_model)
+        return Order(
+            changed, self.rebuild | other.rebuild, self.fetch_model | other.fetch_model, self.salvage | other.salvage
+        )
 
 
 class WorkerStatus(Struct, frozen=True):

@@ -1,16 +1,14 @@
 """Run the indexing process when there is work, restart it if it dies, and let it go when it has been idle."""
 
 import contextlib
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
 
 import msgspec
 from msgspec.structs import replace
 
+from backstory.indexing.children import Child, end_child, start_child
 from backstory.live.messages import Order, State, WorkerStatus
-from backstory.system import windowless_process_flags
 
 _IDLE_SECONDS = 30
 _LONGEST_RESTART_SECONDS = 60
@@ -22,7 +20,7 @@ class Supervisor:
     def __init__(self, folders: list[str] | None, on_change: Callable[[], None]) -> None:
         self._folders, self._on_change = folders, on_change
         self._lock = threading.RLock()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Child | None = None
         self._timer: threading.Timer | None = None
         self._orders_sent = self._crashes = 0
         self._closed = False
@@ -50,15 +48,12 @@ class Supervisor:
             self._schedule(None)
             self._dismiss()
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        # `-P` keeps the workspace, which may be the current directory, off the import path.
-        command = [sys.executable, "-P", "-m", "backstory.live.worker", msgspec.json.encode(self._folders).decode()]
-        flags = windowless_process_flags()
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=flags)
+    def _start(self) -> Child:
+        process = start_child("backstory.live.worker", self._folders)
         threading.Thread(target=self._follow, args=(process,), daemon=True).start()
         return process
 
-    def _follow(self, process: subprocess.Popen[bytes]) -> None:
+    def _follow(self, process: Child) -> None:
         assert process.stdout
         with process.stdout:
             for line in process.stdout:
@@ -75,7 +70,7 @@ class Supervisor:
             self._schedule(lambda: self.send(Order()), min(0.1 * 4**self._crashes, _LONGEST_RESTART_SECONDS))
         self._on_change()
 
-    def _take(self, process: subprocess.Popen[bytes], status: WorkerStatus) -> None:
+    def _take(self, process: Child, status: WorkerStatus) -> None:
         with self._lock:
             if process is not self._process:
                 return
@@ -92,11 +87,8 @@ class Supervisor:
 
     def _dismiss(self) -> None:
         process, self._process = self._process, None
-        if process and process.stdin:
-            process.kill()
-            process.wait()
-            with contextlib.suppress(OSError):
-                process.stdin.close()
+        if process:
+            end_child(process)
 
     def _schedule(self, action: Callable[[], None] | None, seconds: float = 0) -> None:
         if self._timer:

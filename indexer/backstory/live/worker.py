@@ -13,11 +13,12 @@ import msgspec
 from msgspec.structs import replace
 
 from backstory.config import Config, Folders, load_config
-from backstory.errors import describe
+from backstory.errors import BackstoryError, describe
 from backstory.history import History
 from backstory.indexing.indexer import Indexer
 from backstory.indexing.model import obtain_model
 from backstory.indexing.progress import Progress, Stage
+from backstory.library.salvage import LibraryError, is_damage, salvage
 from backstory.live.messages import Order, State, WorkerStatus
 from backstory.search import embedder
 from backstory.search.embedder import Embedder
@@ -26,7 +27,7 @@ from backstory.system import lower_own_priority
 _log = logging.getLogger(__name__)
 
 _REPORT_SECONDS = 0.1
-_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 2, 60
+_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1, 60
 
 
 def main() -> None:
@@ -74,19 +75,24 @@ class _KeywordLoop:
         self._taken = 0
 
     def run(self) -> None:
-        delays = _retry_delays()
-        order = self.orders.get()
-        self._taken += 1
+        delays, order = _retry_delays(), self._next_order()
         while True:
             try:
+                if order.salvage:
+                    salvage(self._config.folders)
+                    order = replace(order, salvage=False)
                 with History(self._config, self._folders) as history:
                     indexer = Indexer(history, lambda progress: self._board.report("keyword", progress))
-                    while history.library.is_current():
+                    while history.library.is_current() and not order.salvage:
                         self._carry_out(history, indexer, order)
-                        delays = _retry_delays()
-                        order = self._next_order()
+                        delays, order = _retry_delays(), self._next_order()
             except Exception as error:
-                _log.exception("Indexing failed")
+                order = replace(order, salvage=order.salvage or is_damage(error))
+                _log.warning(
+                    "Indexing failed: %s",
+                    describe(error),
+                    exc_info=not isinstance(error, (BackstoryError, OSError, LibraryError)),
+                )
                 problem = f"Indexing stopped, and will be tried again: {describe(error)}"
                 self._board.update(keywords=State.INDEXING, keyword_progress=None, keyword_problems=(problem,))
                 time.sleep(next(delays))
@@ -106,7 +112,7 @@ class _KeywordLoop:
         self._board.update(
             keywords=State.READY,
             keyword_progress=None,
-            keyword_problems=tuple(indexer.ingest.problems),
+            keyword_problems=tuple(indexer.ingest.discovery.problems),
             has_passages=indexer.has_passages(),
             stamp=history.library.database.stamp(),
         )

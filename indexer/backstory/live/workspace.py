@@ -9,6 +9,7 @@ from backstory.config import Config, Folders, load_config
 from backstory.errors import describe
 from backstory.history import History
 from backstory.indexing.progress import Progress
+from backstory.library.salvage import is_damage
 from backstory.live.messages import Order, State, WorkerStatus
 from backstory.live.supervisor import Supervisor
 from backstory.live.watcher import Watcher
@@ -42,6 +43,7 @@ class LiveWorkspace:
         if history is None or history.config is not config or not history.library.is_current():
             if stale := self._histories.pop(everything, None):
                 stale.close()
+                supervisor.send(Order())
             history = self._histories[everything] = History(config, folders)
         history.library.places.look_again()
         history.searcher.embedder = model.embedder
@@ -60,6 +62,14 @@ class LiveWorkspace:
         return Activity(
             status.keywords, vectors, progress, tuple(filter(None, problems)), (status.stamp, status.chored_stamp)
         )
+
+    def note_failure(self, error: Exception) -> None:
+        """Have the library salvaged, if that is why a request failed."""
+        if is_damage(error):
+            self._order(Order(salvage=True))
+
+    def catch_up(self) -> None:
+        self._order(Order())
 
     def rebuild(self) -> None:
         self._order(Order(rebuild=True))

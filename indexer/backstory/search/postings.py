@@ -43,13 +43,11 @@ class Segment:
     def __init__(self, storage: Any, record: Any) -> None:
         self.record = record
         self.name: str = record.segment_id()
-        for name, size in record.file_sizes.items():
-            if storage.file_length(name) != size:
-                raise DamagedIndexError(f"{name} has the wrong size")
+        for name, checksum in record.checksums.items():
+            if _checksum(Path(storage.folder, name)) != checksum:
+                raise DamagedIndexError(f"{name} fails its checksum")
         self.attachment = Path(storage.folder, record.make_filename(_ATTACHMENT)).read_bytes()
         """Whatever the writer stored beside the postings."""
-        if zlib.crc32(self.attachment) != record.attachment_checksum:
-            raise DamagedIndexError(f"{self.name} fails its checksum")
         self._terms = record.codec().terms_reader(storage, record)
 
     def __del__(self) -> None:
@@ -111,8 +109,7 @@ class Store:
         writer.finish_field()
         writer.close()
         (self.folder / record.make_filename(_ATTACHMENT)).write_bytes(attachment)
-        record.attachment_checksum = zlib.crc32(attachment)
-        record.file_sizes = {name: self._storage.file_length(name) for name in record.list_files(self._storage)}
+        record.checksums = {name: _checksum(self.folder / name) for name in record.list_files(self._storage)}
         return Segment(self._storage, record)
 
     def commit(self, segments: Sequence[Segment]) -> None:
@@ -159,6 +156,14 @@ def _unpack(file: Any, terminfo: Any) -> Postings:
     count = terminfo.doc_frequency()
     content = file.get(terminfo.extent()[0], 5 * count)
     return np.frombuffer(content, "<i4", count), np.frombuffer(content, np.uint8, count, offset=4 * count)
+
+
+def _checksum(file: Path) -> int:
+    checksum = 0
+    with file.open("rb") as stream:
+        while block := stream.read(1 << 18):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 def _schema() -> Any:

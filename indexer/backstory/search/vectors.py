@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import cast
 
@@ -15,6 +17,7 @@ from backstory.system import make_private_folder
 Vectors = NDArray[np.float32]
 
 _CHUNK = 256
+_ERASURE_MARK = "erased."
 
 
 class VectorStore:
@@ -45,13 +48,14 @@ class VectorStore:
             self._reset(())
 
     def find(self, hashes: NDArray[np.uint64]) -> NDArray[np.intp]:
-        """The row of each hash, or -1."""
+        """The row of each hash, or -1. A row that a crash left blank does not count, and a later one replaces it."""
         rows = np.full(len(hashes), -1, np.intp)
         for keys, order in self._runs:
-            places = np.searchsorted(keys, hashes).clip(max=len(keys) - 1)
+            places = np.searchsorted(keys, hashes, side="right") - 1
             found = keys[places] == hashes
             rows[found] = order[places[found]]
-        rows[hashes == 0] = -1
+        listed = np.flatnonzero(rows >= 0)
+        rows[listed[~(self._rows["scale"][rows[listed]] > 0) | (hashes[listed] == 0)]] = -1
         return rows
 
     def vectors(self, rows: NDArray[np.intp]) -> Vectors:
@@ -69,15 +73,12 @@ class VectorStore:
         return result
 
     def add(self, hashes: Sequence[int], vectors: Vectors) -> None:
-        from filelock import FileLock
-
-        make_private_folder(self._folders.locks)
         make_private_folder(self._folder)
         peaks = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)
         dimensions = vectors.shape[1]
         rows = np.zeros(len(vectors), _row_type(dimensions))
         rows["values"], rows["scale"] = np.rint(vectors / peaks * 127), peaks[:, 0] / 127
-        with FileLock(self._folders.locks / "vector-store"):
+        with _writing(self._folders):
             self.refresh()
             if self.dimensions != dimensions:
                 for outdated in self._folder.iterdir():
@@ -91,11 +92,15 @@ class VectorStore:
 
     def _map(self) -> None:
         keys_file = self._folder / "keys"
-        rows_file = self._folder / next(name for name in os.listdir(self._folder) if name.startswith("rows."))
+        names = os.listdir(self._folder)
+        rows_file = self._folder / next(name for name in names if name.startswith("rows."))
         keys, rows, row_type = keys_file.stat(), rows_file.stat(), _row_type(int(rows_file.suffix[1:]))
-        state = (keys.st_ino, keys.st_mtime_ns, keys.st_size, rows.st_size)
+        erasures = sum(name.startswith(_ERASURE_MARK) for name in names)
+        state = (erasures, keys.st_ino, keys.st_mtime_ns, keys.st_size, rows.st_size)
         if state == self._state:
             return
+        if state[:2] != self._state[:2]:
+            self._reset(state)
         count, known = min(keys.st_size // 8, rows.st_size // row_type.itemsize), len(self)
         overlap = min(known, 16)
         fresh = np.fromfile(keys_file, "<u8", max(count - known + overlap, 0), offset=(known - overlap) * 8)
@@ -113,7 +118,7 @@ class VectorStore:
         self._keys = np.concatenate([self._keys, fresh])
         while self._runs and len(self._runs[-1][0]) <= 4 * (len(self) - first):
             first -= len(self._runs.pop()[0])
-        order = np.argsort(self._keys[first:]) + first
+        order = np.argsort(self._keys[first:], kind="stable") + first
         self._runs.append((self._keys[order], order))
 
     def _reset(self, state: tuple[int, ...]) -> None:
@@ -122,13 +127,36 @@ class VectorStore:
         self._rows = np.zeros(0, _row_type(0))
 
 
+def erase_vectors(folders: Folders, keep: NDArray[np.uint64]) -> None:
+    """Zero all other rows of every model. That is done in place, since other processes may have the files mapped."""
+    with _writing(folders):
+        for rows_file in folders.vectors.glob("*/rows.*"):
+            keys_file, row_size = rows_file.with_name("keys"), _row_type(int(rows_file.suffix[1:])).itemsize
+            keys = np.fromfile(keys_file, "<u8") if keys_file.exists() else np.zeros(0, np.uint64)
+            kept = np.isin(keys, keep)
+            _write_at(keys_file, 0, (keys * kept).tobytes())
+            with rows_file.open("r+b") as rows:
+                for row in range(rows_file.stat().st_size // row_size):
+                    if row >= len(kept) or not kept[row]:
+                        rows.seek(row * row_size)
+                        rows.write(bytes(row_size))
+            rows_file.with_name(f"{_ERASURE_MARK}{time.time_ns()}").touch()
+
+
 def normalised(vectors: Vectors) -> Vectors:
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
     return np.asarray(vectors / lengths.clip(min=1e-9), np.float32)
 
 
+def _writing(folders: Folders) -> AbstractContextManager[object]:
+    from filelock import FileLock
+
+    make_private_folder(folders.locks)
+    return FileLock(folders.locks / "vector-store")
+
+
 def _row_type(dimensions: int) -> np.dtype[np.void]:
-    return np.dtype([("scale", "<f4"), ("values", "i1", (dimensions,))])
+    return np.dtype([("values", "i1", (dimensions,)), ("scale", "<f4")])
 
 
 def _write_at(file: Path, offset: int, content: bytes) -> None:

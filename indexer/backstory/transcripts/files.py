@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from urllib.parse import quote
 
@@ -28,9 +28,7 @@ class Location(Struct, frozen=True):
 
 
 class Transcripts:
-    def __init__(
-        self, folders: Folders, library: Library, decisions_of: Callable[[Session], list[Decision]] = lambda _: []
-    ) -> None:
+    def __init__(self, folders: Folders, library: Library, decisions_of: Callable[[Session], list[Decision]]) -> None:
         self._root, self._library, self._decisions_of = folders.transcripts, library, decisions_of
 
     def markdown(self, session: Session) -> str:
@@ -59,12 +57,15 @@ class Transcripts:
         session = self._library.sessions_by_key([int(footer[1])]).get(int(footer[1])) if footer else None
         return session if session and _file_id(session) in name else None
 
+    def remove_all_but(self, session_ids: Iterable[str]) -> None:
+        for folder in set(self._root.glob("*")) - set(map(self.folder_of, session_ids)):
+            remove(folder)
+
     def folder_of(self, session_id: str) -> Path:
         return self._root / hashlib.sha256(session_id.encode()).hexdigest()[:12]
 
     def _current(self, session: Session) -> tuple[Path, bytes]:
-        slug = "-".join(re.findall(r"[^\W_]+", session.title.lower()))[:32].rstrip("-") or "session"
-        path = self.folder_of(session.id) / f"{slug}-{_file_id(session)}{SUFFIX}"
+        path = self.folder_of(session.id) / f"{file_stem(session)}{SUFFIX}"
         footer = f"\n<!-- {self._library.identity} {_LAYOUT} {session.stamp} session {session.key} -->\n".encode()
         try:
             content = path.read_bytes()
@@ -78,6 +79,11 @@ class Transcripts:
             for renamed in set(path.parent.glob(f"*{SUFFIX}")) - {path}:
                 remove(renamed)
         return path, content
+
+
+def file_stem(session: Session) -> str:
+    slug = "-".join(re.findall(r"[^\W_]+", session.title.lower()))[:32].rstrip("-") or "session"
+    return f"{slug}-{_file_id(session)}"
 
 
 def _file_id(session: Session) -> str:

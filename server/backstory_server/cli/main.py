@@ -8,7 +8,9 @@ from typing import Any
 import click
 
 from backstory import __version__
+from backstory.config import Folders
 from backstory.errors import BackstoryError, BadRequestError, describe
+from backstory.library.salvage import LibraryError, is_damage, salvage
 from backstory_server.cli import commands
 
 
@@ -29,6 +31,10 @@ class _Commands(click.Group):
             raise click.UsageError(str(error)) from None
         except BrokenPipeError:
             raise
+        except LibraryError as error:
+            if is_damage(error):
+                raise
+            raise click.ClickException(f"{Folders.from_environment().library} cannot be used: {error}") from None
         except (BackstoryError, OSError) as error:
             raise click.ClickException(describe(error)) from None
 
@@ -46,4 +52,16 @@ def run_command() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    _backstory(prog_name="backstory")
+    try:
+        _backstory(prog_name="backstory")
+    except LibraryError as damage:
+        _salvage_and_run_again(damage)
+
+
+def _salvage_and_run_again(damage: LibraryError) -> None:
+    try:
+        if aside := salvage(Folders.from_environment()):
+            click.echo(f"The library was damaged ({damage}). It is kept as {aside}, and was salvaged.", err=True)
+        _backstory(prog_name="backstory")
+    except (LibraryError, OSError) as error:
+        sys.exit(f"Error: The library is damaged and could not be salvaged: {describe(error)}. It was left as it is.")

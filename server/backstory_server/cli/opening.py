@@ -35,7 +35,7 @@ def catch_up(history: History) -> list[str]:
             indexer.update_keywords(wait=False)
         except BusyError:
             return [BUSY]
-    return indexer.ingest.problems
+    return indexer.ingest.discovery.problems
 
 
 BUSY = "Another Backstory process is indexing; this answer covers what it has finished."

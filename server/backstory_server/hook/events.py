@@ -66,4 +66,4 @@ def _save_session(payload: dict[str, Any]) -> None:
     from backstory.indexing.indexer import Indexer
 
     with History(load_config(Folders.from_environment()), [payload.get("cwd") or os.getcwd()]) as history:
-        Indexer(history, lambda _: None).update_keywords([os.path.expanduser(payload["transcript_path"])], wait=False)
+        Indexer(history, lambda _: None).save_session("claude-code", os.path.expanduser(payload["transcript_path"]))

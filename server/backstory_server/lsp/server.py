@@ -15,6 +15,7 @@ from pygls.lsp.server import LanguageServer
 
 from backstory import __version__
 from backstory.errors import BackstoryError, BadRequestError, describe
+from backstory.library.salvage import LibraryError
 from backstory.live.workspace import LiveWorkspace
 from backstory.system import canonical_path, is_running, on_disk
 from backstory_server.lsp.client import SETTINGS_SECTION, EditorSettings, Profile
@@ -109,7 +110,8 @@ class Server(LanguageServer):
         except BadRequestError as error:
             raise JsonRpcInvalidParams(str(error)) from None
         except Exception as error:
-            if not isinstance(error, BackstoryError):
+            context.workspace.note_failure(error)
+            if not isinstance(error, (BackstoryError, OSError, LibraryError)):
                 _log.exception("%s failed", route.name)
             raise JsonRpcException(describe(error), _REQUEST_FAILED) from None
         for follow_up in context.follow_ups:

@@ -13,6 +13,7 @@ def current_status(context: Context, *, everything: bool = False) -> Status:
         history = context.workspace.history(everything=everything)
         status = status_row(history, activity.keywords, activity.vectors, activity.problems)
     except Exception as error:
+        context.workspace.note_failure(error)
         folders, problems = context.workspace.config.folders, [describe(error)]
         return Status(
             0, State.INDEXING, State.UNAVAILABLE, problems, [], str(folders.config_file), str(folders.data), False, 0

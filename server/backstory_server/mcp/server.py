@@ -14,7 +14,7 @@ from pydantic import Field
 
 from backstory import __version__
 from backstory.context import context_pack_of
-from backstory.errors import BackstoryError
+from backstory.errors import describe
 from backstory.handoff.envelope import enveloped
 from backstory.handoff.pack import DEFAULT_BUDGET
 from backstory.history import History
@@ -45,8 +45,9 @@ def serve(workspace: str) -> None:
         caveat = await _settled(live)
         try:
             return caveat + await asyncio.wrap_future(engine.submit(lambda: work(live.history())))
-        except BackstoryError as error:
-            raise ToolError(str(error)) from None
+        except Exception as error:
+            live.note_failure(error)
+            raise ToolError(describe(error)) from None
 
     @tool
     async def search(query: str, limit: _Limit = 8) -> str:

@@ -86,7 +86,7 @@ class Saved:
             self.sessions = {session.id: session for session in history.library.sessions(history.scope)}
             self.turns_of = {id: history.library.turns(session) for id, session in self.sessions.items()}
             diagnosis = diagnose(history)
-        self.problems = [*history.config.problems, *ingest.problems, *diagnosis.problems]
+        self.problems = [*history.config.problems, *ingest.discovery.problems, *diagnosis.problems]
         self.agents = {report.agent: report for report in diagnosis.agents}
 
     @property

@@ -4,6 +4,7 @@ from backstory.diagnosis import diagnose
 from backstory.errors import BackstoryError
 from backstory.indexing.indexer import Indexer
 from backstory.indexing.model import obtain_model
+from backstory.library.salvage import check
 from backstory.search.embedder import ModelUnavailableError, is_enabled
 from backstory.text import counted
 from backstory_server.cli import options
@@ -22,6 +23,7 @@ def command(no_vectors: bool, rebuild: bool, everything: bool, workspace: str) -
         config, problems = history.config, list(history.config.problems)
         if not config.may_save:
             raise BackstoryError(" ".join([*problems, "Nothing is saved until that is mended."]))
+        check(history.library)
         how = "by keyword"
         with progress_bars(even_if_brief=True) as report:
             indexer = Indexer(history, report)
@@ -35,7 +37,7 @@ def command(no_vectors: bool, rebuild: bool, everything: bool, workspace: str) -
             except ModelUnavailableError as error:
                 problems.append(str(error))
         diagnosis = diagnose(history)
-        for problem in (*problems, *indexer.ingest.problems, *diagnosis.problems):
+        for problem in (*problems, *indexer.ingest.discovery.problems, *diagnosis.problems):
             note(problem)
         if diagnosis.sessions:
             click.echo(f"{counted(diagnosis.sessions, 'session')}, searchable {how}.")

@@ -1,0 +1,20 @@
+"""`backstory/forget`. The client has asked the user already."""
+
+from msgspec import Struct
+
+from backstory.library import erasure
+from backstory_server.lsp.feature import Context, Feature, Route
+from backstory_server.lsp.links import saved_session
+
+
+class ForgetParams(Struct):
+    session: str
+
+
+def forget(context: Context, params: ForgetParams) -> None:
+    history = context.history
+    erasure.forget(history.library, [saved_session(history, params.session)])
+    context.workspace.catch_up()
+
+
+FEATURE = Feature(methods=(Route("backstory/forget", forget, ForgetParams),))

@@ -1,0 +1,174 @@
+import json
+import stat
+import sys
+
+import numpy as np
+import pytest
+
+from backstory.config import DEFAULT_MODEL
+from backstory.library import erasure
+from backstory.search.passages import text_hash
+from backstory.search.vectors import VectorStore
+from support.editor import Editor
+from support.sandbox import eventually, model
+from support.secrets import PRIVATE_KEY, SECRETS
+from support.traces import files_holding
+
+SECRET_TALK = "The zanzibar merger closes on Friday"
+
+
+def test_no_planted_secret_is_in_any_byte_of_ours(box):
+    session = box.session()
+    for template, secret in SECRETS:
+        text = template.format(secret)
+        session.title(text)
+        session.user(text)
+        session.say(f"I'll use {text} instead of a literal, because it is safer.")
+        session.write("settings.py", f"{text}\n")
+        session.bash(f"{'x' * 130} {text}")
+        session.commit("4be91c0", text)
+        session.ask(text, {text: text}, text)
+        session.tool("TodoWrite", {"todos": [{"content": text}]})
+        session.reject("Bash", {"command": text}, text)
+    session.write("keys.txt", "\n".join(PRIVATE_KEY))
+    session.write(".env", "SALT=marmalade\n")
+    session.bash("cat > .env.local <<EOF\nPEPPER=gooseberry\nEOF")
+    session.bash("echo SPICE=cardamom >> .env")
+    with Editor(box.project) as editor:
+        assert editor.ready(vectors=True).request("workspace/symbol", query="literal")
+        log = editor.log()
+    planted = [secret for _, secret in SECRETS] + PRIVATE_KEY[1:3] + ["marmalade", "gooseberry", "cardamom"]
+    assert [secret for secret in planted if files_holding(box.data, secret[-9:]) or secret in log] == []
+    assert files_holding(box.data, "literal")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the profile's own permissions apply")
+def test_the_data_folder_is_owner_only(box):
+    box.data.mkdir(mode=0o755)
+    box.index()
+    assert stat.S_IMODE(box.data.stat().st_mode) == 0o700
+
+
+def test_other_projects_leave_no_text(box):
+    box.session("Count the stock")
+    box.session(SECRET_TALK, directory=box.root / "work" / "client").title(SECRET_TALK)
+    box.run("index")
+    assert files_holding(box.data, "zanzibar") == []
+
+
+def test_a_new_pattern_cleans_what_is_stored(box):
+    session = box.session(
+        SECRET_TALK, "I'll keep zanzibar out of the logs instead of masking it, because that is safer."
+    )
+    session.write("deal.py", "NAME = 'zanzibar'\n")
+    session.title("About zanzibar")
+    box.run("index")
+    session.file.unlink()
+    box.configure("redact = ['(?i)zanzibar']")
+    assert "The [redacted] merger closes" in box.run("show", session.session).stdout
+    assert files_holding(box.data, "zanzibar") == []
+    assert box.search("merger") == [session.session]
+
+
+def test_a_forgotten_session_leaves_no_trace_and_stays_away(box):
+    kept = box.session("Count the stock")
+    session = box.session(SECRET_TALK, "I'll use escrow instead of cash for zanzibar, because it is safer.")
+    session.write("zanzibar/deal.py", "NAME = 'zanzibar'\n")
+    box.run("index")
+    box.run("index", "--all")
+    assert "Nothing was forgotten" in box.run("forget", session.session[:8], status=1).stderr
+    assert len(files_holding(box.data, "zanzibar")) >= 4
+    assert SECRET_TALK in box.run("forget", session.session[:8], input="y\n").stdout
+    session.user("More about zanzibar")
+    box.run("index")
+    assert files_holding(box.data, "zanzibar") == []
+    store = VectorStore(box.index().config.folders, DEFAULT_MODEL)
+    store.refresh()
+    hashes = np.array([text_hash(text) for text in (SECRET_TALK, "zanzibar", "Count the stock")], np.uint64)
+    assert (store.find(hashes) >= 0).tolist() == [False, False, True]
+    assert box.listed() == [kept.session]
+
+
+def test_a_fork_does_not_bring_forgotten_turns_back(box):
+    original = box.session(SECRET_TALK, "Noted.")
+    fork = box.session(day=5)
+    fork.file.write_bytes(original.file.read_bytes())
+    fork.user("Now count the stock")
+    box.run("forget", original.session, "--yes")
+    fork.file.write_bytes(b"\n" + fork.file.read_bytes())
+    assert [turn.text for turn in box.turns(fork)] == ["Now count the stock"]
+    box.close()
+    assert files_holding(box.data, "zanzibar") == []
+
+
+def test_a_project_or_all_before_a_date_can_be_forgotten(box):
+    client = box.root / "work" / "client"
+    box.session("Old stock", day=0)
+    recent = box.session("New stock", day=30)
+    box.session(SECRET_TALK, directory=client, day=31)
+    box.index(everything=True)
+    box.configure(f"exclude = ['{client}']")
+    assert box.run("forget", "--project", client, "--yes").stdout == "Forgot 1 session.\n"
+    assert box.run("forget", "--before", "2026-03-15", "--yes").stdout == "Forgot 1 session.\n"
+    box.configure("")
+    assert [row["session"] for row in box.json("list", "--all")] == [recent.session]
+    box.run("forget", status=2)
+    assert "--before someday is not a date" in box.run("forget", "--before", "someday", status=2).stderr
+
+
+def test_a_scrub_that_was_cut_short_is_finished(box):
+    session = box.session(SECRET_TALK)
+    library = box.index().library
+    erasure.forget(library, [library.session(session.session)])
+    assert files_holding(box.data, "zanzibar")
+    box.run("list")
+    assert files_holding(box.data, "zanzibar") == []
+
+
+def test_an_editor_can_forget(box):
+    kept, session = box.session("Count the stock"), box.session(SECRET_TALK)
+    with Editor(box.project) as editor:
+        assert editor.ready(vectors=True).request("workspace/symbol", query="merger")
+        editor.request("backstory/forget", session=session.session)
+        assert editor.search("merger", limit=5).count(session.session) == 0
+        eventually(lambda: not files_holding(box.data, "zanzibar"))
+        eventually(lambda: editor.search("stock") == [kept.session])
+
+
+def test_with_the_model_cached_nothing_uses_the_network(box, monkeypatch):
+    session = box.session("Customers cannot sign in", "Their passwords are rejected.")
+    model(box.models)
+    attempts, spy = box.root / "attempts", box.root / "spy"
+    spy.mkdir()
+    (spy / "sitecustomize.py").write_text(
+        "import sys\n"
+        f"log = open({str(attempts)!r}, 'a', buffering=1)\n"
+        "print('started', file=log)\n"
+        "watched = ('socket.connect', 'socket.getaddrinfo', 'socket.sendto')\n"
+        "sys.addaudithook(lambda event, details: event in watched and print(event, details, file=log))\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(spy))
+    with Editor(box.project) as editor:
+        assert editor.ready(vectors=True).search("login failure") == [session.session]
+    for command in (["index"], ["search", "login"], ["status"]):
+        box.run(*command)
+    assert attempts.read_text().split("\n")[:-1] == ["started"] * 5
+
+
+def test_an_export_needs_no_backstory(box):
+    session = box.session(
+        "Where do we keep the jobs?", "I suggest Redis.", "No, don't use Redis. It is one more server."
+    )
+    session.write("queue.py", "JOBS = []\n")
+    box.run("export", box.root / "out")
+    (record,) = (json.loads(file.read_bytes()) for file in (box.root / "out").glob("*.json"))
+    (page,) = (box.root / "out").glob(f"*{session.session}.md")
+    assert [turn["text"] for turn in record["turns"]][1:] == [
+        "I suggest Redis.",
+        "No, don't use Redis. It is one more server.",
+        "queue.py",
+    ]
+    assert record["turns"][3]["call"]["touches"][0]["hunks"][0]["text"] == "JOBS = []"
+    assert record["decisions"][0]["kind"] == "rejected"
+    assert "> I suggest Redis." in page.read_text(encoding="utf-8")
+    assert f"({page.name})" in (box.root / "out" / "backstory-index.md").read_text(encoding="utf-8")
