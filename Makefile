@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := $(VENV)/installed
 
-.PHONY: demo test lint lint-python lint-client format
+.PHONY: demo test lint lint-python lint-client benchmark format
 
 demo: $(INSTALLED)
 	$(BIN)/backstory demo
@@ -18,6 +18,9 @@ lint-python: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+benchmark: $(INSTALLED)
+	$(BIN)/python benchmarks/run.py
 
 format: $(INSTALLED)
 	$(BIN)/ruff format .
