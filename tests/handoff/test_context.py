@@ -51,8 +51,8 @@ def test_the_latest_real_work_is_handed_over(box, work):
     assert not any(text in pack for text in ("footer", "hello", "Sign the cookie"))
     library = box.index().library
     for line in (line for line in pack.split("\n") if line.startswith("- ")):
-        ((citation, _, _),) = citations_in(line)
-        assert library.find_turn(citation.session, citation.turn)
+        (cited,) = citations_in([line])
+        assert library.find_turn(cited.citation.session, cited.citation.turn)
 
 
 def test_sessions_on_one_branch_and_the_same_files_are_joined(box):

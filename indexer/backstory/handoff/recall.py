@@ -110,7 +110,7 @@ def _names(asked: Terms, alternative: Terms, rarity: Rarity) -> bool:
 
 def _reminder(session: Session, decision: Decision) -> Reminder:
     label = "Rejected" if decision.kind is Verdict.REJECTED else "Decided"
-    citation = Citation(session.id, decision.turn, decision.quote_hash)
+    citation = Citation.of(decision)
     return Reminder(session, citation, label, decision_line(decision), decision.time)
 
 

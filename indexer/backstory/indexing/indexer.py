@@ -21,6 +21,7 @@ from backstory.search.embedder import Embedder
 from backstory.system import make_private_folder
 
 _LARGE_BACKLOG = 150
+_LONG_SESSION = 1000
 _FIRST_COMMIT_SECONDS = 0.1
 _LONGEST_COMMIT_INTERVAL = 3.0
 
@@ -94,12 +95,14 @@ class Indexer:
                     next_commit = time.monotonic() + interval
 
     def _write_transcripts(self) -> Iterator[None]:
-        """For sessions that have none. One that has grown is written again when it is next opened."""
+        """A long session is written again only when it is opened, since each new turn would cost all of it."""
         stamp = self._library.database.stamp()
         keys = list(self._library.session_states(self._scope, since=self._transcribed_stamp))
         sessions = self._library.sessions_by_key(keys)
         for session in filter(None, map(sessions.get, keys)):
-            if session.turn_count and not self._transcripts.folder_of(session.id).exists():
+            is_written = self._transcripts.folder_of(session.id).exists()
+            has_grown = self._transcribed_stamp and session.turn_count < _LONG_SESSION
+            if session.turn_count and (has_grown or not is_written):
                 self._transcripts.locate(session)
                 yield
         self._transcribed_stamp = stamp

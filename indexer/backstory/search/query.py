@@ -83,7 +83,7 @@ def parse_moment(value: str, label: str = "") -> float:
             word = date(*(int(part or 1) for part in parts.groups())).isoformat()
         return datetime.fromisoformat(word.upper()).timestamp()
     except (ValueError, OverflowError, OSError):
-        hint = "Use 2026-03-01, 2026-03, today, yesterday, or an age such as 12h, 3d, 2w, 6m or 1y."
+        hint = "Try 2026-03-01, yesterday, 3d or 2w."
         raise BadRequestError(f"{label}{value} is not a date. {hint}") from None
 
 

@@ -73,7 +73,7 @@ def decisions(history: History, query: str, limit: int) -> str:
     for decision in islice(found, limit):
         if session := history.library.session(decision.session):
             label = f"{decision.kind} by the {decision.by}{', since superseded' * decision.is_superseded}"
-            citation = Citation(decision.session, decision.turn, decision.quote_hash)
+            citation = Citation.of(decision)
             lines.append(_entry(session, citation, decision.time, f"{label}: {decision_line(decision)}"))
     return "\n".join(lines) or "No decision was found."
 
