@@ -41,7 +41,6 @@ export class Actions {
   /** Without a session, the context is that of the workspace's latest work. */
   async copyContext(session?: string): Promise<void> {
     const { text } = await this.connection.ask("context", { session });
-    if (!text) throw new Error("This workspace has no sessions to take a context from.");
     await vscode.env.clipboard.writeText(text);
     confirmBriefly("Context copied. Paste it into a new session.");
   }
@@ -74,7 +73,7 @@ export class Actions {
     if (mark !== "dismissed") return;
     // A dismissed decision leaves every list, so this is the only way back.
     offer(vscode.window.showInformationMessage, `Dismissed “${plain(decision.quote, 60)}”`, {
-      Undo: ["backstory.unmarkDecision", { row: decision }],
+      Undo: ["backstory.restoreMark", { row: decision }],
     });
   }
 

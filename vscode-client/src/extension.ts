@@ -6,7 +6,7 @@ import * as vscode from "vscode";
 import { Actions } from "./actions";
 import { confirmBriefly, registerCommands } from "./commands";
 import { Credits } from "./credits";
-import { offerToSaveAllProjects } from "./firstRun";
+import { offerToSaveAllProjects, openWalkthrough } from "./firstRun";
 import { insertDecision } from "./pickers/decisions";
 import { registerPickerKeys } from "./pickers/picker";
 import { chooseSession, searchSessions } from "./pickers/search";
@@ -45,8 +45,7 @@ export function activate(context: vscode.ExtensionContext): void {
     upkeepCommands(connection, launcher),
     registerCommands({
       showLog: () => log.show(),
-      getStarted: () =>
-        vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#tour`),
+      getStarted: () => openWalkthrough(context.extension.id),
     }),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("backstory.serverPath")) await launcher.restart();
@@ -86,6 +85,7 @@ function historyCommands(connection: Connection, workplace: Workplace): vscode.D
     confirmDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "confirmed"),
     supersedeDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "superseded"),
     dismissDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "dismissed"),
+    restoreMark: ({ row }: Chosen<DecisionRow>) => actions.mark(row, row.mark),
     unmarkDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "none"),
   });
 }

@@ -1,4 +1,4 @@
-/** The one question that Backstory asks by itself, once. */
+/** For a new user: the walkthrough, and the one question that Backstory asks by itself, once. */
 
 import * as vscode from "vscode";
 
@@ -21,4 +21,11 @@ export function offerToSaveAllProjects(connection: Connection, memory: vscode.Me
       "No, Thanks": undefined,
     });
   });
+}
+
+/** The first time that a window opens any walkthrough, VS Code shows its own instead of the one asked for. */
+export async function openWalkthrough(extensionId: string): Promise<void> {
+  const open = () => vscode.commands.executeCommand("workbench.action.openWalkthrough", `${extensionId}#tour`);
+  await open();
+  await open();
 }

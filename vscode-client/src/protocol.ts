@@ -77,12 +77,12 @@ export interface DecisionRow extends SessionRow, DecisionId {
   turn: string;
   quote: string;
   kind: "chosen" | "rejected";
-  reason: string | null;
-  alternative: string | null;
+  reason: string;
+  alternative: string;
   by: "user" | "agent";
   date: string;
   superseded: boolean;
-  mark: Mark | null;
+  mark: Mark;
   preview: string;
 }
 

@@ -9,7 +9,10 @@ export class Workplace implements vscode.Disposable {
 
   private column: vscode.ViewColumn | undefined;
   private readonly moved = new vscode.EventEmitter<void>();
-  private readonly listener = vscode.window.onDidChangeActiveTextEditor(() => this.follow());
+  private readonly listener = vscode.Disposable.from(
+    vscode.window.onDidChangeActiveTextEditor(() => this.follow()),
+    vscode.window.tabGroups.onDidChangeTabs(() => this.follow()),
+  );
   readonly onDidMove = this.moved.event;
 
   constructor() {
@@ -29,10 +32,12 @@ export class Workplace implements vscode.Disposable {
   }
 
   private follow(): void {
-    const editor = vscode.window.activeTextEditor;
-    if (!editor || !isUsersOwn(editor.document)) return;
-    const hasMoved = editor.document !== this.editor?.document;
-    [this.editor, this.column] = [editor, editor.viewColumn];
+    const active = vscode.window.activeTextEditor;
+    const hasTabs = vscode.window.tabGroups.all.some((group) => group.tabs.length > 0);
+    const editor = active && isUsersOwn(active.document) ? active : undefined;
+    if (!editor && hasTabs) return;
+    const hasMoved = editor?.document !== this.editor?.document;
+    [this.editor, this.column] = [editor, editor?.viewColumn];
     if (hasMoved) this.moved.fire();
   }
 }

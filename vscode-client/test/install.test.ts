@@ -25,6 +25,7 @@ test("the bare .vsix sets its server up, and the first run explains itself", asy
   await expect(code.focusedRow).toContainText("Sign webhooks");
   await code.press("Escape");
 
+  await code.run("View: Close Primary Side Bar");
   await code.run("Backstory: Get Started");
   await expect(code.page.getByText("Ask a line why it is there")).toBeVisible();
   const picture = code.page.getByAltText("Find a conversation");
@@ -43,10 +44,10 @@ test("a workspace cannot choose the server, and one without history says where i
   const code = await server.open(folder);
   await expect(code.status).toContainText("Set Up Backstory");
 
-  await server.configure({ "backstory.serverPath": "~/nowhere" });
+  await code.changeSetting("backstory.serverPath", "~/nowhere");
   await expect(code.notification("could not start")).toContainText("backstory.serverPath names ~/nowhere");
 
-  await server.configure({ "backstory.serverPath": BACKSTORY });
+  await code.changeSetting("backstory.serverPath", BACKSTORY);
   await expect(code.status).toContainText("0 sessions");
   await code.showSidebar();
   await expect(code.view("Sessions")).toContainText("No coding agent has a session in this workspace yet");

@@ -4,7 +4,7 @@ import { defineConfig } from "@playwright/test";
 export default defineConfig({
   workers: 1,
   timeout: 600_000,
-  expect: { timeout: 120_000 },
+  expect: { timeout: 120_000, toPass: { timeout: 120_000 } },
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
   outputDir: "../../.tools/test-results",

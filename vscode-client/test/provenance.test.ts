@@ -60,11 +60,14 @@ test("credits for the whole file come and go", async ({ code }) => {
   await expect.poll(credits).toBe("");
 });
 
-test("a changed setting reaches the running server", async ({ code, shared }) => {
+test("a changed setting reaches the running server", async ({ code }) => {
   await code.openFile("retry.py");
   await expect(code.lens).toHaveCount(1);
-  await shared.server.configure({ "backstory.codeLens": false });
-  await expect(code.lens).toHaveCount(0);
-  await shared.server.configure({});
-  await expect(code.lens).toHaveCount(1);
+  for (const isOn of [false, true]) {
+    await code.changeSetting("backstory.codeLens", isOn);
+    await code.openFile("retry.py");
+    await code.goTo("MAX_ATTEMPTS");
+    await expect.poll(() => code.decorations("after")).toHaveLength(1);
+    await expect(code.lens).toHaveCount(Number(isOn));
+  }
 });

@@ -31,7 +31,7 @@ test("hits keep the server's order when a lower one's title matches the input", 
     { id: "older", daysAgo: 402, steps: [["user", "before:365d is a filter"]] },
   );
   await code.showSidebar();
-  await code.scrollToRow("Sessions", "is a filter");
+  await code.findRow("Sessions", "is a filter");
   await code.pick("Search Sessions", "before:365d");
   await expect.poll(() => code.pickerLabels()).toEqual(["Choose a logo", expect.stringContaining("is a filter")]);
 });
@@ -90,8 +90,7 @@ test("Go to Symbol in Workspace takes a question with hyphens", async ({ code })
 test("a transcript's text makes neither icons nor links", async ({ code, shared }) => {
   await shared.sandbox.record({ id: "forged", steps: [["user", "Zebra $(bug) [run](command:x) stripes"]] });
   await code.showSidebar();
-  await code.rows("Sessions", "Zebra").hover();
-  const tooltip = code.page.locator(".workbench-hover");
+  const tooltip = await code.showTooltip(await code.findRow("Sessions", "Zebra"));
   await expect(tooltip).toContainText("Zebra $(bug)");
   await expect(tooltip.locator("a, .codicon-bug")).toHaveCount(0);
   await code.pick("Search Sessions", "zebra");

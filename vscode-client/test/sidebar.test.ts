@@ -5,11 +5,18 @@ import { BACKSTORY } from "./support/sandbox";
 
 test("sessions are listed by day, and a new one appears by itself", async ({ code, shared }) => {
   await code.showSidebar();
-  await expect(code.rows("Sessions", "Retries that outlast a weekend")).toContainText("Claude Code · longer-retries");
+  await expect(await code.findRow("Sessions", "Retries that outlast")).toContainText("Claude Code · longer-retries");
   await shared.sandbox.record({ id: "live", steps: [["user", "Rotate the signing keys"]] });
-  await expect(code.rows("Sessions", "Today")).toBeVisible();
-  await code.rows("Sessions", "Rotate the signing keys").click();
+  await code.findRow("Sessions", "Today");
+  await (await code.findRow("Sessions", "Rotate the signing keys")).click();
   await expect.poll(() => code.text()).toContain("> Rotate the signing keys");
+});
+
+test("a session's row inserts its opening request", async ({ code }) => {
+  await code.openFile("NOTES.md");
+  await code.showSidebar();
+  await code.chooseFromMenu(await code.findRow("Sessions", "Sign webhooks"), "Insert at the Cursor");
+  await expect.poll(() => code.text()).toMatch(/> Customers ask how they can verify.*backstory:c94d5a17/);
 });
 
 test("the current file's sessions stay listed while one of them is read", async ({ code }) => {
@@ -30,8 +37,7 @@ test("a long history is listed a page at a time", async ({ fresh: { sandbox, ser
   const code = await server.open(sandbox.project);
   await expect(code.status).toContainText("128 sessions");
   await code.showSidebar();
-  await code.scrollToRow("Sessions", "Show more");
-  await code.rows("Sessions", "Show more").click();
-  await code.scrollToRow("Sessions", "Durable queue for pending deliveries");
+  await (await code.findRow("Sessions", "Show more")).click();
+  await code.findRow("Sessions", "Durable queue for pending deliveries");
   await expect(code.rows("Sessions", "Show more")).toHaveCount(0);
 });

@@ -15,6 +15,7 @@ export async function insertDecision(connection: Connection, actions: Actions): 
     title: () => "Insert Decision",
     placeholder: `Search decisions. Enter inserts a quote, ${ALTERNATIVE_KEY} the full record.`,
     alternative: { iconPath: new vscode.ThemeIcon("note"), tooltip: `Insert the Full Record (${ALTERNATIVE_KEY})` },
+    previewsAtOnce: true,
     preview: (row) => Promise.resolve({ markdown: row.preview, line: 0 }),
     list: async (query, token) => {
       const rows = await connection.ask("decisions", { query: query || undefined, limit: LIMIT }, token);

@@ -17,6 +17,8 @@ export interface Source<Row> {
   placeholder: string;
   list(query: string, token: vscode.CancellationToken): Promise<Item<Row>[]>;
   preview(row: Row): Promise<Excerpt>;
+  /** Otherwise, merely opening the picker leaves the editor alone. */
+  previewsAtOnce?: boolean;
   /** Fires when the same query may have a better answer. */
   onDidChange?: vscode.Event<void>;
   /** On each row, and on Ctrl+Enter. */
@@ -113,7 +115,7 @@ class Picker<Row> {
     box.title = source.title();
     this.loaded = source
       .list(box.value.trim(), token)
-      .catch((error: unknown) => [notice("$(warning) This search cannot be run", describe(error))])
+      .catch((error: unknown) => [failure(error)])
       .then((items) => {
         if (!token.isCancellationRequested) this.show(items, keepPlace ? this.active : undefined);
       });
@@ -139,9 +141,15 @@ class Picker<Row> {
     this.previewSoon.request();
   }
 
-  /** Merely opening the picker leaves the editor alone. */
   private previewActive(): void {
     const row = this.active?.row;
-    if (row && (this.hasBrowsed || this.box.value)) this.preview.show(() => this.source.preview(row));
+    const isWanted = this.hasBrowsed || this.box.value !== "" || this.source.previewsAtOnce;
+    if (row && isWanted) this.preview.show(() => this.source.preview(row));
   }
+}
+
+/** A row has two short lines: the first sentence says what is wrong, and the rest what to do. */
+function failure(error: unknown): Item<never> {
+  const [problem, ...advice] = describe(error).split(/(?<=\.) /);
+  return notice(`$(warning) ${problem ?? ""}`, advice.join(" "));
 }

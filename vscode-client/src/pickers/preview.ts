@@ -21,7 +21,7 @@ export class Preview {
   });
   private readonly highlight = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
-    backgroundColor: new vscode.ThemeColor("editor.findMatchHighlightBackground"),
+    backgroundColor: new vscode.ThemeColor("editor.selectionHighlightBackground"),
   });
   private queue: Promise<unknown> = Promise.resolve();
   private wanted: (() => Promise<Excerpt>) | undefined;

@@ -20,6 +20,7 @@ export async function showStatus(connection: Connection): Promise<void> {
     ...section("actions", [
       commandEntry("$(search) Search Sessions", "backstory.search"),
       { label: "$(settings-gear) Open config.toml", run: () => openConfig(status.configFile) },
+      ...(status.savesAllProjects ? [] : [commandEntry("$(archive) Save All Projects", "backstory.saveAllProjects")]),
       commandEntry("$(output) Show Log", "backstory.showLog"),
     ]),
     ...section("looked in", status.agents.map(agentEntry)),

@@ -57,37 +57,29 @@ function sessionNode(row: SessionRow): Node {
 }
 
 function visitNode(row: VisitRow): Node {
-  const description = facts(row.action, day(row.date), row.agentName);
   return rowNode(row, {
     id: row.session,
     label: row.title,
-    description,
+    description: facts(day(row.date), row.agentName),
     icon: row.action === "read" ? "eye" : "edit",
-    tooltip: [row.title, row.request && `“${row.request}”`, description],
+    tooltip: [row.title, row.request && `“${row.request}”`, facts(row.action, day(row.date), row.agentName)],
     contextValue: "session",
   });
 }
 
 function decisionNode(row: DecisionRow): Node {
   const { word, icon } = standing(row);
-  const isMarked = Boolean(row.mark) && row.mark !== "none";
   return rowNode(row, {
     id: `${row.session}#${row.turn}/${row.quoteHash}`,
     label: row.quote,
     description: day(row.date),
     icon,
     tooltip: [
-      `“${row.quote}”`,
+      `${row.by === "user" ? "You" : row.agentName}: “${row.quote}”`,
       row.reason && `Reason: ${row.reason}`,
       row.alternative && `Passed over: ${row.alternative}`,
-      facts(
-        word,
-        row.mark === "confirmed" && "confirmed",
-        row.by === "user" ? "you" : row.agentName,
-        day(row.date),
-        row.title,
-      ),
+      facts(word, row.mark === "confirmed" && "confirmed", day(row.date), row.title),
     ],
-    contextValue: isMarked ? "decision.marked" : "decision",
+    contextValue: row.mark === "none" ? "decision" : "decision.marked",
   });
 }

@@ -48,20 +48,15 @@ export class CodeServer {
 
   async open(folder: string, settings: object = {}, viewport = { width: 1280, height: 800 }): Promise<Workbench> {
     const executablePath = await findChromium();
-    await this.configure(settings);
+    const user = path.join(this.sandbox.home, "vscode/User");
+    await fs.mkdir(user, { recursive: true });
+    await fs.writeFile(path.join(user, "settings.json"), JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
     const address = await this.start();
     this.browser = await chromium.launch({ executablePath, args: BROWSER_FLAGS });
     const page = await this.browser.newPage({ viewport, permissions: ["clipboard-read", "clipboard-write"] });
     page.setDefaultTimeout(120_000);
     await page.goto(`${address}?folder=${encodeURIComponent(folder)}`);
     return new Workbench(page);
-  }
-
-  /** Replaces the user's settings. A running window follows. */
-  async configure(settings: object): Promise<void> {
-    const file = path.join(this.sandbox.home, "vscode/User/settings.json");
-    await fs.mkdir(path.dirname(file), { recursive: true });
-    await fs.writeFile(file, JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
   }
 
   async close(): Promise<void> {

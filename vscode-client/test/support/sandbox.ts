@@ -78,6 +78,11 @@ export class Sandbox {
     await this.run(PYTHON, ["-c", RECORD, this.archive], input);
   }
 
+  async deleteSource(session: string): Promise<void> {
+    const files = await fs.readdir(this.archive, { recursive: true });
+    await fs.rm(path.join(this.archive, files.find((file) => file.endsWith(`${session}.jsonl`)) ?? session));
+  }
+
   async run(program: string, parameters: string[], input = "", cwd = this.home): Promise<string> {
     const running = promisify(execFile)(program, parameters, { cwd, env: this.environment, timeout: 500_000 });
     running.child.stdin?.end(input || undefined);

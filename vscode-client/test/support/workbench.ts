@@ -22,6 +22,7 @@ export class Workbench {
   readonly statusBar: Locator;
   readonly sidebar: Locator;
   readonly panel: Locator;
+  readonly commitBox: Locator;
 
   constructor(readonly page: Page) {
     this.statusBar = page.locator(".part.statusbar");
@@ -40,6 +41,7 @@ export class Workbench {
     this.terminal = page.locator(".terminal-wrapper.active .xterm-rows");
     this.sidebar = page.locator(".part.sidebar");
     this.panel = page.locator(".part.panel");
+    this.commitBox = page.locator(".scm-editor .view-lines");
   }
 
   async waitUntilIndexed(): Promise<void> {
@@ -69,7 +71,7 @@ export class Workbench {
       await this.press("F1");
       await this.picker.locator(".quick-input-box input").fill(text, ONE_TRY);
       await expect(this.focusedRow).toContainText(expected, ONE_TRY);
-    }).toPass({ timeout: 120_000 });
+    }).toPass();
     await this.press("Enter");
   }
 
@@ -130,7 +132,7 @@ export class Workbench {
     await expect(async () => {
       await this.press("Escape", "Control+k", "Control+i");
       await expect(this.hoverCard).toContainText(expected, ONE_TRY);
-    }).toPass({ timeout: 120_000 });
+    }).toPass();
   }
 
   /** Opens the code actions, and moves to the first that holds the text. */
@@ -139,12 +141,19 @@ export class Workbench {
     await expect(async () => {
       await this.press("Escape", "Control+.");
       await expect(rows.filter({ hasText: title }).first()).toBeVisible(ONE_TRY);
-    }).toPass({ timeout: 120_000 });
+    }).toPass();
     const focused = rows.and(this.page.locator(".focused")).filter({ hasText: title });
     await expect(async () => {
       if (!(await focused.count())) await this.press("ArrowDown");
       await expect(focused).toHaveCount(1, { timeout: 500 });
-    }).toPass({ timeout: 120_000 });
+    }).toPass();
+  }
+
+  /** Types the text, and accepts the suggestion that it should bring up by itself. */
+  async complete(text: string, suggestion: string): Promise<void> {
+    await this.type(text);
+    await expect(this.suggestions.and(this.page.locator(".focused"))).toContainText(suggestion);
+    await this.press("Tab");
   }
 
   async showSidebar(): Promise<void> {
@@ -161,11 +170,18 @@ export class Workbench {
   }
 
   /** Only the rows in view are in the page. */
-  async scrollToRow(view: string, text: string): Promise<void> {
+  async findRow(view: string, text: string): Promise<Locator> {
+    const [list, row] = [this.view(view).locator(".monaco-list"), this.rows(view, text).first()];
     await expect(async () => {
-      await this.view(view).locator(".monaco-list").press("PageDown");
-      await expect(this.rows(view, text)).toBeVisible({ timeout: 200 });
-    }).toPass({ intervals: [50], timeout: 120_000 });
+      await list.press("Home");
+      for (let last, now; !(await row.count()); last = now) {
+        await this.press("PageDown");
+        now = await list.getAttribute("aria-activedescendant");
+        if (now === last) break;
+      }
+      await expect(row).toBeVisible({ timeout: 200 });
+    }).toPass();
+    return row;
   }
 
   async chooseFromMenu(row: Locator, entry: string): Promise<void> {
@@ -174,6 +190,31 @@ export class Workbench {
     await item.hover();
     await this.press("Enter");
     await expect(item).toBeHidden();
+  }
+
+  /** Through the Settings editor, since code-server does not watch settings.json. */
+  async changeSetting(name: string, value: string | boolean): Promise<void> {
+    await this.quickOpen(">Preferences: Open User Settings", "Open User Settings");
+    await this.page.locator(".settings-header .monaco-editor").click();
+    await this.press("Control+a");
+    await this.page.keyboard.insertText(`@id:${name}`);
+    const setting = this.page.locator(`.setting-item-contents[data-key="${name}"]`);
+    if (typeof value === "boolean") await setting.getByRole("checkbox").setChecked(value);
+    else await setting.locator("input").fill(value);
+  }
+
+  async showTooltip(row: Locator): Promise<Locator> {
+    const tooltip = this.page.locator(".workbench-hover");
+    await expect(async () => {
+      await this.statusBar.hover();
+      await row.hover();
+      await expect(tooltip).toBeVisible(ONE_TRY);
+    }).toPass();
+    return tooltip;
+  }
+
+  async clipboard(): Promise<string> {
+    return this.page.evaluate(() => navigator.clipboard.readText());
   }
 
   async answer(question: string, button: string): Promise<void> {
