@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from backstory.library.ledger import Ledger
 from backstory.sources import readers
 from backstory.system import canonical_path
+from backstory_server.credits import provenance_of
 from support.agents import FORMATS
 from support.agents.writer import OTHER, SESSION, Saved, changes, encoded, touches_read, write
 
@@ -68,6 +69,17 @@ def test_files_outcomes_and_commits(box, format):
     ]
     assert [commit.hash for call in calls for commit in call.commits] == ["1a2b3c4"] * format.has_outcomes
     assert set(changes(touches_read(writer)[-1])) == {"-TTL = 5", "+TTL = 60"}
+
+
+@every_format
+def test_lines_are_credited_only_while_their_text_is_there(box, format):
+    line = "CART_TTL_SECONDS = minutes(1) + clock_skew"
+    writer = format(box).talk("Raise the TTL")
+    writer.edit("cart.py", "CART_TTL_SECONDS = 5", line)
+    writer.save()
+    provenance = provenance_of(box.index())
+    file = provenance.file(canonical_path(writer.path("cart.py")))
+    assert [len(provenance.lines(file, text)) for text in (f"{line}\n", "CART_TTL_SECONDS = 5\n")] == [1, 0]
 
 
 def each_line(change):

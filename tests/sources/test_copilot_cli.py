@@ -32,6 +32,12 @@ def test_a_command_fails_by_its_exit_code(box):
     assert Saved(writer.save().directory).calls[0].outcome == "failed"
 
 
+def test_a_file_written_before_a_command_failed_may_have_been_written(box):
+    writer = CopilotCli(box).talk("Start")
+    writer.tool("bash", {"command": "cat > a.py <<E\nx = 1\nE\nmake"}, "<exited with exit code 2>")
+    assert Saved(writer.save().directory).calls[0].outcome == "unknown"
+
+
 def test_other_editing_tools(box):
     writer = CopilotCli(box).talk("Start")
     writer.tool("apply_patch", patch("a.py", "1", "2"))

@@ -83,7 +83,8 @@ def describe(request: Request, result: Result) -> ToolCall:
         replaces = request.arguments.get("merge") is not True
         return ToolCall(request.name, result.outcome, todos=_todos(request), replaces_todos=replaces)
     commits = shell.commits(result.output) if request.tool is Tool.SHELL and shell.may_commit(request.command) else ()
-    return ToolCall(request.name, result.outcome, touches, commits)
+    may_have_written = touches and result.outcome is Outcome.FAILED and shell.goes_on_after_writing(request.command)
+    return ToolCall(request.name, Outcome.UNKNOWN if may_have_written else result.outcome, touches, commits)
 
 
 def subject(request: Request, call: ToolCall) -> str:

@@ -92,6 +92,8 @@ class Reader(Struct, frozen=True, kw_only=True):
     """The sources in one home. The known project directories help where an archive holds only their hashes."""
     read: Callable[[Source, Checkpoint | None], Reading]
     resume_command: Callable[[str], list[str]] | None = None
+    resumable_suffix: str = ""
+    """The command finds only sessions of which a file with this ending still exists."""
 
 
 def file_source(name: str, *paths: str, directory: str = "", likely: bool = False) -> Source | None:

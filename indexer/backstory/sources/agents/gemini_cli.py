@@ -64,22 +64,23 @@ def _discover(home: Path, known: Sequence[str]) -> Iterator[Source]:
     named = directories.by_hash("sha256", known) | _registered_projects(home) if projects else {}
     for project in projects:
         directory = _project_root(home / "tmp" / project) or named.get(project, "")
-        for folder, _, names in os.walk(home / "tmp" / project / "chats"):
-            for name in names:
-                is_superseded = f"{name}l" in names
-                if name.endswith((".json", ".jsonl")) and not name.startswith(".") and not is_superseded:
-                    path = os.path.join(folder, name)
-                    if source := file_source(
-                        path.removesuffix("l"), path, directory=directory, likely=directory in known
-                    ):
-                        yield source
+        for path in _session_files(home / "tmp" / project / "chats"):
+            if source := file_source(os.path.splitext(path)[0], path, directory=directory, likely=directory in known):
+                yield source
+
+
+def _session_files(chats: Path) -> Iterator[str]:
+    """Resuming a `.json` session writes a `.jsonl` beside it, which supersedes it."""
+    for folder, _, names in os.walk(chats):
+        for name in names:
+            if name.endswith((".json", ".jsonl")) and not name.startswith(".") and f"{name}l" not in names:
+                yield os.path.join(folder, name)
 
 
 def _registered_projects(home: Path) -> dict[str, str]:
     with suppress(OSError):
-        return {
-            as_text(slug): path for path, slug in as_object(read_object(home / "projects.json").get("projects")).items()
-        }
+        slugs = as_object(read_object(home / "projects.json").get("projects"))
+        return {as_text(slug): path for path, slug in slugs.items()}
     return {}
 
 

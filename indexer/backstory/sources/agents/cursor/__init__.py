@@ -56,4 +56,5 @@ READER = Reader(
     discover=_discover,
     read=_read,
     resume_command=lambda session: ["cursor-agent", f"--resume={session}"],
+    resumable_suffix=cli_store.FILE_NAME,
 )
