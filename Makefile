@@ -29,6 +29,7 @@ format: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m compileall -q indexer server
 	$(BIN)/python -c "open('$@', 'w').close()"
 
 -include vscode-client/client.mk

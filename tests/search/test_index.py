@@ -9,6 +9,7 @@ from backstory.search.embedder import Embedder
 from backstory.search.postings import FIELD
 from backstory.search.query import parse_query
 from backstory.system import remove
+from support.sandbox import model
 
 WORDS = "cart total tax invoice coupon refund stock order parcel label price export".split()
 
@@ -44,6 +45,11 @@ def test_many_appends_leave_few_segments_and_the_same_ranking(box):
     piecemeal = scores(history, "tax refund")
     remove(box.data)
     assert scores(box.index(vectors=True), "tax refund") == piecemeal
+
+
+@pytest.mark.parametrize("text", ["why did we retry?", "Größe 购物车 😀", "word, " * 400, ""])
+def test_queries_get_the_vectors_that_fastembed_gives(box, text):
+    assert model(box.models).query(text) == pytest.approx(model(box.models).passage(text), abs=1e-5)
 
 
 def test_no_text_is_embedded_twice(box, monkeypatch):

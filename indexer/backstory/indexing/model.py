@@ -14,7 +14,7 @@ from backstory.search.embedder import Embedder, ModelUnavailableError
 def obtain_model(config: Config, report: Report) -> Embedder:
     """Progress is in megabytes."""
     with contextlib.suppress(ModelUnavailableError):
-        return Embedder(config)
+        return Embedder(config).load_for_passages()
     download: Future[Embedder] = Future()
 
     def run() -> None:

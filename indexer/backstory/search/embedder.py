@@ -3,20 +3,25 @@
 import json
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from backstory.config import DEFAULT_MODEL, Config
 from backstory.errors import BackstoryError
+from backstory.search.query_model import MODEL_FILE, QueryModel
 from backstory.search.vectors import Vectors, normalised
 from backstory.system import remove
 
-_DEFAULT_MODEL_FILE = "onnx/model_quantized.onnx"
-_MODEL_FILES = (_DEFAULT_MODEL_FILE, "onnx/model.onnx", "model_optimized.onnx", "model_quantized.onnx", "model.onnx")
+if TYPE_CHECKING:
+    from fastembed import TextEmbedding
+
+_MODEL_FILES = (MODEL_FILE, "onnx/model.onnx", "model_optimized.onnx", "model_quantized.onnx", "model.onnx")
 _LONGEST_TEXT = 2000
 _QUIET_HUB = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_VERBOSITY": "error"}
 
@@ -28,32 +33,41 @@ class ModelUnavailableError(BackstoryError):
 class Embedder:
     def __init__(self, config: Config) -> None:
         """Load the model from this machine's disk."""
-        try:
-            name, options = _registered(config)
-            from fastembed import TextEmbedding
-
-            cache = str(config.folders.models)
-            # One thread and one text at a time is fastest on a CPU, and a text's vector then depends on it alone.
-            self._model = TextEmbedding(name, cache_dir=cache, threads=1, local_files_only=True, **options)
-        except Exception as error:
-            # FastEmbed passes on whatever the hub client, the tokenizer or ONNX Runtime raises.
-            raise ModelUnavailableError(
-                f"The model {config.settings.model} cannot be loaded: {_reason(error)}"
-            ) from error
+        self._config = config
+        with _loading(config):
+            self._quick = QueryModel(config.folders.models) if config.settings.model == DEFAULT_MODEL else None
+        self._token_count = (self._quick or self._fastembed).token_count
 
     def query(self, text: str) -> Vectors:
-        return normalised(np.asarray(next(iter(self._model.query_embed(text[:_LONGEST_TEXT]))), np.float32))
-
-    def passage(self, text: str) -> Vectors:
-        return normalised(np.asarray(next(iter(self._model.embed([text[:_LONGEST_TEXT]]))), np.float32))
+        text = text[:_LONGEST_TEXT]
+        return normalised(self._quick.embed(text) if self._quick else _only(self._fastembed.query_embed(text)))
 
     def knows(self, word: str) -> bool:
         """Whether the word is in the model's vocabulary, which thus serves as a dictionary."""
-        return self._model.token_count(word) <= self._model.token_count("a")
+        return self._token_count(word) <= self._token_count("a")
+
+    def passage(self, text: str) -> Vectors:
+        return normalised(_only(self._fastembed.embed([text[:_LONGEST_TEXT]])))
 
     def passages(self, texts: Sequence[str]) -> Vectors:
+        self.load_for_passages()
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
             return np.stack(list(pool.map(self.passage, texts)))
+
+    def load_for_passages(self) -> Self:
+        """FastEmbed needs more of the model's files than a query does, so this can fail too."""
+        _ = self._fastembed
+        return self
+
+    @cached_property
+    def _fastembed(self) -> "TextEmbedding":
+        with _loading(self._config):
+            name, options = _registered(self._config)
+            from fastembed import TextEmbedding
+
+            # One thread and one text at a time is fastest on a CPU, and a text's vector then depends on it alone.
+            cache = str(self._config.folders.models)
+            return TextEmbedding(name, cache_dir=cache, threads=1, local_files_only=True, **options)
 
 
 def is_enabled(config: Config) -> bool:
@@ -73,14 +87,28 @@ def model_identity(config: Config) -> str:
 def download(config: Config) -> Embedder:
     """Fetch what is missing of the model, or all of it again if what is here does not load."""
     if _local_folder(config):
-        return Embedder(config)
+        return Embedder(config).load_for_passages()
     _fetch(config)
     try:
-        return Embedder(config)
+        return Embedder(config).load_for_passages()
     except ModelUnavailableError:
         remove(_fetch(config).parent.parent)
         _fetch(config)
-        return Embedder(config)
+        return Embedder(config).load_for_passages()
+
+
+@contextmanager
+def _loading(config: Config) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # The hub client, the tokenizer and ONNX Runtime each raise errors of their own.
+        reason = "it has not been downloaded" if isinstance(error, FileNotFoundError) else _reason(error)
+        raise ModelUnavailableError(f"The model {config.settings.model} cannot be loaded: {reason}.") from error
+
+
+def _only(vectors: Iterable[Any]) -> Vectors:
+    return np.asarray(next(iter(vectors)), np.float32)
 
 
 def _fetch(config: Config) -> Path:
@@ -120,7 +148,7 @@ def _registered(config: Config) -> tuple[str, dict[str, Any]]:
     if folder is None:
         if name != DEFAULT_MODEL:
             raise ValueError("FastEmbed has no model of that name, and it is not a folder")
-        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 384, _DEFAULT_MODEL_FILE)
+        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 384, MODEL_FILE)
         return name, options
     file = _model_file(folder)
     if file is None:
@@ -145,4 +173,4 @@ def _json(file: Path) -> dict[str, Any]:
 
 
 def _reason(error: Exception) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")

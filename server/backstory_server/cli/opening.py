@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from backstory.config import Folders, load_config
@@ -19,11 +20,14 @@ def open_history(workspace: str, everything: bool = False) -> History:
 
 
 @contextmanager
-def caught_up(workspace: str, everything: bool = False) -> Iterator[History]:
+def caught_up(workspace: str, everything: bool = False, *, vectors: bool = False) -> Iterator[History]:
     """With new sessions saved and searchable by keyword, unless another process is doing just that."""
-    with open_history(workspace, everything) as history:
+    with open_history(workspace, everything) as history, ThreadPoolExecutor(1) as loader:
+        model = loader.submit(Embedder, history.config) if vectors and is_enabled(history.config) else None
         for problem in (*history.config.problems, *catch_up(history)):
             note(problem)
+        if model:
+            use_vectors(history, model)
         yield history
 
 
@@ -41,19 +45,21 @@ def catch_up(history: History) -> list[str]:
 BUSY = "Another Backstory process is indexing; this answer covers what it has finished."
 
 
-def use_vectors(history: History) -> None:
-    """Load the model if it is on disk, and embed what is new if that is quick. `index` does the rest."""
+def use_vectors(history: History, loading: Future[Embedder] | None = None) -> None:
+    """Embed what is new if that is quick. `index` does the rest."""
     if not is_enabled(history.config) or not len(history.searcher.index.snapshot()):
-        return
-    try:
-        model = history.searcher.embedder = Embedder(history.config)
-    except ModelUnavailableError:
-        note("Keywords only: the embedding model is not here yet. `backstory index` downloads it.")
         return
     with progress_bars() as report:
         indexer = Indexer(history, report)
-        if indexer.unembedded_count() <= _QUICKLY_EMBEDDED:
-            with suppress(BusyError):
+        try:
+            model = history.searcher.embedder = loading.result() if loading else Embedder(history.config)
+            if 0 < (missing := indexer.unembedded_count()) <= _QUICKLY_EMBEDDED:
                 indexer.update_vectors(lambda: model, wait=False)
-    if missing := indexer.unembedded_count():
+                missing = 0
+        except BusyError:
+            pass
+        except ModelUnavailableError:
+            note("Keywords only: the embedding model is not here yet. `backstory index` downloads it.")
+            return
+    if missing:
         note(f"Search by meaning is incomplete until `backstory index` has embedded {counted(missing, 'more text')}.")

@@ -3,7 +3,7 @@ import click
 from backstory.context import context_pack_of
 from backstory.handoff.pack import DEFAULT_BUDGET
 from backstory_server.cli import options
-from backstory_server.cli.opening import caught_up, use_vectors
+from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note
 from backstory_server.paths import named_file
 
@@ -33,9 +33,7 @@ def command(
     workspace: str,
 ) -> None:
     """Print a hand-off for a new agent session. By default it covers the latest real work."""
-    with caught_up(workspace, everything) as history:
-        if query and not no_vectors:
-            use_vectors(history)
+    with caught_up(workspace, everything, vectors=bool(query) and not no_vectors) as history:
         pack = context_pack_of(history, budget, sessions, query, named_file(file, workspace) if file else None)
     if not pack:
         note("No session to hand over was found.")

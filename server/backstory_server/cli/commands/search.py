@@ -3,7 +3,7 @@ import click
 from backstory.search.query import parse_query
 from backstory.text import one_line
 from backstory_server.cli import options
-from backstory_server.cli.opening import caught_up, use_vectors
+from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session
 from backstory_server.rows import Explanation, hit_row
 
@@ -32,9 +32,7 @@ def command(
     QUERY may hold "phrases", -word, agent:, branch:, file:, since:, before: and by:me.
     """
     query = parse_query(" ".join(words))
-    with caught_up(workspace, everything) as history:
-        if not no_vectors:
-            use_vectors(history)
+    with caught_up(workspace, everything, vectors=not no_vectors) as history:
         hits = history.searcher.search(query, 1 if first else limit)
         rows = [hit_row(history, hit, explain=explain) for hit in hits]
     if not hits:
