@@ -49,6 +49,13 @@ def test_nothing_is_added_to_a_trivial_or_unrelated_prompt(box, sample, prompt):
     assert added(box, prompt) == ""
 
 
+def test_a_chore_that_every_session_does_recalls_nothing(box):
+    for topic in ("footer", "cart", "login", "export", "search"):
+        box.session(f"Restyle the {topic}", "Now I run the tests and fix the lint errors.")
+    box.index()
+    assert added(box, "run the tests and fix the lint errors") == ""
+
+
 def test_the_current_session_counts_only_once_compacted(box):
     box.session("Restyle the footer", "The footer is grey now.")
     session = box.session(

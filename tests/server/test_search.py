@@ -110,3 +110,10 @@ def test_a_transcript_has_an_outline_folds_and_links_to_files(box):
     start, end = link["range"]["start"], link["range"]["end"]
     assert lines[start["line"]][start["character"] : end["character"]] == "src/cart.py"
     assert path_of(link["target"]) == box.project / "src/cart.py"
+
+
+def test_a_cursor_that_selects_one_character_is_a_cursor(box, sessions):
+    with Editor(box.project) as editor:
+        note = editor.ready().open("notes.md", "## Why is the cart total off?\n\n", "markdown")
+        for line, end in ((0, (0, 1)), (1, (2, 0))):
+            assert editor.actions(note, line, end=end) == editor.actions(note, line) != []

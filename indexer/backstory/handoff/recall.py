@@ -23,8 +23,8 @@ _MOST_ITEMS = 3
 _CANDIDATE_SESSIONS = 8
 _PROMPT_CHARACTERS = 2000
 _TERMS_OF_A_FULL_MATCH = 6
-_LEAST_INFORMATION = 0.9
-"""In rarities, of which a word that occurs once has about 1: "run the tests" is not about any one session."""
+_LEAST_INFORMATION = 0.7
+"""In rarities, of which a word of one session has 1: "run the tests" is not about any one session."""
 _LEAST_SHARE_FOR_DECISION, _LEAST_SHARE_FOR_PASSAGE = 0.55, 0.75
 _LEAST_SHARE_OF_ALTERNATIVE, _TELLING_RARITY = 0.6, 0.45
 

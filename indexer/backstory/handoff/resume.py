@@ -30,8 +30,11 @@ def resumption(library: Library, session: Session, shell: str) -> Resumption:
     reader, agent = readers().get(session.agent), agent_name(session.agent)
     if reader is None or reader.resume_command is None:
         raise CannotResumeError(f"{agent} has no command that resumes a session.")
-    if not any(os.path.exists(entry.state.source.paths[0]) for entry in Ledger(library).of_session(session.id)):
+    paths = [path for entry in Ledger(library).of_session(session.id) for path in entry.state.source.paths]
+    if not (paths := list(filter(os.path.exists, paths))):
         raise CannotResumeError(f"{agent} no longer has this session. Backstory's copy can still be read.")
+    if not any(path.endswith(reader.resumable_suffix) for path in paths):
+        raise CannotResumeError(f"{agent} has no command that resumes this kind of session.")
     if not os.path.isdir(directory := on_disk(session.directory)):
         raise CannotResumeError(f"The folder that this session ran in is gone: {session.directory}")
     if session.id.startswith("-") or not session.id.isprintable():

@@ -51,11 +51,16 @@ _KEY_END = rf"(?:{_KEY_BREAK}+[A-Za-z0-9+/=]+{_KEY_BREAK}*-)"
 _ASSIGNMENT = r"[ \t]*(?::[ \t]*(?:str|string)[ \t]*=|:=|=>|[:=])[ \t]*"
 _PLACEHOLDER = re.compile(
     r"""^[$%<{\[(@#~/.*:!&\\-] | [{<]\w.*[}>] | \$\{ | ^(.)\1*$ | x{4} | \*{3} | \.{3} | … | ://
-    | (?i:redacted|placeholder|your[_-]|[_-]here$|^changeme$|^example|^dummy|^(my)?(pass(word|wd)?|secret|token)$)""",
+    | (?i:redacted|placeholder|your[_-]|[_-]here$|^changeme$|^example|^dummy|^(my)?(pass(word|wd)?|pwd|secret|token)$)""",
     re.VERBOSE,
 )
 _NAME_OR_EXPRESSION = re.compile(r"[A-Za-z_]+\d{0,2}(?:[.:/_?!-]+[A-Za-z_]*\d{0,2})*|[\d._-]+")
-_CODE_REFERENCE = re.compile(r"[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?")
+_CODE_REFERENCE = re.compile(
+    r"""[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?  # a member
+    | [A-Z][A-Z\d]*(?:_[A-Z\d]+)+  # a constant
+    | [A-Za-z]\w*(?:Key|Token|Secret|Password|Hash|Type)s?  # a type or a variable""",
+    re.VERBOSE,
+)
 _HASH_OR_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _KEY_FILE = re.compile(
     r"""(?:^|/)(?: \.env(?:\.(?!example$|sample$|template$|dist$|defaults$)[\w.-]+)? | [^/]+\.env | \.envrc
@@ -77,7 +82,7 @@ def _is_real(_whole: str, secret: str) -> bool:
 
 
 def _is_random(whole: str, secret: str) -> bool:
-    return _is_real(whole, secret) and not _NAME_OR_EXPRESSION.fullmatch(secret)
+    return _is_real(whole, secret) and not _NAME_OR_EXPRESSION.fullmatch(secret.rstrip("="))
 
 
 def _is_quoted_secret(whole: str, secret: str) -> bool:
@@ -89,7 +94,7 @@ def _is_quoted_secret(whole: str, secret: str) -> bool:
 
 
 def _is_bare_secret(whole: str, secret: str) -> bool:
-    if whole.endswith(("(", "[")) or _CODE_REFERENCE.fullmatch(secret):
+    if whole.endswith(("(", "[")) or _CODE_REFERENCE.fullmatch(secret) or (secret.isdigit() and " = " in whole):
         return False
     is_variable_of_a_shell = re.match(r"[A-Z_]*PASS[A-Z]*=", whole) and not secret.isupper()
     if "pass" in whole.lower()[:12] and (is_variable_of_a_shell or re.search(r"\d", secret)):

@@ -49,7 +49,8 @@ class KeywordScorer:
         return len(self._live_postings(term)[0])
 
     def rarity(self, term: str) -> float:
-        return min(_rarity(self.frequency(term), self._count) / _rarity(1, self._count), 1)
+        holders = np.count_nonzero(np.bincount(self._snapshot.session[self._live_postings(term)[0]]))
+        return min(_rarity(int(holders), self._session_count) / _rarity(1, self._session_count), 1)
 
     def score(self, words: list[Word]) -> KeywordScores:
         passages = np.zeros(len(self._snapshot), np.float32)

@@ -25,7 +25,7 @@ LIKELY = 0.5
 """A hit of this relevance is more likely right than wrong."""
 WEAK = 0.15
 """A hit below this is shown as a weak match."""
-_EVEN_ODDS = {(True, True): 11.0, (True, False): 8.0, (False, True): 7.5}
+_EVEN_ODDS = {(True, True): 11.0, (True, False): 6.5, (False, True): 7.5}
 """The sum at which relevance is `LIKELY`, by whether keywords and vectors took part."""
 _SUM_PER_LOG_ODDS = 2.0
 _TERMS_OF_A_FULL_PASSAGE = 25

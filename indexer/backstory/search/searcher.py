@@ -110,7 +110,7 @@ class Searcher:
         ]
 
     def rarity(self, term: str) -> float:
-        """From near 0 for a term that is everywhere to 1 for one that occurs once at most."""
+        """From near 0 for a term that every session holds to 1 for one that a single session holds, or none."""
         snapshot = self.index.snapshot()
         return self._scorer(snapshot, snapshot.alive).rarity(term)
 

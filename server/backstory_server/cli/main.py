@@ -11,17 +11,20 @@ from backstory import __version__
 from backstory.config import Folders
 from backstory.errors import BackstoryError, BadRequestError, describe
 from backstory.library.salvage import LibraryError, is_damage, salvage
-from backstory_server.cli import commands
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(name.removesuffix(".py") for name in os.listdir(commands.__path__[0]) if name[0].isalpha())
+        return sorted(
+            name.removesuffix(".py")
+            for name in os.listdir(os.path.join(os.path.dirname(__file__), "commands"))
+            if name[0].isalpha()
+        )
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"{__package__}.commands.{cmd_name}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -42,7 +45,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="backstory", message="%(prog)s %(version)s")
 @click.option("--workspace", type=click.Path(exists=True, file_okay=False), hidden=True)
-def _backstory(workspace: str | None) -> None:
+def commands(workspace: str | None) -> None:
     """Search a project's coding-agent history, and see which conversation wrote what."""
 
 
@@ -53,7 +56,7 @@ def run_command() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        _backstory(prog_name="backstory")
+        commands(prog_name="backstory")
     except LibraryError as damage:
         _salvage_and_run_again(damage)
 
@@ -62,6 +65,6 @@ def _salvage_and_run_again(damage: LibraryError) -> None:
     try:
         if aside := salvage(Folders.from_environment()):
             click.echo(f"The library was damaged ({damage}). It is kept as {aside}, and was salvaged.", err=True)
-        _backstory(prog_name="backstory")
+        commands(prog_name="backstory")
     except (LibraryError, OSError) as error:
         sys.exit(f"Error: The library is damaged and could not be salvaged: {describe(error)}. It was left as it is.")

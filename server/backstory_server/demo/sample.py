@@ -12,6 +12,8 @@ from backstory.config import Folders
 from backstory.sources import readers
 from backstory_server.demo.recorder import Recorder
 
+_EMPTY_REPOSITORY = {".git/HEAD": "ref: refs/heads/main\n", ".git/config": "[core]\n\trepositoryformatversion = 0\n"}
+
 
 class Sample(Struct, frozen=True):
     project: Path
@@ -28,7 +30,7 @@ def create_sample(folder: Path, now: float | None = None) -> Sample:
     script = tomllib.loads(Path(__file__).with_name("sample.toml").read_text(encoding="utf-8"))
     sample, archive = Sample(folder / "courier", folder / "data"), folder / "claude"
     # The empty repository keeps the sample a project of its own, wherever the folder is.
-    for name, content in (script["files"] | {".git/HEAD": "ref: refs/heads/main\n"}).items():
+    for name, content in (script["files"] | _EMPTY_REPOSITORY).items():
         (sample.project / name).parent.mkdir(parents=True, exist_ok=True)
         (sample.project / name).write_text(content, encoding="utf-8", newline="\n")
     for name in ("objects", "refs"):

@@ -37,6 +37,9 @@ def _code_actions(
     is_on_offer = not wanted or any(asked.startswith(f"{kind.value}.") for asked in wanted for kind in _ACTION_KINDS)
     if context.document.is_too_large or not is_on_offer:
         return []
+    if len(context.document.selection(params.range)) <= 1:
+        # In Helix the cursor is always a selection of one character.
+        params.range = types.Range(params.range.start, params.range.start)
     actions = (
         action for feature in features if feature.code_actions for action in feature.code_actions(context, params)
     )
