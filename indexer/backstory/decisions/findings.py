@@ -22,6 +22,10 @@ def saved_findings(library: Library, keys: Collection[int]) -> dict[int, tuple[i
     return growth.last_derived(library, keys, NAME, VERSION, list[Finding])
 
 
+def saved_stamps(library: Library) -> dict[int, int]:
+    return growth.derived_stamps(library, NAME, VERSION)
+
+
 def extract(library: Library, session: Session) -> list[Finding]:
     """Reads only the turns that are near or after the first change since the last time."""
     stamp, earlier = saved_findings(library, [session.key]).get(session.key, (0, []))

@@ -1,11 +1,11 @@
 """Apply what the user said about a session's decisions."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from backstory.decisions.extraction import selected_decision
-from backstory.decisions.parts import quote_hash
+from backstory.decisions.parts import quote_hash, quoted_decision
 from backstory.decisions.terms import Finding
 from backstory.library.decisions import Link, Relation, SavedMark, marks_of
 from backstory.library.library import Library
@@ -50,8 +50,8 @@ def _recover(library: Library, session: Session, saved: SavedMark) -> Finding | 
         return None
     turn = found[1]
     # Redacting a secret further up moves the quote.
-    for start in (saved.start, *range(len(turn.text) - saved.length + 1)):
+    for start in (saved.start, *(word.start() for word in re.finditer(r"\S+", turn.text))):
         quote = turn.text[start : start + saved.length]
         if quote == quote.strip() and quote_hash(quote) == saved.id.quote_hash:
-            return Finding.of(selected_decision(session, turn, start, start + saved.length))
+            return Finding.of(quoted_decision(session, turn, start, start + saved.length))
     return None

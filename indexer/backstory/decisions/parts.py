@@ -5,6 +5,7 @@ import re
 
 from backstory.decisions import language
 from backstory.decisions.outline import sentences
+from backstory.model import Decider, Decision, Kind, Session, Turn, Verdict
 
 BEFORE_ANSWER = "\n→ "
 BETWEEN_ALTERNATIVES = "; "
@@ -21,6 +22,24 @@ _BOLD = re.compile(r"`[^`\n]*`|\*\*(?=\S)([^*\n]+)(?<=\S)\*\*")
 _CONTRAST_AT_END = re.compile(r"(?:instead of|rather than|as opposed to|in place of|not|no longer)\s*$", re.IGNORECASE)
 _LONGEST_PHRASE = 120
 _LONGEST_LEAD_IN = 6
+
+
+def quoted_decision(session: Session, turn: Turn, start: int, end: int) -> Decision:
+    """What a piece of a turn says by itself, given that it is a decision."""
+    quote = turn.text[start:end]
+    return Decision(
+        session=session.id,
+        turn=turn.id,
+        quote=quote,
+        quote_hash=quote_hash(quote),
+        start=start,
+        kind=Verdict.REJECTED if is_refusal(quote) else Verdict.CHOSEN,
+        by=Decider.USER if turn.is_prompt and turn.kind is not Kind.PLAN else Decider.AGENT,
+        time=turn.time or session.started,
+        confidence=1.0,
+        reason=reason_in(quote),
+        alternative=alternative_in(quote),
+    )
 
 
 def quote_hash(quote: str) -> str:

@@ -6,6 +6,7 @@ from backstory.decisions import language, parts
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.meaning import embedded
 from backstory.decisions.register import Entry
+from backstory.decisions.statements import LONGEST_QUOTE
 from backstory.decisions.terms import Finding, Terms, chosen_text, terms_of
 from backstory.model import Decider, Decision
 from backstory.search.embedder import Embedder
@@ -23,6 +24,8 @@ class Proposal(Struct, frozen=True):
 
 
 def proposal_in(sentence: str, heading: str) -> Proposal | None:
+    if len(sentence) > LONGEST_QUOTE:
+        return None
     text, affirmed = language.plain(sentence), parts.affirmed(sentence)
     is_explicit = bool(language.PROPOSAL.search(text))
     may_be_one = is_explicit or language.INSTRUCTION.match(text) or language.PROPOSALS_TITLE.search(heading.lower())

@@ -1,11 +1,11 @@
 """All the decisions of a scope, in memory, following the library at a cost in proportion to what changed."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from backstory.decisions import marks
-from backstory.decisions.findings import findings_of, saved_findings
+from backstory.decisions.findings import findings_of, saved_findings, saved_stamps
 from backstory.decisions.relations import folded
 from backstory.decisions.terms import Finding, Terms, is_deliberate_refusal, terms_of
 from backstory.library import decisions as saved
@@ -14,8 +14,8 @@ from backstory.library.library import Library
 from backstory.model import Decision, DecisionId, Mark, Session
 from backstory.projects import Scope
 
-_TURNS_READ_ON_REQUEST = 1500
-"""Sessions beyond this many turns wait for the indexer, or for a later request."""
+_TURNS_READ_ON_REQUEST = 600
+"""After each change of the library. Sessions beyond this many turns wait for the indexer."""
 
 
 @dataclass(eq=False, slots=True)
@@ -37,7 +37,7 @@ class Register:
         self._stamp = self._revision = -1
         self._read_at: dict[int, int] = {}
         self._marked: set[int] = set()
-        self._unread: list[int] = []
+        self._is_behind = False
         self._successors: dict[DecisionId, DecisionId] = {}
         self._restated: set[DecisionId] = set()
         self.by_session: dict[int, list[Entry]] = {}
@@ -54,7 +54,7 @@ class Register:
     def refresh(self) -> None:
         library = self._library
         stamp, revision = library.database.stamp(), saved.revision(library)
-        if (stamp, revision) == (self._stamp, self._revision) and not self._unread:
+        if (stamp, revision) == (self._stamp, self._revision) and not self._is_behind:
             return
         if revision != self._revision:
             links, marked = saved.links_from(library), saved.marked_sessions(library)
@@ -64,9 +64,10 @@ class Register:
             self._marked = marked
         states = library.session_states(self._scope)
         for gone in self._read_at.keys() - states.keys():
-            self._put(gone, [])
+            self._replace(gone, [])
             del self._read_at[gone]
-        self._read([key for key, state in states.items() if self._read_at.get(key) != state.stamp])
+        outdated = {key: state.stamp for key, state in states.items() if self._read_at.get(key) != state.stamp}
+        self._read(outdated, _TURNS_READ_ON_REQUEST if (stamp, revision) != (self._stamp, self._revision) else 0)
         self._stamp, self._revision = stamp, revision
 
     def shown(self, entry: Entry) -> Decision | None:
@@ -81,27 +82,30 @@ class Register:
         """The inverse document frequency, as if the collection were never tiny."""
         return math.log(1 + (self.size + 20) / (len(self.postings.get(term, ())) + 1))
 
-    def _read(self, keys: list[int]) -> None:
-        sessions, cached = self._library.sessions_by_key(keys), saved_findings(self._library, keys)
-        allowance, self._unread = _TURNS_READ_ON_REQUEST, []
-        for session in filter(None, map(sessions.get, keys)):
-            stamp, findings = cached.get(session.key, (0, []))
-            if stamp != session.stamp and allowance > 0:
+    def _read(self, stamps: dict[int, int], allowance: int) -> None:
+        """`stamps` are the sessions' current ones, newest first, and `allowance` is how many turns may be extracted."""
+        library, extracted = self._library, saved_stamps(self._library)
+        for key in [key for key, stamp in stamps.items() if extracted.get(key) != stamp]:
+            if allowance <= 0:
+                break
+            if session := library.sessions_by_key([key]).get(key):
                 allowance -= session.turn_count
-                stamp, findings = session.stamp, findings_of(self._library, session)
-            self._unread += [session.key] if stamp != session.stamp else []
-            if self._read_at.get(session.key) != stamp:
-                self._read_at[session.key] = stamp
-                self._put(session.key, self._entries(session, findings))
+                self._put(session, session.stamp, findings_of(library, session))
+        keys = [key for key in stamps if extracted.get(key, -1) > self._read_at.get(key, -1)]
+        sessions = library.sessions_by_key(keys)
+        for key, (stamp, findings) in saved_findings(library, sessions).items():
+            self._put(sessions[key], stamp, findings)
+        self._is_behind = any(self._read_at.get(key, -1) < stamp for key, stamp in stamps.items())
 
-    def _entries(self, session: Session, findings: list[Finding]) -> list[Entry]:
+    def _put(self, session: Session, stamp: int, findings: list[Finding]) -> None:
         if session.key in self._marked:
             findings = marks.with_marks(self._library, session, findings)
         title_terms = terms_of(session.title) if findings else frozenset()
-        return [Entry(session, group[0], title_terms) for group in folded(findings)]
+        self._read_at[session.key] = stamp
+        self._replace(session.key, [Entry(session, group[0], title_terms) for group in folded(findings)])
 
-    def _put(self, key: int, entries: Iterable[Entry]) -> None:
-        old, new = self.by_session.pop(key, []), list(entries)
+    def _replace(self, key: int, new: list[Entry]) -> None:
+        old = self.by_session.pop(key, [])
         for index, terms in ((self.postings, Entry.all_terms), (self.refusers, Entry.refused_terms)):
             for entry in old:
                 for term in terms(entry):

@@ -11,6 +11,7 @@ _RESTATED_ELSEWHERE = 0.75
 _SAME_MEANING, _SAME_SUBJECT, _OTHER_SUBJECT = 0.7, 0.6, 0.35
 _SAME_QUESTION = 0.6
 _PARAPHRASED = 0.65
+_TERMS_THAT_NAME_A_SUBJECT = 3
 _RECENT = 100
 
 
@@ -46,7 +47,7 @@ def reverses(earlier: Finding, later: Finding, cosine: float | None = None) -> b
         return False
     one, other = earlier.terms - disputed, later.terms - disputed
     shares_subject = len(one & other) >= 2 and overlap(one, other) >= 0.3
-    return shares_subject or (cosine or 0) >= _SAME_SUBJECT
+    return shares_subject or len(disputed) >= _TERMS_THAT_NAME_A_SUBJECT or (cosine or 0) >= _SAME_SUBJECT
 
 
 def _disputed(refuser: Finding, chooser: Finding) -> Terms | None:

@@ -4,7 +4,7 @@ import re
 
 from backstory.decisions import upkeep
 from backstory.decisions.catalog import Decisions
-from backstory.decisions.extraction import selected_decision
+from backstory.decisions.parts import quoted_decision
 from backstory.errors import BadRequestError
 from backstory.library.decisions import save_mark
 from backstory.model import Decision, Mark, Session, Turn
@@ -27,7 +27,7 @@ def mark_selection(decisions: Decisions, session: Session, turn: Turn, selected:
     start, end = offsets[first], offsets[first + len(wanted) - 1] + 1
     start -= selected.lstrip().startswith("`") and turn.text.endswith("`", 0, start)
     end += selected.rstrip().endswith("`") and turn.text.startswith("`", end)
-    decision = selected_decision(session, turn, start, end)
+    decision = quoted_decision(session, turn, start, end)
     save_mark(decisions.library, decision, Mark.CONFIRMED)
     decisions.register.refresh()
     upkeep.relink(decisions, session)

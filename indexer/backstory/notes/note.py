@@ -81,7 +81,7 @@ class Note:
             before = "" if text[-1].isspace() else " "
         elif self.kinds[last] is not Line.BLANK:
             before = f"\n\n{indent}"
-        elif last and self.kinds[last - 1] is not Line.BLANK:
+        elif (last and self.kinds[last - 1] is not Line.BLANK) or len(text) > len(indent):
             before = f"\n{indent}"
         else:
             before = indent[len(text) :]

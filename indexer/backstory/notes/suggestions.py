@@ -1,6 +1,7 @@
 """What is worth inserting at a place."""
 
 from collections.abc import Collection, Iterable
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -17,7 +18,7 @@ _MOST_DECISIONS, _MOST_PASSAGES, _CONSIDERED = 2, 4, 20
 _LEAST_FOR_A_PASSAGE = 0.3
 _NEARLY_AS_RELEVANT, _BEYOND_DOUBT = 0.97, 0.85
 _LEAST_WITH_SUPPORT = 0.4
-"""For a decision that something else speaks for: its session is the best hit, or it concerns the open file."""
+"""For a decision that is from the session that matches best."""
 
 
 class Suggestions(Struct, frozen=True):
@@ -47,8 +48,8 @@ def for_a_note(decisions: Decisions, topic: str, cited: Collection[Citation]) ->
 
 def for_code(decisions: Decisions, topic: str, path: str, cited: Collection[Citation]) -> list[DecisionHit]:
     """`path` is relative to the checkout."""
-    hits = decisions.search(topic, _CONSIDERED)
-    here = [hit for hit in hits if path in hit.decision.files and hit.relevance >= _LEAST_WITH_SUPPORT]
+    hits = decisions.search(f"{topic} {PurePosixPath(path).stem} ", _CONSIDERED)
+    here = [hit for hit in hits if path in hit.decision.files]
     return _current_ones(decisions, [*here, *(hit for hit in hits if hit.relevance >= LIKELY)], cited)[:_MOST_DECISIONS]
 
 

@@ -1,0 +1,43 @@
+"""Answers to multiple-choice questions, the surest decisions there are."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from backstory.decisions import evidence, language, parts
+from backstory.decisions.evidence import Sign
+from backstory.decisions.outline import sentences
+from backstory.decisions.statements import LONGEST_QUOTE
+from backstory.model import Choice, Decision, Session, Turn, Verdict
+
+_DECLINING_ANSWER = re.compile(r"(?:no|none|neither|don'?t|do not|skip)\b", re.IGNORECASE)
+
+
+def answered_questions(session: Session, turn: Turn) -> Iterator[Decision]:
+    end = 0
+    for choice in turn.choices:
+        start = turn.text.find(choice.question, end)
+        answer = turn.text.find(choice.answer, start + len(choice.question))
+        if start < 0 or answer < 0 or _is_procedure(choice):
+            continue
+        end = answer + len(choice.answer.rstrip())
+        yield replace(
+            parts.quoted_decision(session, turn, min(max(start, end - LONGEST_QUOTE), answer), end),
+            kind=Verdict.REJECTED if _DECLINING_ANSWER.match(choice.answer) else Verdict.CHOSEN,
+            confidence=evidence.confidence({Sign.ANSWER}),
+            evidence=evidence.phrases({Sign.ANSWER}),
+            reason="" if choice.reason.strip() == choice.answer.strip() else choice.reason,
+            alternative=parts.BETWEEN_ALTERNATIVES.join(choice.alternatives),
+        )
+
+
+def _is_procedure(choice: Choice) -> bool:
+    """Leave to go on, or what to do with the branch, decides nothing about the project."""
+    question, answer = language.plain(choice.question), language.plain(choice.answer)
+    proposes_nothing = all(question[span.end - 1] == "?" for span in sentences(question, 0, len(question)))
+    is_go_ahead = language.GO_AHEAD.search(question) and language.ASSENT.match(answer)
+    return bool(
+        language.VERSION_CONTROL.match(answer)
+        or (is_go_ahead and (proposes_nothing or language.HOUSEKEEPING.search(question)))
+    )
