@@ -89,6 +89,12 @@ def test_a_decision_repeated_in_another_session_is_listed_once(box):
     assert (newest.quote, repeated.session) == (NO_REDIS, again.session)
 
 
+def test_statements_that_differ_only_in_a_name_are_not_folded(box):
+    for name in ("zstd", "zlib"):
+        box.session(f"Let's use `{name}` for the nightly backup archives instead of `xz`, because it is much faster.")
+    assert len(settled(box, vectors=True).decisions.all()) == 2
+
+
 def test_marks_overrule_what_was_inferred_and_can_be_taken_back(box):
     box.session(EIGHT)
     box.session(EIGHTY)

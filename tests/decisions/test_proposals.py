@@ -53,3 +53,12 @@ def test_a_rejection_that_is_cited_dismissed_or_superseded_is_not_raised(box):
     for mark, count in ((Mark.DISMISSED, 0), (Mark.SUPERSEDED, 0), (Mark.CONFIRMED, 1)):
         history.decisions.mark(rejection.id, mark)
         assert len(hints(history, proposal)) == count
+
+
+def test_what_an_agent_passed_over_by_itself_is_raised_only_once_confirmed(box):
+    box.session("Make it durable.", "I'll keep the job queue in SQLite instead of Redis, because it needs no server.")
+    history, proposal = settled(box, vectors=True), "We could move the job queue to Redis."
+    (decision,) = history.decisions.all()
+    assert hints(history, proposal) == []
+    history.decisions.mark(decision.id, Mark.CONFIRMED)
+    assert len(hints(history, proposal)) == 1

@@ -28,6 +28,11 @@ _NOISE = 0.15
 _CANDIDATES = 100
 
 
+class UnknownDecisionError(BadRequestError):
+    def __init__(self, id: DecisionId) -> None:
+        super().__init__(f"Your library has no decision {id.quote_hash} in session {id.session}.")
+
+
 class DecisionHit(Struct, frozen=True):
     decision: Decision
     session: Session
@@ -96,7 +101,7 @@ class Decisions:
     def mark(self, id: DecisionId, mark: Mark) -> None:
         found = self._with_representative(id)
         if found is None:
-            raise BadRequestError(f"Your library has no decision {id.quote_hash} in session {id.session}.")
+            raise UnknownDecisionError(id)
         save_mark(self.library, found[1], mark)
 
     def session_of(self, decision: Decision) -> Session:

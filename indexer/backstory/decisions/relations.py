@@ -1,8 +1,9 @@
 """Whether one decision restates or reverses another. A missed link costs less than a false one."""
 
+import re
 from collections.abc import Iterable
 
-from backstory.decisions.terms import Finding, Terms, overlap
+from backstory.decisions.terms import Finding, Terms, chosen_text, overlap
 from backstory.library.decisions import Relation
 from backstory.model import Mark
 
@@ -12,6 +13,7 @@ _SAME_MEANING, _SAME_SUBJECT, _OTHER_SUBJECT = 0.7, 0.6, 0.35
 _SAME_QUESTION = 0.6
 _PARAPHRASED = 0.65
 _TERMS_THAT_NAME_A_SUBJECT = 3
+_CODE = re.compile(r"`[^`\n]+`")
 _RECENT = 100
 
 
@@ -62,9 +64,11 @@ def _disputed(refuser: Finding, chooser: Finding) -> Terms | None:
 
 
 def _agree(one: Finding, other: Finding) -> bool:
-    """Two statements may differ in nothing but a figure or an answer."""
+    """Two statements may differ in nothing but a figure, a name in code or an answer."""
     figures = [{term for term in finding.chosen if term.isdigit()} for finding in (one, other)]
-    if one.decision.kind is not other.decision.kind or (all(figures) and figures[0] != figures[1]):
+    names = [set(_CODE.findall(chosen_text(finding.decision))) for finding in (one, other)]
+    differ = (all(figures) and figures[0] != figures[1]) or (all(names) and names[0].isdisjoint(names[1]))
+    if differ or one.decision.kind is not other.decision.kind:
         return False
     if one.is_answer and other.is_answer:
         return one.chosen == other.chosen

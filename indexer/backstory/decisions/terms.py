@@ -5,7 +5,8 @@ from typing import Self
 from msgspec import Struct
 
 from backstory.decisions import parts
-from backstory.model import Decider, Decision, Verdict
+from backstory.decisions.evidence import Sign
+from backstory.model import Decider, Decision, Mark, Verdict
 from backstory.search.analysis import STOP_WORDS, stem, tokens
 
 Terms = frozenset[str]
@@ -65,8 +66,10 @@ def chosen_text(decision: Decision) -> str:
 
 
 def is_deliberate_refusal(decision: Decision) -> bool:
-    """An agent's bare "X instead of Y" mostly tells what the code did before, and rules nothing out."""
-    return bool(decision.alternative) and (decision.by is Decider.USER or bool(decision.reason))
+    """One that the user stands behind. What an agent passes over on its way rules nothing out."""
+    is_argued_in_a_plan = Sign.APPROVED.phrase in decision.evidence and Sign.REASON.phrase in decision.evidence
+    is_the_users = decision.by is Decider.USER or decision.mark is Mark.CONFIRMED
+    return bool(decision.alternative) and (is_the_users or is_argued_in_a_plan)
 
 
 def refused_text(decision: Decision) -> str:

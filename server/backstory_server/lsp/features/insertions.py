@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 from msgspec import Struct
 
-from backstory.decisions.catalog import DecisionHit
-from backstory.errors import BadRequestError
+from backstory.decisions.catalog import DecisionHit, UnknownDecisionError
 from backstory.library.touches import project_file
 from backstory.model import DecisionId
 from backstory.notes import suggestions
@@ -65,9 +64,10 @@ def insertion(context: Context, params: InsertionParams) -> types.WorkspaceEdit:
 
 def decision_insertion(context: Context, params: DecisionInsertionParams) -> types.WorkspaceEdit:
     decisions = context.history.decisions
-    decision = decisions.find(DecisionId(params.session, params.turn, params.quote_hash))
+    id = DecisionId(params.session, params.turn, params.quote_hash)
+    decision = decisions.find(id)
     if decision is None:
-        raise BadRequestError(f"Your library has no decision {params.quote_hash} in session {params.session}.")
+        raise UnknownDecisionError(id)
     line, _ = context.document.point(params.position.as_lsp())
     return writing.decision_edit(context.document, line, decisions.session_of(decision), decision, params.form)
 
