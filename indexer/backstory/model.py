@@ -189,7 +189,7 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     files: tuple[str, ...] = ()
     """Relative to the checkout."""
     is_declined_suggestion: bool = False
-    """The quote is the agent's suggestion, since the user's refusal did not name it."""
+    """The quote is the idea itself, which a bare "no" or a heading turned down."""
     mark: Mark = Mark.NONE
     superseded_by: DecisionId | None = None
 

@@ -2,8 +2,8 @@
 
 from backstory.history import History
 from backstory.model import Decider, Decision, Mark, Verdict
-from backstory.notes.log import full_record
-from backstory.text import iso_time
+from backstory.notes.log import full_record, headline
+from backstory.text import iso_time, one_line
 from backstory_server.rows import SessionRow
 
 
@@ -12,6 +12,8 @@ class DecisionRow(SessionRow):
     quote_hash: str
     start: int
     quote: str
+    headline: str
+    """For a list, in which a declined suggestion must not read as a decision."""
     kind: Verdict
     confidence: float
     evidence: tuple[str, ...]
@@ -41,6 +43,7 @@ def decision_row(history: History, decision: Decision) -> DecisionRow:
         quote_hash=decision.quote_hash,
         start=decision.start,
         quote=decision.quote,
+        headline=one_line(headline(decision)),
         kind=decision.kind,
         confidence=decision.confidence,
         evidence=decision.evidence,

@@ -56,6 +56,15 @@ def test_a_shared_word_or_an_agreement_does_not(box, earlier, later, vectors):
     assert superseded(history) == {}
 
 
+def test_removing_what_was_added_supersedes_although_the_words_are_nearly_the_same(box):
+    added, removed = (
+        f"We decided to {verb} the tracking pixel in all order confirmation emails." for verb in ("add", "drop")
+    )
+    box.session(added)
+    box.session(removed)
+    assert superseded(settled(box, vectors=True)) == {added: removed}
+
+
 def test_another_answer_to_the_same_question_supersedes(box):
     for answer in ("Weekly", "Daily"):
         box.session("Go on.").ask("How often should digest emails go out?", {"Weekly": "", "Daily": ""}, answer)

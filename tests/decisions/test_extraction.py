@@ -57,6 +57,14 @@ def test_a_plan_gives_its_reasoned_bullets_and_not_its_steps_or_checks(box):
     assert format.quote == "**Format**: Plain CSV with a header row"
 
 
+def test_an_alternative_that_a_plan_rules_out_is_a_rejection(box):
+    session = box.session()
+    session.plan("# Plan\n\n## Alternatives considered\n\n- A nightly cron job, because it would be a day late")
+    (decision,) = found(box, session)
+    assert (decision.kind, decision.alternative) == ("rejected", "A nightly cron job")
+    assert decision.is_declined_suggestion
+
+
 @pytest.mark.parametrize(("is_refused", "count"), [(False, 1), (True, 0)])
 def test_a_proposed_plan_counts_only_if_approved(box, is_refused, count):
     session, plan = box.session("Plan the export."), {"plan": "- Stream rows instead of building a list"}

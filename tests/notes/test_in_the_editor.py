@@ -86,6 +86,9 @@ def test_the_samples_notes_get_decisions_first_then_passages_and_nothing_off_top
         assert "overflow" in json.dumps(offered("## Long URLs in the attempts table\n\n", 2)[0]["edit"])
         assert offered("## How to bake sourdough bread\n\n", 2) == []
 
+        idea = editor.open("idea.md", "Let's store the pending queue in Redis.\n", "markdown")
+        assert "don't use Redis" in eventually(lambda: diagnostics(editor, idea))[0]["message"]
+
         code = "MAX_ATTEMPTS = 80\n"
         assert offered(code, 0, "courier/retry.py", "python", triggerKind=2) == []
         (comment,) = (each for each in offered(code, 0, "courier/retry.py", "python") if "edit" in each)

@@ -25,6 +25,7 @@ class Sign(Enum):
     DECLINED = ("the user declined the suggestion", 3.5)
     ACTED_ON = ("an edit followed", 0.5)
     LISTED = ("listed as a decision", 2.5)
+    RULED_OUT = ("listed as ruled out", 1.5)
     REMEDY = ("the remedy for a stated problem", 2.0)
     CONTRAST = ("names the alternative", 2.0)
     CHANGE = ("replaces something", 1.0)
@@ -106,11 +107,12 @@ def signs_of_place(block: Block, opening: str) -> set[Sign]:
         return {Sign.LISTED}
     if language.REMEDY_TITLE.match(label) or (language.REMEDY_TITLE.match(title) and block.number == 0):
         return {Sign.REMEDY}
-    return {Sign.REFUSAL} if language.REFUSALS_TITLE.search(title) else set()
+    return {Sign.RULED_OUT} if language.REFUSALS_TITLE.search(title) else set()
 
 
 def signs_of_section(block: Block) -> set[Sign]:
-    titles = [title.lower() for title in block.headings[-2:]][len(block.headings) == 2 :]
+    # The outermost of several headings is the title, which may well be "Fix the tests".
+    titles = [title.lower() for title in block.headings[1:] or block.headings]
     if any(language.CHECKS_TITLE.search(title) for title in titles):
         return {Sign.CHECK}
     return {Sign.DESCRIPTION} if any(language.DIAGNOSIS_TITLE.search(title) for title in titles) else set()

@@ -56,22 +56,21 @@ def decisions_in(session: Session, root: str, turns: Sequence[Turn], number: int
         elif sequel.reply and Sign.ACCEPTED in signs:
             decision = replace(decision, by=Decider.USER)
             edited = Sequel.of(following[following.index(sequel.reply) + 1 :]).edited
+        elif Sign.RULED_OUT in signs and decision.kind is Verdict.CHOSEN:
+            decision = _turned_down(decision)
         elif Sign.USER in signs and decision.kind is Verdict.REJECTED:
             decision = _with_what_was_refused(decision, before)
         yield _with_files(decision, " ".join(statement.headings[-1:]), edited, root)
 
 
 def _declined(suggestion: Decision, reply: Turn) -> Decision:
-    proposal = parts.suggested_in(suggestion.quote)
     reason = shorten(reply.text, LONGEST_QUOTE) if evidence.is_statement(reply.text) else ""
-    return replace(
-        suggestion,
-        kind=Verdict.REJECTED,
-        by=Decider.USER,
-        reason=reason,
-        alternative=proposal,
-        is_declined_suggestion=True,
-    )
+    return replace(_turned_down(suggestion), by=Decider.USER, reason=reason)
+
+
+def _turned_down(suggestion: Decision) -> Decision:
+    alternative = parts.suggested_in(suggestion.quote)
+    return replace(suggestion, kind=Verdict.REJECTED, alternative=alternative, is_declined_suggestion=True)
 
 
 def _with_what_was_refused(refusal: Decision, before: Turn | None) -> Decision:

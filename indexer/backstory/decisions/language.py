@@ -34,7 +34,8 @@ WEAK_CONTRAST = _any(r"""
     | \b(?:switch|mov|migrat|convert|chang)\w*~[^.;]{0,60}?\bfrom~[^.;]{1,60}?~(?:to|→)~
 """)
 REASON = _any(r"""
-    \b(?:because|since(?!~(?:then|last|yesterday|\d))|so~that|given~that|due~to|(?<=[,;]~)otherwise|in~order~to|as~(?:we|it|they|this)\b
+    \b(?:because|since(?!~(?:then|last|yesterday|\d))|so~that|given~that|due~to|(?<=[,;]~)otherwise
+    | in~order~to|as~(?:we|it|they|this)\b
     | (?:to|which|that~way~we)~
       (?:avoid|prevent|keep|save|reduce|allow|preserve|minimi[sz]e|maintain|simplify|guarantee|stay|protect)s?
     | (?:avoiding|preventing|ensuring|preserving|keeping)
@@ -42,10 +43,11 @@ REASON = _any(r"""
       | performance|readability|security|speed|reliability|portability)
     | (?:reason|rationale|why)\s*:)
 """)
-WEAK_REASON = _any(r"\bso~(?:the|it|we|they|you|a|an|users?|each|all|no)\b | ~[—–]~|~--~ | \b(?:matching|to~ensure)\b")
+WEAK_REASON = _any(r"~so~(?:the|it|we|they|you|a|an|users?|each|all|no)\b | ~[—–]~|~--~ | \b(?:matching|to~ensure)\b")
 JUSTIFICATION = _any(r"""
     ^\W*(?:this|that|it|these|they|which)(?:~\w+)??~
-    (?:way|ensures?|avoids?|prevents?|keeps?|allows?|lets|makes?|gives?|fits?|saves?|reduces?|preserves?|eliminates?|removes?|means|matches|will)\b
+    (?:way|ensures?|avoids?|prevents?|keeps?|allows?|lets|makes?|gives?|fits?|saves?|reduces?
+      | preserves?|eliminates?|removes?|means|matches|will)\b
     | ^\W*(?:this|that|it)(?:~is|'s)~ | ^\W*(?:reason|rationale|why|because|otherwise)\b
 """)
 COMMITMENT = _any(rf"""
@@ -79,7 +81,8 @@ REFUSAL = _any(rf"""
 """)
 OMISSION = _any(r"^\W*no~(?!changes?\b|other\b|new~files?\b|[^.]*\b(?:yet|exists?|found)\b)(?=\w) | :\s+no\b")
 RECOMMENDATION = _any(r"""
-    \b(?:i(?:'d|~would)?~(?:recommend|suggest|propose|go~with)|my~(?:recommendation|suggestion|pick)|recommend(?:ation|ed)\s*:
+    \b(?:i(?:'d|~would)?~(?:recommend|suggest|propose|go~with)|my~(?:recommendation|suggestion|pick)
+    | recommend(?:ation|ed)\s*:
     | (?:best|better|simplest|cleanest|right)~(?:option|approach|fix|way|choice)~(?:here~)?(?:is|would))
 """)
 ASSENT = _any(r"""
@@ -95,8 +98,8 @@ DECLINE = _any(r"""
     (?=\s*$|\s*[,.!;:—-]|~thanks|~need|~do~that)
 """)
 HEDGE = _any(r"""
-    \b(?:maybe|perhaps|might|could|possibly|i~wonder|what~if|not~sure|whether|either|alternatively|optionally|consider|tbd
-    | one~option|another~option|option~[a-d1-4]|if~(?:we|you|i)\b|would)\b
+    \b(?:maybe|perhaps|might|could|possibly|i~wonder|what~if|not~sure|whether|either|alternatively
+    | optionally|consider|tbd|one~option|another~option|option~[a-d1-4]|if~(?:we|you|i)\b|would)\b
 """)
 NARRATION = _any(r"""
     \b(?:let~me|i'll|i~will|i~need~to|let's|i~should|i'm~going~to|i'm)~(?:\w+~){0,2}?
@@ -137,11 +140,10 @@ VERSION_CONTROL = _any(r"""
     | (?:create|open)~(?:a~)?(?:pr|pull~request|(?:new~)?branch|worktree))\b
 """)
 DECISIONS_TITLE = _any(r"\b(?:decisions?|decided|trade-?offs?|rationale|design~choices?|key~choices?)\b")
-REFUSALS_TITLE = _any(r"""
-    \b(?:non-?goals?|out~of~scope|rejected|alternatives~considered|not~(?:doing|changing|included)|won'?t~do|why~not|does~not)\b
-""")
+REFUSALS_TITLE = _any(r"\b(?:non-?goals?|out~of~scope|rejected|alternatives~considered|not~doing|won'?t~do)\b")
 REMEDY_TITLE = _any(r"""
-    ^\W*(?:the~|proposed~|recommended~|chosen~|our~)?(?:approach|solution|fix|goal|strategy|design|recommendation|resolution)\W*(?:$|:)
+    ^\W*(?:the~|proposed~|recommended~|chosen~|our~)?
+    (?:approach|solution|fix|goal|strategy|design|recommendation|resolution)\W*(?:$|:)
 """)
 BACKGROUND_TITLE = _any(r"^\W*(?:the~)?(?:context|background|problem|motivation|overview|summary|why)\b")
 DIAGNOSIS_TITLE = _any(r"\b(?:root~causes?|current~(?:state|behaviou?r)|findings|analysis|options?|pros|cons)\b")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from backstory.decisions.terms import Finding, Terms, chosen_text, overlap
+from backstory.decisions.terms import Finding, Terms, chosen_text, overlap, terms_of
 from backstory.library.decisions import Relation
 from backstory.model import Mark
 
@@ -14,6 +14,7 @@ _SAME_QUESTION = 0.6
 _PARAPHRASED = 0.65
 _TERMS_THAT_NAME_A_SUBJECT = 3
 _CODE = re.compile(r"`[^`\n]+`")
+_ADDING, _REMOVING = terms_of("add enable show include restore"), terms_of("remove drop delete disable hide exclude")
 _RECENT = 100
 
 
@@ -35,7 +36,11 @@ def relation(earlier: Finding, later: Finding, cosine: float | None) -> Relation
         return Relation.REVERSES
     shared = len(earlier.terms & later.terms) / max(len(earlier.terms | later.terms), 1)
     is_paraphrase = (cosine or 0) >= _SAME_MEANING and overlap(earlier.terms, later.terms) >= _PARAPHRASED
-    if not (shared >= _RESTATED_ELSEWHERE or is_paraphrase) or not _agree(earlier, later):
+    if shared < _RESTATED_ELSEWHERE and not is_paraphrase:
+        return None
+    if _undoes(earlier, later):
+        return Relation.REVERSES
+    if not _agree(earlier, later):
         return None
     return Relation.ECHOES if earlier.decision.confidence > later.decision.confidence else Relation.RESTATES
 
@@ -63,12 +68,18 @@ def _disputed(refuser: Finding, chooser: Finding) -> Terms | None:
     return next((terms for terms in refuser.refused if terms <= chooser.chosen and terms.isdisjoint(agreed)), None)
 
 
+def _undoes(one: Finding, other: Finding) -> bool:
+    """Of two statements that are otherwise alike, one only adds and the other only removes."""
+    verbs = {(bool(each.chosen & _ADDING), bool(each.chosen & _REMOVING)) for each in (one, other)}
+    return verbs == {(True, False), (False, True)}
+
+
 def _agree(one: Finding, other: Finding) -> bool:
     """Two statements may differ in nothing but a figure, a name in code or an answer."""
     figures = [{term for term in finding.chosen if term.isdigit()} for finding in (one, other)]
     names = [set(_CODE.findall(chosen_text(finding.decision))) for finding in (one, other)]
     differ = (all(figures) and figures[0] != figures[1]) or (all(names) and names[0].isdisjoint(names[1]))
-    if differ or one.decision.kind is not other.decision.kind:
+    if differ or _undoes(one, other) or one.decision.kind is not other.decision.kind:
         return False
     if one.is_answer and other.is_answer:
         return one.chosen == other.chosen
@@ -82,11 +93,8 @@ def _repeats(old: Finding, new: Finding) -> bool:
     one, other = old.decision, new.decision
     if one.mark is not Mark.NONE and other.mark is not Mark.NONE:
         return False
-    if (
-        one.turn == other.turn
-        and other.start < one.start + len(one.quote)
-        and one.start < other.start + len(other.quote)
-    ):
+    overlaps = other.start < one.start + len(one.quote) and one.start < other.start + len(other.quote)
+    if overlaps and one.turn == other.turn:
         return True
     if old.is_answer and new.is_answer and overlap(old.terms, new.terms) < _RESTATED_ELSEWHERE:
         return False

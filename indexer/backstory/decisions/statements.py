@@ -67,7 +67,7 @@ class _Passage:
         leans_back = self.plain[number].startswith(("this ", "these ", "that ", "it ", "instead,"))
         if number and (leans_back or self._answers_a_problem(number)) and self._fits(number - 1, last):
             first -= 1
-        wanted = len(self._spans) - 1 if Sign.LISTED in signs else number
+        wanted = len(self._spans) - 1 if signs & {Sign.LISTED, Sign.RULED_OUT} else number
         wanted = max(wanted, number + (self._is_justified(number) or self._is_curt_refusal(number, signs)))
         while last < wanted and self._fits(first, last + 1):
             last += 1

@@ -1,5 +1,6 @@
 """The indexer's share: extract the decisions of every session, and link those that restate or reverse others."""
 
+import heapq
 from collections import Counter
 from collections.abc import Callable, Iterator
 
@@ -62,7 +63,9 @@ def relink(decisions: Decisions, session: Session, *steps: str) -> None:
 def _links(decisions: Decisions, entry: Entry) -> Iterator[Link]:
     postings = (decisions.register.postings[term] for term in entry.finding.terms)
     shared = Counter(other for holders in postings if len(holders) <= _COMMON for other in holders)
-    neighbours = [other for other, _ in shared.most_common(_NEIGHBOURS) if other is not entry]
+    neighbours = heapq.nlargest(
+        _NEIGHBOURS, shared.keys() - {entry}, lambda other: (shared[other], other.finding.decision.time)
+    )
     vector = decisions.meanings.vector(entry)
     cosines = {} if vector is None else decisions.meanings.cosines(vector, neighbours)
     for other in neighbours:

@@ -77,4 +77,4 @@ def _print(history: History, decision: Decision) -> None:
     state = decision.mark if decision.mark is not Mark.NONE else "seems superseded" * decision.is_superseded
     facts = (f"{decision.kind} by {decision.by}", state, decision.quote_hash)
     print_session(history.decisions.session_of(decision), *facts, time=decision.time)
-    print_detail(decision.statement)
+    print_detail("Declined: " * decision.is_declined_suggestion + decision.statement)
