@@ -72,7 +72,7 @@ export class Actions {
     await this.connection.ask("markDecision", { ...decisionId(decision), mark });
     if (mark !== "dismissed") return;
     // A dismissed decision leaves every list, so this is the only way back.
-    offer(vscode.window.showInformationMessage, `Dismissed “${plain(decision.quote, 60)}”`, {
+    offer(vscode.window.showInformationMessage, `Dismissed “${plain(decision.headline, 60)}”`, {
       Undo: ["backstory.restoreMark", { row: decision }],
     });
   }

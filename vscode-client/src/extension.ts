@@ -31,7 +31,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Backstory", { log: true });
   const connection = (running = new Connection(log));
   const environment = new PrivateEnvironment(context.globalStorageUri.fsPath, context.asAbsolutePath("dist"), log);
-  const launcher = new Launcher(connection, environment);
+  const launcher = new Launcher(connection, environment, log);
   const workplace = new Workplace();
   context.subscriptions.push(
     connection,

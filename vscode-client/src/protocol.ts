@@ -75,6 +75,7 @@ export type Mark = "confirmed" | "dismissed" | "superseded" | "none";
 
 export interface DecisionRow extends SessionRow, DecisionId {
   turn: string;
+  headline: string;
   quote: string;
   kind: "chosen" | "rejected";
   reason: string;

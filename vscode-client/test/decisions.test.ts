@@ -49,6 +49,15 @@ test("a quick fix replaces a superseded decision with the current one", async ({
   expect(await code.text()).not.toContain("backstory:7b2e9d40");
 });
 
+test("a note that proposes something rejected gets a hint", async ({ code }) => {
+  await code.openFile("NOTES.md");
+  await code.press("Control+End", "Enter");
+  await code.type("Let's store the pending queue in Redis.");
+  await code.press("Control+ArrowLeft", "ArrowLeft");
+  await code.showHover("This was turned down");
+  await expect(code.hoverCard).toContainText("don't use Redis");
+});
+
 test("[[why completes decisions in a note", async ({ code }) => {
   await code.openFile("NOTES.md");
   await code.press("Control+End");

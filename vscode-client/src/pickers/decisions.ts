@@ -27,5 +27,5 @@ export async function insertDecision(connection: Connection, actions: Actions): 
 
 function item(row: DecisionRow): Item<DecisionRow> {
   const { word, icon } = standing(row);
-  return { row, label: `$(${icon}) ${plain(row.quote)}`, detail: facts(word, day(row.date), row.title) };
+  return { row, label: `$(${icon}) ${plain(row.headline)}`, detail: facts(word, day(row.date), row.title) };
 }

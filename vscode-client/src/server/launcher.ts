@@ -15,6 +15,7 @@ export class Launcher {
   constructor(
     private readonly connection: Connection,
     private readonly environment: PrivateEnvironment,
+    private readonly log: vscode.LogOutputChannel,
   ) {}
 
   restart(): Promise<void> {
@@ -23,13 +24,13 @@ export class Launcher {
 
   setUp(): Promise<void> {
     return this.inTurn(async () => {
-      if (await this.environment.program()) await this.start();
-      else if (await this.install()) await this.start();
+      if ((await this.environment.program()) ?? (await this.install())) await this.start();
     });
   }
 
   private inTurn(work: () => Promise<void>): Promise<void> {
     return (this.queue = this.queue.then(work).catch(async (error: unknown) => {
+      this.log.error(String(error));
       await this.connection.stop("stopped");
       offer(vscode.window.showErrorMessage, `Backstory could not start. ${describe(error)}`, {
         "Show Log": ["backstory.showLog"],
@@ -70,6 +71,7 @@ export class Launcher {
       });
       return true;
     } catch (error) {
+      this.log.error(String(error));
       await this.connection.stop("missing");
       if (!stopping.signal.aborted) {
         offer(vscode.window.showErrorMessage, `Backstory's server could not be set up. ${describe(error)}`, {

@@ -69,16 +69,17 @@ function visitNode(row: VisitRow): Node {
 
 function decisionNode(row: DecisionRow): Node {
   const { word, icon } = standing(row);
+  const decider = row.by === "user" ? "you" : row.agentName;
   return rowNode(row, {
     id: `${row.session}#${row.turn}/${row.quoteHash}`,
-    label: row.quote,
+    label: row.headline,
     description: day(row.date),
     icon,
     tooltip: [
-      `${row.by === "user" ? "You" : row.agentName}: “${row.quote}”`,
+      `“${row.quote}”`,
       row.reason && `Reason: ${row.reason}`,
       row.alternative && `Passed over: ${row.alternative}`,
-      facts(word, row.mark === "confirmed" && "confirmed", day(row.date), row.title),
+      facts(row.superseded ? word : `${word} by ${decider}`, day(row.date), row.title),
     ],
     contextValue: row.mark === "none" ? "decision" : "decision.marked",
   });

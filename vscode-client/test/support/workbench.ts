@@ -192,9 +192,9 @@ export class Workbench {
     await expect(item).toBeHidden();
   }
 
-  /** Through the Settings editor, since code-server does not watch settings.json. */
+  /** Through the Settings editor, since code-server does not watch settings.json. Its machine is "remote". */
   async changeSetting(name: string, value: string | boolean): Promise<void> {
-    await this.quickOpen(">Preferences: Open User Settings", "Open User Settings");
+    await this.quickOpen(">Preferences: Open Remote Settings", "Open Remote Settings (127");
     await this.page.locator(".settings-header .monaco-editor").click();
     await this.press("Control+a");
     await this.page.keyboard.insertText(`@id:${name}`);
