@@ -51,7 +51,8 @@ _KEY_END = rf"(?:{_KEY_BREAK}+[A-Za-z0-9+/=]+{_KEY_BREAK}*-)"
 _ASSIGNMENT = r"[ \t]*(?::[ \t]*(?:str|string)[ \t]*=|:=|=>|[:=])[ \t]*"
 _PLACEHOLDER = re.compile(
     r"""^[$%<{\[(@#~/.*:!&\\-] | [{<]\w.*[}>] | \$\{ | ^(.)\1*$ | x{4} | \*{3} | \.{3} | … | ://
-    | (?i:redacted|placeholder|your[_-]|[_-]here$|^changeme$|^example|^dummy|^(my)?(pass(word|wd)?|pwd|secret|token)$)""",
+    | (?i:redacted|placeholder|your[_-]|[_-]here$|^changeme$|^example|^dummy)
+    | (?i:^(my)?(pass(word|wd)?|pwd|secret|token)$)""",
     re.VERBOSE,
 )
 _NAME_OR_EXPRESSION = re.compile(r"[A-Za-z_]+\d{0,2}(?:[.:/_?!-]+[A-Za-z_]*\d{0,2})*|[\d._-]+")

@@ -65,6 +65,7 @@ class Searcher:
         """Set it once the model is loaded. Until then searches use keywords alone."""
         self._keywords: KeywordScorer | None = None
         self._meaning = MeaningScorer(self.store)
+        self._last_quotable: tuple[Mask, tuple[Field, ...], Mask, NDArray[np.uint32]] | None = None
         self._health = (False, 0)
 
     def search(
@@ -82,9 +83,7 @@ class Searcher:
         """
         snapshot = self.index.snapshot()
         mask = eligible(self._library, snapshot, query)
-        shown = mask & np.isin(np.arange(len(Field)), [f for f in fields if f is not Field.TITLE])[snapshot.field]
-        latest = np.zeros(snapshot.session_slots, np.uint32)
-        np.maximum.at(latest, snapshot.session[shown], snapshot.time[shown].clip(min=1))
+        shown, latest = self._quotable(snapshot, mask, tuple(fields))
         if not query.text:
             return self._latest(snapshot, shown, latest, limit)
         words, fused = self._rank(snapshot, mask, query, method)
@@ -142,6 +141,15 @@ class Searcher:
         keywords = scorer.score(words) if method is Method.BOTH else None
         vector = _embedded(model, plain_words(corrected(query.text, words)))
         return words, ranking.fuse(snapshot, mask, keywords, meaning.score(vector))
+
+    def _quotable(self, snapshot: Snapshot, mask: Mask, fields: tuple[Field, ...]) -> tuple[Mask, NDArray[np.uint32]]:
+        """The passages that a hit may show, and by session key the time of the latest, or 0 if there is none."""
+        if self._last_quotable is None or self._last_quotable[0] is not mask or self._last_quotable[1] != fields:
+            is_wanted = np.isin(np.arange(len(Field)), [field for field in fields if field is not Field.TITLE])
+            shown, latest = mask & is_wanted[snapshot.field], np.zeros(snapshot.session_slots, np.uint32)
+            np.maximum.at(latest, snapshot.session[shown], snapshot.time[shown].clip(min=1))
+            self._last_quotable = mask, fields, shown, latest
+        return self._last_quotable[2:]
 
     def _scorer(self, snapshot: Snapshot, mask: Mask) -> KeywordScorer:
         if self._keywords is None or self._keywords.eligible is not mask:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
+import simsimd
 from numpy.typing import NDArray
 
 from backstory.config import Folders
@@ -16,7 +17,10 @@ from backstory.system import make_private_folder
 
 Vectors = NDArray[np.float32]
 
-_CHUNK = 256
+_LAYOUT = 1
+"""Raise it when rows are laid out differently."""
+_DENSE = 4
+"""Scanning this many rows in place costs about as much as gathering one."""
 _ERASURE_MARK = "erased."
 
 
@@ -25,7 +29,7 @@ class VectorStore:
 
     def __init__(self, folders: Folders, model: str) -> None:
         self._folders = folders
-        self._folder = folders.vectors / hashlib.sha256(model.encode()).hexdigest()[:16]
+        self._folder = folders.vectors / f"{hashlib.sha256(model.encode()).hexdigest()[:16]}-{_LAYOUT}"
         self._state: tuple[int, ...] = ()
         self._keys: NDArray[np.uint64] = np.zeros(0, np.uint64)
         self._runs: list[tuple[NDArray[np.uint64], NDArray[np.intp]]] = []
@@ -63,21 +67,19 @@ class VectorStore:
         return cast(Vectors, found["values"] * found["scale"][:, None])
 
     def similarities(self, rows: NDArray[np.intp], queries: Vectors) -> Vectors:
-        """A line of dot products per query. Working in chunks spares a float copy of the store."""
-        result = np.empty((len(queries), len(rows)), np.float32)
-        for first in range(0, len(rows), _CHUNK):
-            found = self._rows.take(rows[first : first + _CHUNK])
-            values = found["values"].astype(np.float32)
-            for line, query in zip(result, queries, strict=True):
-                line[first : first + _CHUNK] = (values @ query) * found["scale"]
-        return result
+        """A line of dot products per query, taken on the bytes as they lie, with no float copy of the store."""
+        if not len(rows):
+            return np.zeros((len(queries), 0), np.float32)
+        first, last = int(rows.min()), int(rows.max()) + 1
+        is_dense = last - first < _DENSE * len(rows)
+        scanned, asked = self._rows[first:last] if is_dense else self._rows.take(rows), _quantised(queries)
+        products = np.asarray(simsimd.cdist(asked["values"], scanned["values"], metric="dot", out_dtype="float32"))
+        products = products * scanned["scale"] * asked["scale"][:, None]
+        return cast(Vectors, products[:, rows - first] if is_dense else products)
 
     def add(self, hashes: Sequence[int], vectors: Vectors) -> None:
         make_private_folder(self._folder)
-        peaks = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)
-        dimensions = vectors.shape[1]
-        rows = np.zeros(len(vectors), _row_type(dimensions))
-        rows["values"], rows["scale"] = np.rint(vectors / peaks * 127), peaks[:, 0] / 127
+        rows, dimensions = _quantised(vectors), vectors.shape[1]
         with _writing(self._folders):
             self.refresh()
             if self.dimensions != dimensions:
@@ -155,7 +157,15 @@ def _writing(folders: Folders) -> AbstractContextManager[object]:
     return FileLock(folders.locks / "vector-store")
 
 
+def _quantised(vectors: Vectors) -> NDArray[np.void]:
+    peaks = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)
+    rows = np.zeros(len(vectors), _row_type(vectors.shape[1]))
+    rows["values"], rows["scale"] = np.rint(vectors / peaks * 127), peaks[:, 0] / 127
+    return rows
+
+
 def _row_type(dimensions: int) -> np.dtype[np.void]:
+    """The scale comes last, so that a row of which a crash left only the start reads as blank."""
     return np.dtype([("values", "i1", (dimensions,)), ("scale", "<f4")])
 
 

@@ -18,6 +18,7 @@ from backstory.transcripts.render import LINES_BEFORE_TEXT, render, turn_mark
 SUFFIX = ".backstory.md"
 _LAYOUT = 2
 """Raise it when transcripts are rendered differently, and they are written again."""
+_MOST_REMEMBERED = 2000
 _FOOTER = re.compile(r"<!-- \w+ \d+ \d+ session (\d+) -->\s*\Z")
 
 
@@ -30,6 +31,7 @@ class Location(Struct, frozen=True):
 class Transcripts:
     def __init__(self, folders: Folders, library: Library, decisions_of: Callable[[Session], list[Decision]]) -> None:
         self._root, self._library, self._decisions_of = folders.transcripts, library, decisions_of
+        self._located: dict[tuple[int, int, str | None], tuple[Location, int | None]] = {}
 
     def markdown(self, session: Session) -> str:
         summary = summary_markdown(summary_of(self._library, session), self._decisions_of(session))
@@ -37,12 +39,14 @@ class Transcripts:
 
     def locate(self, session: Session, turn_id: str | None = None) -> Location:
         """The line that opens a turn, or the top. The file is written first if it is missing or outdated."""
-        path, content = self._current(session)
-        mark, end = f"{turn_mark(turn_id or '')}\n".encode(), 0
-        while turn_id and (end := content.find(mark, end + 1)) >= 0:
-            if content[content.rfind(b"\n", 0, end) + 1] != ord(">"):
-                return Location(path, content.count(b"\n", 0, end))
-        return Location(path, 0)
+        key = (session.key, session.stamp, turn_id)
+        known = self._located.get(key)
+        if known is None or _modified(known[0].path) != known[1]:
+            if len(self._located) > _MOST_REMEMBERED:
+                self._located.clear()
+            location = self._find(session, turn_id)
+            known = self._located[key] = location, _modified(location.path)
+        return known[0]
 
     def locate_text(self, session: Session, turn: Turn, offset: int) -> Location:
         """The line that holds a character of a turn's text."""
@@ -64,6 +68,14 @@ class Transcripts:
     def folder_of(self, session_id: str) -> Path:
         return self._root / hashlib.sha256(session_id.encode()).hexdigest()[:12]
 
+    def _find(self, session: Session, turn_id: str | None) -> Location:
+        path, content = self._current(session)
+        mark, end = f"{turn_mark(turn_id or '')}\n".encode(), 0
+        while turn_id and (end := content.find(mark, end + 1)) >= 0:
+            if content[content.rfind(b"\n", 0, end) + 1] != ord(">"):
+                return Location(path, content.count(b"\n", 0, end))
+        return Location(path, 0)
+
     def _current(self, session: Session) -> tuple[Path, bytes]:
         path = self.folder_of(session.id) / f"{file_stem(session)}{SUFFIX}"
         footer = f"\n<!-- {self._library.identity} {_LAYOUT} {session.stamp} session {session.key} -->\n".encode()
@@ -84,6 +96,13 @@ class Transcripts:
 def file_stem(session: Session) -> str:
     slug = "-".join(re.findall(r"[^\W_]+", session.title.lower()))[:32].rstrip("-") or "session"
     return f"{slug}-{_file_id(session)}"
+
+
+def _modified(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return None
 
 
 def _file_id(session: Session) -> str:

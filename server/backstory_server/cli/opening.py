@@ -27,7 +27,7 @@ def caught_up(workspace: str, everything: bool = False, *, vectors: bool = False
         for problem in (*history.config.problems, *catch_up(history)):
             note(problem)
         if model:
-            use_vectors(history, model)
+            _use_vectors(history, model)
         yield history
 
 
@@ -45,14 +45,14 @@ def catch_up(history: History) -> list[str]:
 BUSY = "Another Backstory process is indexing; this answer covers what it has finished."
 
 
-def use_vectors(history: History, loading: Future[Embedder] | None = None) -> None:
+def _use_vectors(history: History, loading: Future[Embedder]) -> None:
     """Embed what is new if that is quick. `index` does the rest."""
-    if not is_enabled(history.config) or not len(history.searcher.index.snapshot()):
+    if not len(history.searcher.index.snapshot()):
         return
     with progress_bars() as report:
         indexer = Indexer(history, report)
         try:
-            model = history.searcher.embedder = loading.result() if loading else Embedder(history.config)
+            model = history.searcher.embedder = loading.result()
             if 0 < (missing := indexer.unembedded_count()) <= _QUICKLY_EMBEDDED:
                 indexer.update_vectors(lambda: model, wait=False)
                 missing = 0

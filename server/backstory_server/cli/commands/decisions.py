@@ -6,7 +6,7 @@ from backstory.history import History
 from backstory.model import Decision, Mark
 from backstory.notes.log import decision_log
 from backstory_server.cli import options
-from backstory_server.cli.opening import caught_up, use_vectors
+from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session
 from backstory_server.decision_rows import decision_row, listed_decisions
 
@@ -41,14 +41,12 @@ def command(
     if as_log + as_json + bool(mark) > 1 or (mark and words):
         raise click.UsageError("Give only one of --markdown, --json and --mark, and no query with --mark.")
     is_limited = click.get_current_context().get_parameter_source("limit") is not click.core.ParameterSource.DEFAULT
-    with caught_up(workspace, everything) as history:
+    with caught_up(workspace, everything, vectors=bool(words) and not no_vectors) as history:
         for _ in upkeep.update_by_words(history.decisions):
             pass
         if mark:
             _mark(history, mark[0], Mark(mark[1]))
             return
-        if words and not no_vectors:
-            use_vectors(history)
         limit = history.decisions.register.size if as_log and not is_limited else limit
         decisions = listed_decisions(history, " ".join(words), limit)
         if as_json:
