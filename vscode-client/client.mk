@@ -7,7 +7,7 @@ CODE_SERVER := .tools/code-server/bin/code-server
 NEOVIM := .tools/nvim/bin/nvim
 PLAYWRIGHT := cd $(CLIENT) && npx playwright test --config test
 
-.PHONY: vsix test-editors screenshots
+.PHONY: vsix format-client test-editors screenshots
 
 vsix: $(NODE_MODULES) $(INSTALLED)
 	$(BIN)/python -c "import shutil; shutil.rmtree('$(CLIENT)/dist', ignore_errors=True)"
@@ -19,10 +19,14 @@ vsix: $(NODE_MODULES) $(INSTALLED)
 lint-client: $(NODE_MODULES)
 	$(NPM) run lint
 
-test-editors: vsix $(CODE_SERVER) $(NEOVIM)
+format: format-client
+format-client: $(NODE_MODULES)
+	$(NPM) run format
+
+test-editors: $(CODE_SERVER) $(NEOVIM) vsix
 	$(PLAYWRIGHT) --project=tests
 
-screenshots: vsix $(CODE_SERVER)
+screenshots: $(CODE_SERVER) vsix
 	$(PLAYWRIGHT) --project=screenshots
 
 $(NODE_MODULES): $(CLIENT)/package-lock.json

@@ -53,7 +53,7 @@ test("a note that proposes something rejected gets a hint", async ({ code }) => 
   await code.openFile("NOTES.md");
   await code.press("Control+End", "Enter");
   await code.type("Let's store the pending queue in Redis.");
-  await code.press("Control+ArrowLeft", "ArrowLeft");
+  await code.press("Home", "ArrowRight");
   await code.showHover("This was turned down");
   await expect(code.hoverCard).toContainText("don't use Redis");
 });

@@ -2,6 +2,7 @@ import { defineConfig } from "@playwright/test";
 
 // The deadlines only keep a broken test from hanging.
 export default defineConfig({
+  globalSetup: "./support/chromium.ts",
   workers: 1,
   timeout: 600_000,
   expect: { timeout: 120_000, toPass: { timeout: 120_000 } },

@@ -4,12 +4,14 @@ import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
+import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import type { LogOutputChannel } from "vscode";
 import which from "which";
 
 const PYTHONS = ["python3.13", "python3.12", "python3.11", "python3", "python", "py"];
 const PYTHON_CHECK = "import ensurepip, sys; sys.exit(sys.version_info < (3, 11))";
+const PIP_INSTALL = ["-I", "-m", "pip", "install", "--no-input", "--disable-pip-version-check"];
 const PROGRAMS = process.platform === "win32" ? "Scripts" : "bin";
 /** Written last, so an interrupted set-up is never used. It holds the wheel's hash. */
 const RECEIPT = "installed";
@@ -64,14 +66,12 @@ export class PrivateEnvironment {
 
   private async install(wheel: string, folder: string, job: Job): Promise<void> {
     const uv = await which("uv", { nothrow: true });
-    const python = path.join(folder, PROGRAMS, "python");
     job.report("creating a Python environment");
     if (uv) await this.run(uv, ["venv", "--no-project", "--python", ">=3.11", folder], job);
     else await this.run(await this.findPython(job), ["-I", "-m", "venv", folder], job);
     job.report("downloading packages");
     if (uv) await this.run(uv, ["pip", "install", "--compile-bytecode", "--python", folder, wheel], job);
-    else
-      await this.run(python, ["-I", "-m", "pip", "install", "--no-input", "--disable-pip-version-check", wheel], job);
+    else await this.run(path.join(folder, PROGRAMS, "python"), [...PIP_INSTALL, wheel], job);
   }
 
   private async findPython(job: Job): Promise<string> {
@@ -87,7 +87,7 @@ export class PrivateEnvironment {
     this.log.info([program, ...parameters].join(" "));
     const running = promisify(execFile)(program, parameters, { cwd: this.storage, signal, maxBuffer: Infinity });
     for (const stream of [running.child.stdout, running.child.stderr]) {
-      stream?.on("data", (chunk) => this.log.info(String(chunk).trimEnd()));
+      if (stream) createInterface(stream).on("line", (line) => this.log.info(line));
     }
     try {
       await running;

@@ -87,10 +87,8 @@ export class Launcher {
 async function configuredProgram(): Promise<string | undefined> {
   const setting = vscode.workspace.getConfiguration("backstory").get("serverPath", "").trim();
   if (!setting) return undefined;
-  const program = await which(
-    setting.replace(/^~(?=[\\/])/, () => os.homedir()),
-    { nothrow: true },
-  );
+  const expanded = setting.replace(/^~(?=[\\/])/, () => os.homedir());
+  const program = await which(expanded, { nothrow: true });
   if (!program) throw new Error(`The setting backstory.serverPath names ${setting}, which is not a program.`);
   return program;
 }

@@ -5,8 +5,8 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
-import which from "which";
 
+import findChromium from "./chromium";
 import { ROOT, type Sandbox } from "./sandbox";
 import { Workbench } from "./workbench";
 
@@ -87,15 +87,4 @@ export class CodeServer {
       server.on("exit", () => reject(new Error(`code-server exited:\n${output}`)));
     });
   }
-}
-
-async function findChromium(): Promise<string> {
-  const names = process.env.CHROMIUM ? [process.env.CHROMIUM] : ["chromium", "chromium-browser", "google-chrome"];
-  for (const name of names) {
-    const program = await which(name, { nothrow: true });
-    if (program) return program;
-  }
-  throw new Error(
-    `The editor tests need Chromium (tried ${names.join(", ")}). Install it, or set CHROMIUM to its path.`,
-  );
 }
