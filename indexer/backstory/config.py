@@ -1,6 +1,5 @@
 """Where Backstory keeps its files, and `config.toml`: every setting that affects what is stored."""
 
-import codecs
 import os
 import re
 import tomllib
@@ -13,6 +12,7 @@ from msgspec import Struct
 
 from backstory.errors import BackstoryError
 from backstory.system import write_atomically
+from backstory.text import decode_file
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _PRIVACY_SETTINGS = ("exclude", "redact")
@@ -86,7 +86,7 @@ def load_config(folders: Folders) -> Config:
     """A bad setting costs that setting only, and is listed in `problems`."""
     file, text = folders.config_file, ""
     try:
-        text = _decode(file.read_bytes())
+        text = decode_file(file.read_bytes())
         table = tomllib.loads(text)
     except (FileNotFoundError, NotADirectoryError):
         return Config(folders)
@@ -110,7 +110,7 @@ def save_setting(folders: Folders, name: str, value: bool) -> None:
 
     file = folders.config_file.resolve()
     try:
-        document = tomlkit.parse(_decode(file.read_bytes()) if file.exists() else "")
+        document = tomlkit.parse(decode_file(file.read_bytes()) if file.exists() else "")
     except ValueError as error:
         raise BackstoryError(f"{file} was left as it is, since it cannot be read: {error}") from None
     document[name] = value
@@ -156,12 +156,6 @@ def _check_pattern(number: int, pattern: str) -> None:
         raise ValueError(f"pattern {number} is not valid RE2 syntax: {reason}") from None
     if matches_nothing:
         raise ValueError(f"pattern {number} matches the empty text")
-
-
-def _decode(content: bytes) -> str:
-    # Windows PowerShell and Notepad write byte order marks, and UTF-16.
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if is_utf16 else "utf-8-sig")
 
 
 def _absolute(path: str) -> Path:

@@ -7,7 +7,7 @@ from backstory.handoff.pack import Match, context_pack
 from backstory.handoff.selection import Work, latest_work, with_origins
 from backstory.history import History
 from backstory.model import Session
-from backstory.provenance.why import Provenance, saved_text
+from backstory.provenance.why import saved_text
 from backstory.search.query import parse_query
 
 _MOST_SESSIONS = 3
@@ -42,7 +42,6 @@ def _matches(history: History, query: str) -> list[Match]:
 
 
 def _editors(history: History, path: str) -> list[Session]:
-    provenance = Provenance(history.library, history.scope, history.config.settings.redact)
-    file = provenance.file(path)
-    visits = provenance.why_file(file, saved_text(path)) if file else []
+    file = history.provenance.file(path)
+    visits = history.provenance.why_file(file, saved_text(path)) if file else []
     return [visit.session for visit in visits if visit.action == visits[0].action][:_MOST_SESSIONS]

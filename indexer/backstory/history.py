@@ -12,6 +12,7 @@ from backstory.transcripts.files import Transcripts
 
 if TYPE_CHECKING:
     from backstory.decisions.catalog import Decisions
+    from backstory.provenance.why import Provenance
     from backstory.search.searcher import Searcher
 
 
@@ -45,3 +46,9 @@ class History:
         from backstory.decisions.catalog import Decisions
 
         return Decisions(self.library, self.scope, lambda: self.searcher)
+
+    @cached_property
+    def provenance(self) -> "Provenance":
+        from backstory.provenance.why import Provenance
+
+        return Provenance(self.library, self.scope, self.config.settings.redact)

@@ -1,13 +1,22 @@
 """Small operations on plain text that every stage shares."""
 
+import codecs
 import re
 import time
 from datetime import UTC, datetime
+
+BYTE_ORDER_MARK = "\ufeff"
 
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))")
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _AGES = (("year", 365 * 86400), ("month", 30 * 86400), ("week", 7 * 86400), ("day", 86400), ("hour", 3600))
+
+
+def decode_file(content: bytes, errors: str = "strict") -> str:
+    """UTF-8, unless a byte order mark says otherwise: Windows PowerShell and Notepad also write UTF-16."""
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return content.decode("utf-16" if is_utf16 else "utf-8-sig", errors)
 
 
 def split_lines(text: str) -> list[str]:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from backstory.errors import BadRequestError
 from backstory.search.query import MAX_QUERY_CHARACTERS, parse_query
 from backstory.search.snippets import snippet
-from backstory_server.rows import hit_row
+from backstory_server.rows.hits import hit_row
 
 
 @pytest.fixture

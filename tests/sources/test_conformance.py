@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from backstory.library.ledger import Ledger
 from backstory.sources import readers
 from backstory.system import canonical_path
-from backstory_server.credits import provenance_of
 from support.agents import FORMATS
 from support.agents.writer import OTHER, SESSION, Saved, changes, encoded, touches_read, write
 
@@ -77,7 +76,7 @@ def test_lines_are_credited_only_while_their_text_is_there(box, format):
     writer = format(box).talk("Raise the TTL")
     writer.edit("cart.py", "CART_TTL_SECONDS = 5", line)
     writer.save()
-    provenance = provenance_of(box.index())
+    provenance = box.index().provenance
     file = provenance.file(canonical_path(writer.path("cart.py")))
     assert [len(provenance.lines(file, text)) for text in (f"{line}\n", "CART_TTL_SECONDS = 5\n")] == [1, 0]
 

@@ -9,14 +9,13 @@ from backstory.provenance.why import saved_text
 from backstory.sources import turns
 from backstory.sources.reader import Reading
 from backstory.system import canonical_path
-from backstory_server.credits import provenance_of
 from support.sandbox import DAY, START
 
 
 def opened(box, name, text=None, folder=None):
     """Index, and return the entry point, the file and its text."""
     provenance, path = (
-        provenance_of(box.index(folder or box.project)),
+        box.index(folder or box.project).provenance,
         canonical_path(str((folder or box.project) / name)),
     )
     return provenance, provenance.file(path), saved_text(path) if text is None else text

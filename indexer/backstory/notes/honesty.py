@@ -13,6 +13,7 @@ from backstory.notes import comments, quotes
 from backstory.notes.citations import Citation, Cited, citations_in, decision_link
 from backstory.notes.comments import Syntax
 from backstory.notes.note import Note
+from backstory.text import BYTE_ORDER_MARK
 
 Point = tuple[int, int]
 """A line, and a column in code points."""
@@ -59,7 +60,8 @@ def updated(
     for form in forms:
         old = form(outdated.decision, old_link)
         if start := _start_of(old, lines, cited.line):
-            indent = "".join(each if each == "\t" else " " for each in lines[start[0]][: start[1]].lstrip("\ufeff"))
+            margin = lines[start[0]][: start[1]].removeprefix(BYTE_ORDER_MARK)
+            indent = "".join(each if each == "\t" else " " for each in margin)
             first, *rest = form(current, new_link)
             text = "\n".join([first, *(indent + line if line else "" for line in rest)])
             return Replacement(start, (cited.line, lines[cited.line].index(old[-1]) + len(old[-1])), text)

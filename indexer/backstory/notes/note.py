@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-BYTE_ORDER_MARK = "\ufeff"
+from backstory.text import BYTE_ORDER_MARK
 
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s+|$)")
 _RULE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{3,}|_{3,})\s*")

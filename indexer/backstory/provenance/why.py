@@ -16,6 +16,7 @@ from backstory.provenance.reasons import Reason, reason_behind, request_behind
 from backstory.provenance.replay import Credit
 from backstory.provenance.tracing import MAX_CHARACTERS, Trace
 from backstory.system import on_disk
+from backstory.text import decode_file
 
 _MOST_FILES_KEPT = 16
 
@@ -127,6 +128,4 @@ def saved_text(path: str) -> str:
     if not file.is_file():
         return ""
     with file.open("rb") as stream:
-        content = stream.read(4 * MAX_CHARACTERS + 4)
-    is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return content.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+        return decode_file(stream.read(4 * MAX_CHARACTERS + 4), "replace")

@@ -1,6 +1,5 @@
 """Score a user's own labelled queries, each against the history as it stood on the query's date."""
 
-import codecs
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ from backstory.library.library import Library
 from backstory.projects import Scope
 from backstory.search.query import Query, parse_moment, parse_query
 from backstory.search.searcher import Method, Searcher
-from backstory.text import split_lines
+from backstory.text import decode_file, split_lines
 
 DEPTH = 10
 
@@ -56,9 +55,8 @@ class _Label(Struct):
 
 def read_cases(file: Path, library: Library, scope: Scope) -> list[Case]:
     """A JSON object a line: `query`, the right `sessions` by id or prefix, and optionally `date`."""
-    content = file.read_bytes()
     try:
-        text = content.decode("utf-16" if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
+        text = decode_file(file.read_bytes())
     except UnicodeDecodeError as error:
         raise BackstoryError(f"{file} is not UTF-8: {error.reason} at byte {error.start}.") from None
     cases = []

@@ -8,6 +8,7 @@ from typing import Any
 from backstory.sources.jsonl import read_object
 from backstory.sources.values import as_objects, as_text, field, first_text, parse_json
 from backstory.system import application_data, canonical_path, on_disk
+from backstory.text import decode_file
 
 _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|,(?=\s*[\]}])')
@@ -32,7 +33,7 @@ def opened_folders(path: str) -> list[str]:
         return [path] if path else []
     parent = posixpath.dirname(path)
     try:
-        text = Path(on_disk(path)).read_text(encoding="utf-8-sig", errors="replace")
+        text = decode_file(Path(on_disk(path)).read_bytes(), "replace")
     except OSError:
         return [parent]
     listed = field(parse_json(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))), "folders")

@@ -38,6 +38,7 @@ from backstory.sources.values import (
     first_text,
     joined_text,
 )
+from backstory.text import decode_file
 
 _TOOLS = {
     **dict.fromkeys(("read_file", "read_many_files"), Tool.READ),
@@ -86,7 +87,7 @@ def _registered_projects(home: Path) -> dict[str, str]:
 
 def _project_root(project: Path) -> str:
     with suppress(OSError):
-        return (project / ".project_root").read_text(encoding="utf-8-sig", errors="replace").strip()
+        return decode_file((project / ".project_root").read_bytes(), "replace").strip()
     return ""
 
 

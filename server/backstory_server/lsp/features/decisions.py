@@ -12,11 +12,11 @@ from backstory.errors import BadRequestError
 from backstory.model import Decision, DecisionId, Mark
 from backstory.notes.citations import citations_in
 from backstory.transcripts.render import TURN_MARK
-from backstory_server.decision_rows import DecisionRow, decision_row, listed_decisions
 from backstory_server.lsp import writing
 from backstory_server.lsp.feature import Context, DocumentId, Feature, Position, Route
 from backstory_server.lsp.links import saved_turn
 from backstory_server.rows import DEFAULT_LIMIT
+from backstory_server.rows.decisions import DecisionRow, decision_row, listed_decisions
 
 if TYPE_CHECKING:
     from backstory_server.lsp.server import Server

@@ -11,11 +11,11 @@ from msgspec import Struct
 from backstory.provenance.discussions import discussions
 from backstory.provenance.why import Visit
 from backstory.text import age, counted, day, iso_time, one_line
-from backstory_server.credits import VisitRow, file_row, provenance_of
 from backstory_server.lsp.documents import line_range
 from backstory_server.lsp.feature import Context, DocumentId, Feature, Route
 from backstory_server.lsp.features.navigation import TurnParams, open_transcript
 from backstory_server.lsp.links import OPEN_COMMAND
+from backstory_server.rows.credits import VisitRow, file_row
 
 if TYPE_CHECKING:
     from backstory_server.lsp.server import Server
@@ -85,7 +85,7 @@ def code_actions(context: Context, params: types.CodeActionParams) -> Iterator[t
 
 
 def _visits(context: Context) -> list[Visit]:
-    provenance = provenance_of(context.history)
+    provenance = context.history.provenance
     file = provenance.file(context.document.path)
     return provenance.why_file(file, context.document.text) if file else []
 
@@ -95,7 +95,7 @@ def _selection_rows(context: Context, selection: types.Range) -> list[VisitRow]:
     code = document.selection(selection)
     if not code.strip():
         return []
-    history, provenance = context.history, provenance_of(context.history)
+    history, provenance = context.history, context.history.provenance
     file = provenance.file(document.path)
     if file is None:
         return []

@@ -11,7 +11,6 @@ from backstory.provenance.mentions import mention_at
 from backstory.provenance.why import Visit, saved_text
 from backstory.sources import agent_name
 from backstory.text import counted, day
-from backstory_server.credits import provenance_of
 from backstory_server.lsp.feature import Context, Feature, markdown_hover
 from backstory_server.lsp.links import transcript_link
 
@@ -27,13 +26,13 @@ def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
         file = mention.file
         if card := _card(history, file, saved_text(posixpath.join(file.project.checkout, file.path))):
             return markdown_hover(card, document.range(line, mention.start, mention.end))
-    own = provenance_of(history).file(document.path) if line == 0 else None
+    own = history.provenance.file(document.path) if line == 0 else None
     card = _card(history, own, document.text) if own else None
     return markdown_hover(card, document.range(0)) if card else None
 
 
 def _card(history: History, file: ProjectFile, text: str) -> str | None:
-    visits = provenance_of(history).why_file(file, text)
+    visits = history.provenance.why_file(file, text)
     if not visits:
         return None
     lines = [f"**{counted(len(visits), 'session')}** touched {markdown.code(file.path)}", ""]
@@ -46,7 +45,7 @@ def _card(history: History, file: ProjectFile, text: str) -> str | None:
 def _entry(history: History, visit: Visit) -> str:
     link = transcript_link(history, visit.session, visit.touch.turn_id)
     facts = f"{visit.action} {day(visit.touch.time)} · {agent_name(visit.session.agent)}"
-    request = provenance_of(history).request(visit)
+    request = history.provenance.request(visit)
     adds_to_title = request and visit.session.title.rstrip("…")[:60] not in request[:100]
     return f"- {link} · {facts}" + (f"  \n  “{markdown.inline(request, 110)}”" if adds_to_title else "")
 

@@ -8,9 +8,9 @@ from backstory.history import History
 from backstory.provenance.why import LineStory, Visit
 from backstory.sources import agent_name
 from backstory.text import age, shorten
-from backstory_server.credits import LinesRow, lines_row, provenance_of
 from backstory_server.lsp.feature import Context, DocumentId, Feature, Route, markdown_hover
 from backstory_server.lsp.links import transcript_link
+from backstory_server.rows.credits import LinesRow, lines_row
 
 _LONGEST_QUOTE = 180
 _MOST_EARLIER = 2
@@ -22,7 +22,7 @@ class LinesParams(Struct, rename="camel"):
 
 
 def lines(context: Context, _: LinesParams) -> list[LinesRow]:
-    provenance, document = provenance_of(context.history), context.document
+    provenance, document = context.history.provenance, context.document
     file = provenance.file(document.path)
     return [lines_row(span) for span in provenance.lines(file, document.text)] if file else []
 
@@ -34,7 +34,7 @@ def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
     start = len(text) - len(text.lstrip())
     if where == "off" or (where == "start" and column > start):
         return None
-    provenance = provenance_of(context.history)
+    provenance = context.history.provenance
     file = provenance.file(document.path)
     stories = provenance.why_line(file, document.text, line, with_rivals=False) if file else []
     if not stories:

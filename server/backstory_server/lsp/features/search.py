@@ -8,7 +8,8 @@ from backstory.library.touches import project_file, touches_of
 from backstory.search.query import parse_query
 from backstory.system import canonical_path
 from backstory_server.lsp.feature import Context, Feature, Route
-from backstory_server.rows import DEFAULT_LIMIT, HitRow, hit_row
+from backstory_server.rows import DEFAULT_LIMIT
+from backstory_server.rows.hits import HitRow, hit_row
 
 
 class SearchParams(Struct, rename="camel"):

@@ -5,7 +5,7 @@ from msgspec import Struct
 from backstory.config import save_setting
 from backstory_server.lsp.feature import Context, Feature, NoParams, Route
 from backstory_server.lsp.status import current_status
-from backstory_server.rows import Status
+from backstory_server.rows.status import Status
 
 
 class StatusParams(Struct):

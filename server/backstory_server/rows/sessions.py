@@ -1,0 +1,55 @@
+"""A session, which most other rows extend."""
+
+import posixpath
+from typing import Any, Self
+
+from msgspec import Struct
+
+from backstory.handoff.summary import summary_of
+from backstory.history import History
+from backstory.model import Session
+from backstory.sources import agent_name
+from backstory.text import iso_time
+
+
+class SessionRow(Struct, rename="camel"):
+    session: str
+    agent: str
+    agent_name: str
+    title: str
+    started: str
+    updated: str
+    branch: str
+    project: str
+    turns: int
+
+    @classmethod
+    def of(cls, history: History, session: Session, /, **fields: Any) -> Self:
+        """`fields` are those that a subclass adds."""
+        return cls(
+            session=session.id,
+            agent=session.agent,
+            agent_name=agent_name(session.agent),
+            title=session.title,
+            started=iso_time(session.started),
+            updated=iso_time(session.updated),
+            branch=session.branch,
+            project=_project_name(history, session),
+            turns=session.turn_count,
+            **fields,
+        )
+
+
+class ListRow(SessionRow):
+    summary: str
+
+
+def list_row(history: History, session: Session) -> ListRow:
+    return ListRow.of(history, session, summary=summary_of(history.library, session).line(session.title))
+
+
+def _project_name(history: History, session: Session) -> str:
+    if len(history.scope.projects) == 1:
+        return posixpath.basename(history.scope.projects[0].root)
+    place = history.scope.after_moves(history.library.places.locate(session.directory))
+    return posixpath.basename(place.repository or place.path) if session.directory else ""
