@@ -8,22 +8,24 @@ from typing import TYPE_CHECKING, Self
 from backstory.config import Config
 from backstory.library.library import Library
 from backstory.projects import Scope
-from backstory.transcripts.files import Transcripts
 
 if TYPE_CHECKING:
     from backstory.decisions.catalog import Decisions
     from backstory.provenance.why import Provenance
     from backstory.search.searcher import Searcher
+    from backstory.transcripts.files import Transcripts
 
 
 class History:
-    """For one thread at a time. With `folders=None` it covers every project."""
+    """For one thread at a time. With `folders=None` it covers every project.
+
+    Its parts are imported on first use: numpy and Whoosh take longer to import than most commands take to run.
+    """
 
     def __init__(self, config: Config, folders: Iterable[str | Path] | None) -> None:
         self.config = config
         self.scope = Scope(folders, config.settings)
         self.library = Library(config.folders.library)
-        self.transcripts = Transcripts(config.folders, self.library, lambda session: self.decisions.of_session(session))
 
     def __enter__(self) -> Self:
         return self
@@ -36,7 +38,6 @@ class History:
 
     @cached_property
     def searcher(self) -> "Searcher":
-        # numpy and Whoosh take longer to import than most commands take to run.
         from backstory.search.searcher import Searcher
 
         return Searcher(self.config, self.scope, self.library)
@@ -52,3 +53,9 @@ class History:
         from backstory.provenance.why import Provenance
 
         return Provenance(self.library, self.scope, self.config.settings.redact)
+
+    @cached_property
+    def transcripts(self) -> "Transcripts":
+        from backstory.transcripts.files import Transcripts
+
+        return Transcripts(self.config.folders, self.library, lambda session: self.decisions.of_session(session))

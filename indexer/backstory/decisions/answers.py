@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from backstory.decisions import evidence, language, parts
 from backstory.decisions.evidence import Sign
-from backstory.decisions.outline import sentences
 from backstory.decisions.statements import LONGEST_QUOTE
 from backstory.model import Choice, Decision, Session, Turn, Verdict
+from backstory.prose import sentences
 
 _DECLINING_ANSWER = re.compile(r"(?:no|none|neither|don'?t|do not|skip)\b", re.IGNORECASE)
 
@@ -35,7 +35,7 @@ def answered_questions(session: Session, turn: Turn) -> Iterator[Decision]:
 def _is_procedure(choice: Choice) -> bool:
     """Leave to go on, or what to do with the branch, decides nothing about the project."""
     question, answer = language.plain(choice.question), language.plain(choice.answer)
-    proposes_nothing = all(question[span.end - 1] == "?" for span in sentences(question, 0, len(question)))
+    proposes_nothing = all(sentence.endswith("?") for sentence in sentences(question))
     is_go_ahead = language.GO_AHEAD.search(question) and language.ASSENT.match(answer)
     return bool(
         language.VERSION_CONTROL.match(answer)

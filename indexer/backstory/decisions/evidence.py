@@ -5,7 +5,7 @@ import re
 from enum import Enum
 
 from backstory.decisions import language
-from backstory.decisions.outline import Block
+from backstory.prose import Block
 
 _EVEN_ODDS = 3.0
 _LABEL = re.compile(r"[^:.]{1,40}:")

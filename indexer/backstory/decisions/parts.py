@@ -4,8 +4,8 @@ import hashlib
 import re
 
 from backstory.decisions import language
-from backstory.decisions.outline import sentences
 from backstory.model import Decider, Decision, Kind, Session, Turn, Verdict
+from backstory.prose import sentence_spans
 
 BEFORE_ANSWER = "\n→ "
 BETWEEN_ALTERNATIVES = "; "
@@ -18,7 +18,6 @@ _REPLACED = re.compile(
     r"\b(?:replac|swap)\w* ([^.;]{1,100}?) (?:with|for|by)\b"
     r"|\b(?:switch|mov|migrat|convert|chang)\w* [^.;]{0,60}?\bfrom ([^.;]{1,60}?) (?:to|→) "
 )
-_BOLD = re.compile(r"`[^`\n]*`|\*\*(?=\S)([^*\n]+)(?<=\S)\*\*")
 _CONTRAST_AT_END = re.compile(r"(?:instead of|rather than|as opposed to|in place of|not|no longer)\s*$", re.IGNORECASE)
 _LONGEST_PHRASE = 120
 _LONGEST_LEAD_IN = 6
@@ -46,15 +45,10 @@ def quote_hash(quote: str) -> str:
     return hashlib.blake2b(" ".join(quote.split()).encode(errors="replace"), digest_size=4).hexdigest()
 
 
-def without_emphasis(text: str) -> str:
-    """For places that would show the asterisks."""
-    return _BOLD.sub(lambda found: found[1] or found[0], text)
-
-
 def reason_in(statement: str) -> str:
     """From the word that introduces it, or else the sentence that follows the statement proper."""
     text = language.plain(statement)
-    spans = sentences(statement, 0, len(statement))
+    spans = sentence_spans(statement)
     cue = language.REASON.search(text)
     if len(spans) > 1 and is_refusal(statement) and not (cue and cue.start() < spans[0].end):
         return statement[spans[1].start :]
@@ -107,7 +101,7 @@ def suggested_in(suggestion: str) -> str:
     opening = language.RECOMMENDATION.search(text)
     start = opening.end() if opening else 0
     ends = (cue.search(text, start) for cue in (language.REASON, language.WEAK_REASON, language.CONTRAST))
-    first_sentence = next(iter(sentences(suggestion, start, len(suggestion))), None)
+    first_sentence = next(iter(sentence_spans(suggestion, start)), None)
     end = min((cue.start() for cue in ends if cue), default=len(text))
     return _tidy(suggestion[start : min(end, first_sentence.end) if first_sentence else end])
 

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from backstory.decisions import language, parts
 from backstory.decisions.evidence import Sign
-from backstory.decisions.outline import blocks, sentences
 from backstory.decisions.statements import LONGEST_QUOTE, Statement, statements
 from backstory.decisions.terms import overlap, terms_of
 from backstory.model import Action, Kind, Outcome, Role, Turn
+from backstory.prose import blocks, sentences
 from backstory.text import shorten
 
 _LONGEST_TYPED_MESSAGE = 4000
@@ -64,8 +64,7 @@ def refused(refusal: str, before: Turn | None) -> str:
     """The last sentence of the agent's that the refusal names or, if it names nothing, that suggests something."""
     text = before.text[-_LONGEST_TYPED_MESSAGE:] if before and not before.call and not before.is_prompt else ""
     named = terms_of(parts.alternative_in(refusal))
-    for span in reversed([span for block in blocks(text) for span in sentences(text, block.start, block.end)]):
-        said = text[span.start : span.end]
+    for said in reversed([each for block in blocks(text) for each in sentences(text[block.start : block.end])]):
         if overlap(named, terms_of(said)) >= 0.5 if named else language.RECOMMENDATION.search(language.plain(said)):
             return shorten(said, LONGEST_QUOTE)
     return ""

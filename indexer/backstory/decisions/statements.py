@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from backstory.decisions import evidence, language
 from backstory.decisions.evidence import Sign
-from backstory.decisions.outline import Block, Span, blocks, sentences
+from backstory.prose import Block, Span, blocks, sentence_spans
 
 LONGEST_QUOTE = 600
 _LONGEST_TEXT = 60_000
@@ -26,7 +26,7 @@ class Statement(Struct, frozen=True):
 def statements(text: str) -> Iterator[Statement]:
     problem = ""
     for block in blocks(text[:_LONGEST_TEXT]):
-        spans = sentences(text, block.start, block.end)
+        spans = sentence_spans(text, block.start, block.end)
         passage = _Passage(block, spans, [language.plain(text[span.start : span.end]) for span in spans])
         for number, span in enumerate(spans):
             sentence, plain = text[span.start : span.end], passage.plain[number]

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from backstory.model import Decision, Kind, Role, Turn, Verdict
+from backstory.decisions.headlines import decision_line
+from backstory.model import Kind, Role, Turn
+from backstory.prose import prose_lines, sentences, without_emphasis, without_list_marker
 from backstory.text import one_line
 
-_FENCED_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+__all__ = ["closing_report", "decision_line", "lead", "plain_sentences", "reports", "requests", "standing"]
+
 _DECORATION = re.compile(r"\s*(?:#|\||[-*_=]{3,}\s*$|.*[─━═]{5})")
-_BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ x]\]\s+)?")
-_SENTENCE_END = re.compile(r"(?<=[^\d.][.!?])\s+(?=[^a-z])|(?<=[。！？])")
 _ABOUT_A_COMMIT = re.compile(r"(?i)\b(?:commit(?:ted)?|pushed)\b")
 _TELLING_REQUEST, _TELLING_REPLY = 20, 40
 
@@ -17,35 +18,17 @@ _TELLING_REQUEST, _TELLING_REPLY = 20, 40
 def lead(text: str, limit: int) -> str:
     """The first prose, without headings, tables and code."""
     taken = ""
-    for sentence in sentences(text):
+    for sentence in plain_sentences(text):
         if taken and len(taken) + len(sentence) > limit and len(taken) > limit / 3:
             break
         taken = f"{taken}{';' * taken[-1:].isalnum()} {sentence}".strip()
     return one_line(taken or text, limit)
 
 
-def decision_line(decision: Decision) -> str:
-    """The statement, with what it turned down where it does not name that itself."""
-    statement = decision.statement.replace("**", "")
-    if decision.is_declined_suggestion:
-        return f"Declined: {statement}" + (f" → {decision.reason}" if decision.reason else "")
-    is_unnamed = decision.kind is Verdict.REJECTED and decision.alternative not in decision.quote
-    return f"{one_line(decision.alternative, 160)} → {statement}" if is_unnamed else statement
-
-
-def sentences(text: str) -> Iterator[str]:
+def plain_sentences(text: str) -> Iterator[str]:
     for line in prose_lines(text):
         if not _DECORATION.match(line):
-            yield from filter(None, _SENTENCE_END.split(without_bullet(line).replace("**", "").strip()))
-
-
-def prose_lines(text: str) -> list[str]:
-    return [line for line in _FENCED_CODE.sub("\n", text).split("\n") if line.strip()]
-
-
-def without_bullet(line: str) -> str:
-    bullet = _BULLET.match(line)
-    return line[bullet.end() :] if bullet else line
+            yield from sentences(without_emphasis(without_list_marker(line)).strip())
 
 
 def standing(turns: Sequence[Turn]) -> list[Turn]:

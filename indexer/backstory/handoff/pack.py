@@ -6,9 +6,10 @@ from enum import StrEnum
 from msgspec import Struct
 
 from backstory import markdown
+from backstory.decisions.headlines import decision_line
 from backstory.handoff import state
 from backstory.handoff.envelope import enveloped, estimate_tokens
-from backstory.handoff.excerpts import closing_report, decision_line, lead, requests, standing
+from backstory.handoff.excerpts import closing_report, lead, requests, standing
 from backstory.handoff.selection import Work
 from backstory.model import Decision, Role, Session, Turn, Verdict
 from backstory.notes.citations import Citation, citation_link

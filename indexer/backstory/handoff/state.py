@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from backstory.handoff.excerpts import lead, prose_lines, reports, sentences, standing, without_bullet
+from backstory.handoff.excerpts import lead, plain_sentences, reports, standing
 from backstory.model import Action, Kind, Outcome, Turn
+from backstory.prose import LIST_MARKER, prose_lines
 
 Note = tuple[str, Turn]
 """A text, and the turn that it comes from."""
@@ -58,7 +59,7 @@ def open_todos(turns: Sequence[Turn]) -> list[Note]:
 
 def blockers(turns: Sequence[Turn]) -> Iterator[Note]:
     for report in reports(turns)[-2:]:
-        for sentence in sentences(report.text):
+        for sentence in plain_sentences(report.text):
             if (cue := _BLOCKER.search(sentence)) and not _DENIED.search(sentence[: cue.start()]):
                 yield sentence, report
     # A failure counts only if nothing of its kind succeeded after it: agents routinely retry another way.
@@ -76,9 +77,8 @@ def next_steps(turns: Sequence[Turn]) -> Iterator[Note]:
     for report in reports(turns)[-1:]:
         under_heading = False
         for line in prose_lines(report.text):
-            is_item = without_bullet(line) != line
-            if under_heading and is_item:
+            if under_heading and LIST_MARKER.match(line):
                 yield lead(line, 200), report
                 continue
             under_heading = bool(_NEXT_STEPS_HEADING.match(line))
-            yield from ((s, report) for s in sentences(line) if _NEXT_STEP.search(s) and not under_heading)
+            yield from ((s, report) for s in plain_sentences(line) if _NEXT_STEP.search(s) and not under_heading)

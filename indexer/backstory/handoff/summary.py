@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from backstory import markdown
-from backstory.handoff.excerpts import closing_report, decision_line, lead, requests
+from backstory.decisions.headlines import decision_line
+from backstory.handoff.excerpts import closing_report, lead, requests
 from backstory.library.library import Library
 from backstory.model import Decision, Session, Verdict
 from backstory.text import one_line

@@ -4,20 +4,15 @@ import re
 from collections.abc import Sequence
 
 from backstory.model import Kind, Turn
+from backstory.prose import HEADING, prose_lines, sentences, without_markup
 from backstory.text import one_line
 
 TITLE_CHARACTERS = 80
 
-_HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
 _PLAN_LABEL = re.compile(r"^(?:implementation )?plan\s*[:—–-]\s*|\s*[:—–-]?\s*(?:implementation )?plan$", re.IGNORECASE)
 _SECTION_NAMES = frozenset({"", "context", "summary", "overview", "goal", "problem", "background", "changes", "steps"})
-_NOISE = re.compile(
-    r"```.*?(?:```|\Z)|\[(?:Image|Pasted text)[^\]\n]*\]|\[\[ ## \w+ ## \]\]|^[#>*\s-]+|\*\*|`",
-    re.DOTALL | re.MULTILINE,
-)
-_LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
+_NOISE = re.compile(r"```.*?(?:```|$)|\[\[ ## \w+ ## \]\]|^[#>*\s-]+|`")
 _MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
-_SENTENCE_END = re.compile(r"(?<=[.?!。？！])\s+|\n+")
 
 
 def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn]) -> str:
@@ -28,14 +23,15 @@ def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn]) -> str:
 
 
 def _opening(turn: Turn) -> str:
-    text = _LINK.sub(r"\1", turn.text[:3000])
-    if (turn.kind is Kind.PLAN or text.startswith("#")) and (heading := _HEADING.search(text)):
-        name = _PLAN_LABEL.sub("", _NOISE.sub("", heading[1].strip()))
+    lines = prose_lines(without_markup(turn.text[:3000]))
+    is_document = turn.kind is Kind.PLAN or turn.text.startswith("#")
+    if is_document and (heading := next(filter(None, map(HEADING.match, lines)), None)):
+        name = _PLAN_LABEL.sub("", _NOISE.sub("", heading["title"].strip()))
         if name.lower() not in _SECTION_NAMES:
             return one_line(name, TITLE_CHARACTERS)
-        text = _HEADING.sub("", text)
+        lines = [line for line in lines if not HEADING.match(line)]
     title = ""
-    for sentence in _SENTENCE_END.split(_MENTIONED_PATH.sub("", _NOISE.sub("", text))):
+    for sentence in (each for line in lines for each in sentences(_MENTIONED_PATH.sub("", _NOISE.sub("", line)))):
         title = f"{title} {sentence}".strip()
         if len(title) >= 40:
             break

@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from backstory.decisions import proposals
 from backstory.decisions.catalog import Decisions
-from backstory.decisions.outline import sentences
 from backstory.model import Decision
 from backstory.notes import comments, quotes
 from backstory.notes.citations import Citation, Cited, citations_in, decision_link
 from backstory.notes.comments import Syntax
 from backstory.notes.note import Note
+from backstory.prose import sentence_spans
 from backstory.text import BYTE_ORDER_MARK
 
 Point = tuple[int, int]
@@ -77,7 +77,7 @@ def reproposals(decisions: Decisions, note: Note, line: int | None = None) -> It
         if line is not None and not first <= line <= last:
             continue
         text = "\n".join(note.lines[first : last + 1])
-        for span in sentences(text, note.text_column(first), len(text.rstrip())):
+        for span in sentence_spans(text, note.text_column(first), len(text.rstrip())):
             proposal = proposals.proposal_in(" ".join(text[span.start : span.end].split()), heading)
             if proposal is None:
                 continue

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 
 from backstory import markdown
 from backstory.decisions.catalog import Decisions
-from backstory.decisions.parts import BEFORE_ANSWER, without_emphasis
+from backstory.decisions.headlines import headline
 from backstory.model import Decision
 from backstory.notes import quotes
 from backstory.notes.citations import decision_link
 from backstory.text import day
+
+__all__ = ["decision_log", "full_record", "headline"]
 
 _TITLE_CHARACTERS = 80
 
@@ -28,10 +30,3 @@ def full_record(decisions: Decisions, decision: Decision) -> list[str]:
         (successor,) = quotes.inline_quote(current, decision_link(decisions.session_of(current), current))
         return [*lines, "", f"**Superseded** by {successor}"]
     return [*lines, "", "**Superseded**"] if decision.is_superseded else lines
-
-
-def headline(decision: Decision) -> str:
-    """For lists and menus, which show no emphasis and cut long lines: an answer comes before its question."""
-    question, _, statement = without_emphasis(decision.quote).rpartition(BEFORE_ANSWER)
-    prefix = "Declined: " if decision.is_declined_suggestion else ""
-    return f"{statement} ({question})" if question else prefix + statement

@@ -6,12 +6,13 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
+from backstory.prose import closes_fence, opening_fence
 from backstory.text import BYTE_ORDER_MARK
 
+# Unlike in `prose`, a heading or an item may still be empty here, and a marker is as wide as Markdown makes it.
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s+|$)")
 _RULE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{3,}|_{3,})\s*")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:[ \t]|$)")
-_FENCE = re.compile(rf"(?:{_ITEM.pattern})?\s*(`{{3,}}(?=[^`]*$)|~{{3,}})")
 _SCISSORS = re.compile(r"# -+ >8 -+")
 _LINK_TARGET = re.compile(r"\]\([^)\s]*\)")
 _LONGEST_TOPIC = 600
@@ -139,15 +140,15 @@ def _kinds(lines: list[str], is_commit_message: bool) -> list[Line]:
     kinds = [Line.VERBATIM] * _front_matter_length(lines)
     fence, in_comment = "", False
     for text in lines[len(kinds) :]:
-        stripped, marker = text.strip(), _FENCE.match(text)
+        stripped, opening = text.strip(), opening_fence(text)
         if is_commit_message and _SCISSORS.match(text):
             return kinds + [Line.VERBATIM] * (len(lines) - len(kinds))
         if fence:
-            kind, fence = Line.VERBATIM, "" if stripped.startswith(fence) and not stripped.strip(fence[0]) else fence
+            kind, fence = Line.VERBATIM, "" if closes_fence(text, fence) else fence
         elif in_comment or stripped.startswith("<!--"):
             kind, in_comment = Line.VERBATIM, "-->" not in text
-        elif marker or (is_commit_message and text.startswith("#")):
-            kind, fence = Line.VERBATIM, marker[1] if marker else ""
+        elif opening or (is_commit_message and text.startswith("#")):
+            kind, fence = Line.VERBATIM, opening
         elif _RULE.fullmatch(text):
             kind = Line.RULE
             if stripped[0] in "=-" and kinds[-1:] == [Line.PROSE] and not _ITEM.match(lines[len(kinds) - 1]):

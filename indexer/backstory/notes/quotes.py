@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from backstory import markdown
-from backstory.decisions.parts import BEFORE_ANSWER, BETWEEN_ALTERNATIVES, without_emphasis
+from backstory.decisions.parts import BEFORE_ANSWER, BETWEEN_ALTERNATIVES
 from backstory.model import Decider, Decision, Session, Turn, Verdict
 from backstory.notes.citations import Citation, citation_link
+from backstory.prose import without_emphasis
 
 
 def cited_passage(session: Session, turn: Turn, start: int, end: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from backstory.provenance.prose import compound_names, terms
+from backstory.provenance.names import compound_names, names_in
 from backstory.search.passages import PROSE
 from backstory.search.query import Query
 
@@ -21,4 +21,4 @@ def discussions(searcher: "Searcher", code: str, limit: int) -> list["Passage"]:
     chosen = sorted(names, key=lambda name: (-len(name), name))[:_MOST_NAMES]
     hits = searcher.search(Query(" ".join(chosen)), 2 * limit, PROSE) if chosen else []
     wanted = {name.lower() for name in chosen}
-    return [hit.passage for hit in hits if wanted & terms(hit.passage.text)][:limit]
+    return [hit.passage for hit in hits if wanted & names_in(hit.passage.text)][:limit]

@@ -7,7 +7,8 @@ from backstory.library.library import Library
 from backstory.library.surroundings import Point, said_after, turns_before
 from backstory.library.touches import Touch
 from backstory.model import Action, Kind, Role, Turn
-from backstory.provenance.prose import LEAST_RELEVANCE, Topic, paragraphs, passage_from, relevance
+from backstory.provenance.paragraphs import paragraphs, passage_from
+from backstory.provenance.topics import LEAST_RELEVANCE, Topic, relevance
 
 _MOST_TURNS = 40
 _FULL_SENTENCE = 80

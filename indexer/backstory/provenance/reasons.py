@@ -10,15 +10,9 @@ from backstory.library.titles import derive_title
 from backstory.library.touches import Touch
 from backstory.model import Commit, Kind, Role, Turn
 from backstory.provenance.explanations import explanation_of, is_finished_reply
-from backstory.provenance.prose import (
-    LEAST_RELEVANCE,
-    Topic,
-    most_relevant,
-    paragraphs,
-    passage_from,
-    purpose,
-    terms,
-)
+from backstory.provenance.names import names_in
+from backstory.provenance.paragraphs import paragraphs, passage_from, purpose
+from backstory.provenance.topics import LEAST_RELEVANCE, Topic, most_relevant
 from backstory.text import one_line
 
 _ASSENT = frozenset(
@@ -124,5 +118,5 @@ def _agreed_part(proposal: Turn, topic: Topic, shown: str) -> str:
     if best is None:
         return ""
     heading, text = parts[best].heading, passage_from(parts, best)
-    news = sum(topic.weights.get(term, 0) for term in terms(text) - terms(shown))
+    news = sum(topic.weights.get(name, 0) for name in names_in(text) - names_in(shown))
     return one_line(f"{heading}: {text}" if heading else text, _LONGEST_TEXT) if news >= LEAST_RELEVANCE else ""

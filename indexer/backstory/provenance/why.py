@@ -11,9 +11,9 @@ from backstory.library.redaction import Redactor
 from backstory.library.touches import ProjectFile, Touch, project_file
 from backstory.model import Action, Session
 from backstory.projects import Scope
-from backstory.provenance.prose import Topic, topic_of
 from backstory.provenance.reasons import Reason, reason_behind, request_behind
 from backstory.provenance.replay import Credit
+from backstory.provenance.topics import Topic, topic_of
 from backstory.provenance.tracing import MAX_CHARACTERS, Trace
 from backstory.system import on_disk
 from backstory.text import decode_file

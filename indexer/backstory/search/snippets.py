@@ -4,10 +4,11 @@ import re
 
 from msgspec import Struct
 
+from backstory.prose import without_emphasis
 from backstory.search.analysis import matching_spans
 from backstory.text import one_line, shorten
 
-_MARKUP = re.compile(r"^\s*(?:#+|```\S*|[-|: ]{5,}$)|\*\*", re.MULTILINE)
+_MARKUP = re.compile(r"^\s*(?:#+|```\S*|[-|: ]{5,}$)", re.MULTILINE)
 _LEAD = 40
 
 
@@ -17,7 +18,7 @@ class Snippet(Struct, frozen=True):
 
 
 def snippet(passage: str, terms: frozenset[str], width: int = 200) -> Snippet:
-    text = one_line(_MARKUP.sub("", passage))
+    text = one_line(_MARKUP.sub("", without_emphasis(passage)))
     spans = matching_spans(text, terms) if terms else []
 
     def variety(start: int) -> int:

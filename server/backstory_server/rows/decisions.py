@@ -1,8 +1,9 @@
 """A decision, and a page of them."""
 
+from backstory.decisions.headlines import headline
 from backstory.history import History
 from backstory.model import Decider, Decision, Mark, Verdict
-from backstory.notes.log import full_record, headline
+from backstory.notes.log import full_record
 from backstory.text import iso_time, one_line
 from backstory_server.rows.sessions import SessionRow
 

@@ -4,9 +4,10 @@ import re
 
 from lsprotocol import types
 
+from backstory.decisions.headlines import headline
 from backstory.notes import suggestions
 from backstory.notes.citations import decision_link
-from backstory.notes.log import full_record, headline
+from backstory.notes.log import full_record
 from backstory.notes.quotes import inline_quote
 from backstory.text import day, one_line
 from backstory_server.lsp import writing

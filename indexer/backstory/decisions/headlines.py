@@ -1,0 +1,24 @@
+"""A decision on one line."""
+
+from backstory.decisions.parts import BEFORE_ANSWER
+from backstory.model import Decision, Verdict
+from backstory.prose import without_emphasis
+from backstory.text import one_line
+
+_DECLINED = "Declined: "
+
+
+def headline(decision: Decision) -> str:
+    """For lists and menus, which cut long lines: an answer comes before its question, and no reason is added."""
+    question, _, statement = without_emphasis(decision.quote).rpartition(BEFORE_ANSWER)
+    prefix = _DECLINED if decision.is_declined_suggestion else ""
+    return f"{statement} ({question})" if question else prefix + statement
+
+
+def decision_line(decision: Decision) -> str:
+    """For a reader who sees nothing else of it: with its reason, and with what it turned down."""
+    statement = without_emphasis(decision.statement)
+    if decision.is_declined_suggestion:
+        return _DECLINED + statement + (f" → {decision.reason}" if decision.reason else "")
+    is_unnamed = decision.kind is Verdict.REJECTED and decision.alternative not in decision.quote
+    return f"{one_line(decision.alternative, 160)} → {statement}" if is_unnamed else statement
