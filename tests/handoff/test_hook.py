@@ -133,3 +133,25 @@ def test_settings_that_cannot_be_parsed_are_left_alone(box, content):
     for verb in ("install", "uninstall"):
         assert "was left as it is" in box.run("hook", verb, status=1).stderr
     assert file.read_text() == content
+
+
+def test_privacy_settings_apply_before_the_next_indexing(box, sample):
+    box.configure("redact = ['self-hosted']")
+    assert "our [redacted] customers" in added(box, PROPOSAL)
+    box.configure(f"exclude = ['{box.project}']")
+    assert added(box, PROPOSAL, session="another") == ""
+
+
+def test_turn_ids_of_other_sessions_are_not_taken_for_the_current_ones(box):
+    talks = [
+        ["Where do we keep the jobs?", "I suggest Redis.", "No, don't use Redis. It is one more server."],
+        ["a", "b", "c"],
+    ]
+    for talk in talks:
+        session = box.session()
+        for number, text in enumerate(talk):
+            session.record(
+                "assistant" if number % 2 else "user", uuid=f"u{number}", parentUuid=None, message={"content": text}
+            )
+    box.index()
+    assert "don't use Redis" in added(box, PROPOSAL, session.session)

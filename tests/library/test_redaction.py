@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backstory.library.redaction import Redactor, is_key_file
+from backstory.library.redaction import Redactor
+from backstory.library.secrets import is_key_file
 from support.secrets import PRIVATE_KEY, SECRETS
 
 redact = Redactor()
@@ -47,6 +48,12 @@ def test_a_private_key_is_removed_line_for_line(separator):
         "const SUBMIT_PASSWORD = 100004;",
         "newPassword: RESET_V2_SUBMIT,",
         'Bearer authorization_uri="https://login.example"',
+        "user.password = hashed1",
+        'password: "Must be 8 characters"',
+        "CACHE_KEY = 'userProfileCache2024'",
+        "curl -u admin:$PASSWORD https://api.example",
+        "login --token TOKEN_FILE",
+        "private_key: /etc/keys/server2.pem",
         "max_token = 1000000",
         "postgres://user:${PASSWORD}@localhost/db",
         "postgres://user:password@localhost/db",

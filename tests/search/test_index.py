@@ -2,6 +2,7 @@ import random
 
 import pytest
 from whoosh import scoring
+from whoosh.index import open_dir
 from whoosh.query import Term
 
 from backstory.indexing.indexer import Indexer
@@ -23,7 +24,7 @@ def test_whoosh_reads_the_index_as_ranking_does(box):
     box.session("Refund the refund fee", "No refund is due.", "What about the coupon?")
     index = box.index().searcher.index
     holders, counts = index.snapshot().postings("refund")
-    with index.store.as_whoosh_index().searcher(weighting=scoring.Frequency()) as searcher:
+    with open_dir(index.store.folder).searcher(weighting=scoring.Frequency()) as searcher:
         found = searcher.search(Term(FIELD, "refund"), limit=None)
         assert sorted(found.items()) == list(zip(holders.tolist(), counts.tolist(), strict=True))
     assert sorted(counts) == [1, 2, 2]

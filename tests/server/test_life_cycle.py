@@ -29,9 +29,7 @@ def test_with_no_history_the_status_says_where_it_looked(box):
     with Editor(box.project, env={"BACKSTORY_MODELS": str(box.root / "models")}) as editor:
         status = editor.ready(vectors=True).request("backstory/status")
     assert (status["sessions"], status["problems"]) == (0, [])
-    assert str(box.home / ".claude" / "projects") in [
-        folder for agent in status["agents"] for folder in agent["lookedIn"]
-    ]
+    assert str(box.home / ".claude") in [folder for agent in status["agents"] for folder in agent["lookedIn"]]
     assert not (box.root / "models").exists()
 
 
@@ -167,3 +165,12 @@ def test_it_exits_when_its_editor_does(box):
         host.communicate(b"\n")
         assert editor.process.wait(60) == 0
         eventually(lambda: all(map(is_gone, workers)))
+
+
+def test_a_request_after_shutdown_is_refused(box):
+    with Editor(box.project) as editor:
+        editor.request("shutdown")
+        with pytest.raises(RequestError, match="shut down"):
+            editor.search("anything")
+        editor.notify("exit")
+        assert editor.process.wait(60) == 0

@@ -117,3 +117,10 @@ def test_a_cursor_that_selects_one_character_is_a_cursor(box, sessions):
         note = editor.ready().open("notes.md", "## Why is the cart total off?\n\n", "markdown")
         for line, end in ((0, (0, 1)), (1, (2, 0))):
             assert editor.actions(note, line, end=end) == editor.actions(note, line) != []
+
+
+def test_a_young_history_answers_a_heading_by_keywords_alone(box):
+    box.configure("model = 'off'")
+    box.session("Add a cart total with a bulk discount", "Orders of ten items now get a bulk discount.")
+    with Editor(box.project) as editor:
+        assert editor.actions(editor.ready().open("notes.md", "## Why do we give a bulk discount?\n\n", "markdown"), 1)

@@ -34,6 +34,18 @@ SECRETS = [
     ("export AWS_SECRET_ACCESS_KEY={}", _random(20) + "/" + _random(19)),
     ("  password: {}", "hunter" + _random(4)),
     ("https://api.internal/v1?token={}&page=2", _random(24)),
+    ("SECRET_KEY = '{}'", "django-insecure-a(b$" + _random(14) + ")+=#k{2p}x" + _random(9)),
+    ("SECRET_KEY_BASE={}", _random(24)),
+    ("BILLING_KEY={}", _random(24)),
+    ('password = "{}"', "#" + _random(14)),
+    ('password = "{}"', "two " + _random(14)),
+    ("aws_secret_access_key = {}", "/" + _random(39)),
+    ('os.environ["API_KEY"] = "{}"', _random(20)),
+    ("**Password:** {}", _random(12)),
+    ("<password>{}</password>", _random(12)),
+    ("deploy --token {} now", _random(20)),
+    ("curl -s -u admin:{} https://ci.internal", _random(12)),
+    ("mysql -u shop -p{} shop", _random(12)),
     ("mysql --password={} shop", _random(10)),
 ]
 

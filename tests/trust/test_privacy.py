@@ -8,6 +8,7 @@ import pytest
 from backstory.config import DEFAULT_MODEL
 from backstory.library import erasure
 from backstory.search.passages import text_hash
+from backstory.search.query import parse_query
 from backstory.search.vectors import VectorStore
 from support.editor import Editor
 from support.sandbox import eventually, model
@@ -34,6 +35,9 @@ def test_no_planted_secret_is_in_any_byte_of_ours(box):
     session.write(".env", "SALT=marmalade\n")
     session.bash("cat > .env.local <<EOF\nPEPPER=gooseberry\nEOF")
     session.bash("echo SPICE=cardamom >> .env")
+    session.bash("echo SPICE=cardamom>>.env")
+    session.bash("echo SPICE=cardamom | tee -a .dev.vars")
+    session.bash("sed -i 's/SPICE=.*/SPICE=cardamom/' .env")
     with Editor(box.project) as editor:
         assert editor.ready(vectors=True).request("workspace/symbol", query="literal")
         log = editor.log()
@@ -172,3 +176,67 @@ def test_an_export_needs_no_backstory(box):
     assert record["decisions"][0]["kind"] == "rejected"
     assert "> I suggest Redis." in page.read_text(encoding="utf-8")
     assert f"({page.name})" in (box.root / "out" / "backstory-index.md").read_text(encoding="utf-8")
+
+
+def fork_of(box, original, day):
+    fork = box.session(day=day)
+    fork.file.write_text(original.file.read_text().replace(original.session, fork.session))
+    fork.user("Now count the stock")
+    return fork
+
+
+def test_forgetting_names_the_sessions_that_share_turns_and_can_spare_them(box):
+    original = box.session(SECRET_TALK, "Noted.")
+    fork = fork_of(box, original, day=30)
+    assert f"{fork.session[:8]} “Now count the stock” loses" in box.run("forget", original.session, status=1).stderr
+    box.run("forget", "--before", "2026-03-20", "--yes")
+    assert [turn.text for turn in box.turns(fork)] == [SECRET_TALK, "Noted.", "Now count the stock"]
+
+
+def test_forgotten_turns_stay_away_when_a_pattern_changes_their_text(box):
+    original = box.session(SECRET_TALK)
+    box.run("forget", original.session, "--yes")
+    box.configure("redact = ['Friday']")
+    assert [turn.text for turn in box.turns(fork_of(box, original, day=9))] == ["Now count the stock"]
+
+
+def test_a_later_turn_with_a_forgotten_id_is_saved(box):
+    first, second = box.session(), box.session()
+    first.record("user", uuid="u0", message={"content": "Run the tests"})
+    box.run("forget", first.session, "--yes")
+    second.record("user", uuid="u0", message={"content": "Run the tests"})
+    assert [turn.text for turn in box.turns(second)] == ["Run the tests"]
+
+
+def test_a_subfolder_is_not_taken_for_its_project(box):
+    box.repository()
+    session = box.session("Count the stock")
+    assert "only a part of the project" in box.run("forget", "--project", "typo", "--yes", status=2).stderr
+    assert box.listed() == [session.session]
+
+
+def test_an_excluded_session_is_not_shown_by_its_id_either(box):
+    session = box.session(SECRET_TALK)
+    box.index()
+    box.configure(f"exclude = ['{box.project}']")
+    box.run("show", session.session, status=1)
+
+
+def test_forgetting_leaves_other_projects_indexes_in_use(box):
+    client = box.root / "work" / "client"
+    client.mkdir()
+    box.session("Count the stock")
+    session, history = box.session(SECRET_TALK, directory=client), box.index()
+    box.run("forget", session.session, "--yes", cwd=client)
+    assert history.searcher.search(parse_query("stock"), 1)
+
+
+def test_traces_that_a_reader_holds_on_to_go_once_it_has_left(box):
+    session = box.session(SECRET_TALK)
+    database = box.index().library.database
+    with database.reading():
+        database.stamp()
+        assert "Another process is reading" in box.run("forget", session.session, "--yes").stderr
+        assert box.json("list") == []
+    box.run("list")
+    assert files_holding(box.data, "zanzibar") == []

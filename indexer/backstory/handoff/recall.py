@@ -10,6 +10,7 @@ from backstory.decisions.catalog import Decisions
 from backstory.decisions.terms import Finding, Terms, terms_of
 from backstory.handoff.envelope import enveloped
 from backstory.handoff.excerpts import decision_line
+from backstory.library.forks import family_of
 from backstory.library.library import Library
 from backstory.model import Decision, Kind, Session, Verdict
 from backstory.notes.citations import Citation, citation_link
@@ -52,17 +53,17 @@ def reminders(
 
     searcher = decisions.searcher()
     hits = searcher.search(Query(" ".join(prompt.split())), _CANDIDATE_SESSIONS, PROSE, method=Method.LITERAL)
-    in_context, told = _turns_in_context(library, current), {citation.turn for citation in given}
+    hits = [hit for hit in hits if not library.is_excluded(hit.passage.session, decisions.scope)]
+    in_context, told = _turns_in_context(library, current), {Citation(each.session, each.turn) for each in given}
     ranked = sorted(_candidates(hits, decisions, asked, searcher.rarity), key=lambda pair: pair[0], reverse=True)
     chosen: list[Reminder] = []
     for _, reminder in ranked:
-        cited = reminder.citation
+        cited, turn = reminder.citation, Citation(reminder.citation.session, reminder.citation.turn)
         # One turn can hold several decisions, but a passage of it would repeat them, and they it.
-        overlaps = Citation(cited.session, cited.turn) in given if cited.quote_hash else cited.turn in told
-        is_known = cited in given or overlaps or cited.turn in in_context
+        is_known = cited in given or turn in in_context or turn in (given if cited.quote_hash else told)
         if not is_known and all(reminder.text != other.text for other in chosen):
             chosen.append(reminder)
-            told.add(cited.turn)
+            told.add(turn)
     return chosen[:_MOST_ITEMS]
 
 
@@ -114,12 +115,15 @@ def _reminder(session: Session, decision: Decision) -> Reminder:
     return Reminder(session, citation, label, decision_line(decision), decision.time)
 
 
-def _turns_in_context(library: Library, session_id: str) -> set[str]:
+def _turns_in_context(library: Library, session_id: str) -> set[Citation]:
     """The turns that the agent still has: those since the last compaction, a fork's inherited ones included."""
     session = library.session(session_id)
-    in_context: set[str] = set()
-    for id, kind, subagent in library.outline(session) if session else ():
+    if session is None:
+        return set()
+    turns: set[str] = set()
+    for id, kind, subagent in library.outline(session):
         if kind is Kind.COMPACTION and not subagent:
-            in_context.clear()
-        in_context.add(id)
-    return in_context
+            turns.clear()
+        turns.add(id)
+    family = library.sessions_by_key(family_of(library.database, session.key))
+    return {Citation(member.id, turn) for member in family.values() for turn in turns}

@@ -47,7 +47,7 @@ class Indexer:
         self, changed: Collection[str] | None = None, *, wait: bool = True, rebuild: bool = False
     ) -> None:
         """Save what is new in the archives, and make it searchable as it comes."""
-        keep_clean(self._history)
+        keep_clean(self._history, wait=wait)
         with self._lock("keywords", wait=wait):
             if changed is None:
                 self._index.reopen()
@@ -62,6 +62,7 @@ class Indexer:
         """Save one transcript now, and index it unless another process is indexing."""
         if self._config.may_save:
             self.ingest.save_session(agent, path)
+        keep_clean(self._history, wait=False)
         with suppress(BusyError), self._lock("keywords", wait=False):
             for _ in self._writer.update():
                 pass

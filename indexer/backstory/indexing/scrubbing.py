@@ -1,37 +1,53 @@
 """After an erasure, remove its traces from every file. If this is cut short, the next indexer finishes it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from backstory.history import History
 from backstory.library import erasure
 from backstory.library.library import Library
 from backstory.library.redaction import Redactor
 from backstory.search.analysis import tokens
+from backstory.search.keywords import KeywordIndex
 from backstory.search.passages import EMBEDDED, field_of, searchable_text, spans, text_hash
 from backstory.search.vectors import erase_vectors
 from backstory.system import make_private_folder, remove
 
+_PATIENCE_SECONDS = 2
 
-def keep_clean(history: History) -> None:
+
+def keep_clean(history: History, *, wait: bool) -> None:
     """Apply new redaction patterns to what is stored, and scrub. The caller holds no index lock."""
-    library, folders = history.library, history.config.folders
+    library = history.library
     if history.config.may_save:
         erasure.apply_new_patterns(library, Redactor(history.config.settings.redact))
-    as_of, since = library.database.stamp(), erasure.traces_since(library)
-    if not since:
-        return
+    as_of = library.database.stamp()
+    if since := erasure.traces_since(library):
+        with suppress(Timeout):
+            _scrub_caches(history, library.unchanged_since(since), wait=wait)
+            erasure.scrub_file(library, as_of)
+    erasure.empty_log(library, _PATIENCE_SECONDS * wait)
+
+
+def _scrub_caches(history: History, unchanged: dict[int, str], *, wait: bool) -> None:
+    library, folders = history.library, history.config.folders
     make_private_folder(folders.locks)
-    for index in folders.indexes.iterdir() if folders.indexes.exists() else ():
-        with FileLock(folders.locks / f"{index.name}.keywords"):
-            remove(index)
-    history.transcripts.remove_all_but(library.unchanged_since(since))
+    for folder in folders.indexes.iterdir() if folders.indexes.exists() else ():
+        with FileLock(folders.locks / f"{folder.name}.keywords", timeout=-1 if wait else 0):
+            index = KeywordIndex(folder, library)
+            snapshot = index.snapshot()
+            if index.is_usable and snapshot.session_states().keys() <= unchanged.keys():
+                # Committing it as it is drops any segment that a killed writer left behind.
+                index.store.commit([segment for segment, _ in snapshot.parts])
+            else:
+                del index, snapshot  # Windows cannot remove an open file.
+                remove(folder)
+    history.transcripts.remove_all_but(unchanged.values())
     if folders.vectors.exists():
         erase_vectors(folders, keep=np.fromiter(set(map(text_hash, _embedded_texts(library))), np.uint64))
-    if erasure.scrub_file(library):
-        erasure.note_scrubbed(library, as_of)
 
 
 def _embedded_texts(library: Library) -> Iterator[str]:

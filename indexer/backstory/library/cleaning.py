@@ -1,15 +1,18 @@
 """What happens to a turn on its way into the library: secrets go, then sizes are capped."""
 
+import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from backstory.library.redaction import is_key_file
+from backstory.library.secrets import is_key_file
 from backstory.model import Choice, Commit, FileTouch, Kind, ToolCall, Turn
 from backstory.text import one_line, printable
 
 MAX_MESSAGE_CHARACTERS = 200_000
 _TOOL_LINE_CHARACTERS = 160
+
+_MAY_WRITE = re.compile(r"(?<![2&])>|\b(?:tee|sed|Set-Content|Add-Content)\b")
 
 Redact = Callable[[str], str]
 
@@ -18,7 +21,7 @@ def clean(turn: Turn, redact: Redact) -> Turn:
     if turn.call is not None:
         # The lines after the first are a script's body or a here-document, which may be a key file's content.
         subject = redact(_first_command(turn.text))
-        writes_key_file = any(word.startswith(">") for word in subject.split()) and _names_key_file(subject)
+        writes_key_file = _MAY_WRITE.search(subject) and any(map(is_key_file, re.split(r"[\s\"'<>;|&]+", subject)))
         line = "(writes a file of secrets)" if writes_key_file else one_line(subject, _TOOL_LINE_CHARACTERS)
         return replace(turn, text=line, call=_clean_call(turn.call, redact))
     text = redact(turn.text)
@@ -32,10 +35,6 @@ def clean(turn: Turn, redact: Redact) -> Turn:
 def _first_command(script: str) -> str:
     lines = [line for line in script.split("\n", 20)[:20] if line.strip()] or [""]
     return next((line for line in lines if not line.startswith("#")), lines[0])
-
-
-def _names_key_file(command: str) -> bool:
-    return any(is_key_file(word.strip("\"'>;")) for word in command.split())
 
 
 def _clean_call(call: ToolCall, redact: Redact) -> ToolCall:

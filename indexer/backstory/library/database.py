@@ -54,10 +54,17 @@ class Database:
 
     def write_if_idle(self, statement: str, *parameters: Any) -> None:
         """For caches, which a request must neither wait for nor fail over."""
-        self.execute("PRAGMA busy_timeout = 0")
-        with suppress(sqlite3.OperationalError):
+        with self.patience(0), suppress(sqlite3.OperationalError):
             self.execute(statement, parameters)
-        self.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
+
+    @contextmanager
+    def patience(self, seconds: float) -> Iterator[None]:
+        """How long to wait for other processes."""
+        self.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+        try:
+            yield
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
 
     def next_stamp(self) -> int:
         self.execute("UPDATE meta SET value = value + 1 WHERE name = 'stamp'")

@@ -9,36 +9,51 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from backstory.library import forks, saving
+from backstory.library import forks, saving, secrets
 from backstory.library.cleaning import clean
 from backstory.library.library import Library
-from backstory.library.redaction import RULES_VERSION, Redactor
+from backstory.library.redaction import Redactor
 from backstory.library.rows import LISTED, detail_of, listed
 from backstory.library.touches import save_touches
 from backstory.library.whole import whole_turns
 from backstory.model import Session, Turn
 from backstory.sources.reader import Reading
 
+_LOG_HAS_TRACES = "log has traces"
+_COPIES = f"session IN {LISTED} AND inherited AND id IN {LISTED}"
 _TRACES_SINCE, _LAST_ERASURE, _PATTERNS_APPLIED = "traces since", "last erasure", "patterns applied"
 
 
-def forget(library: Library, sessions: Iterable[Session]) -> None:
+def forget(library: Library, sessions: Iterable[Session], *, keep_shared: bool = False) -> None:
+    """The copies that forks hold go too, unless `keep_shared` leaves them to the forks."""
     database = library.database
     with database.writing():
         stamp = database.next_stamp()
         for session in sessions:
             kin = forks.family_of(database, session.key) - {session.key}
-            turns = library.turns(session)
+            turns = [] if keep_shared else library.turns(session)
             database.execute("INSERT OR IGNORE INTO forgotten_sessions VALUES (?)", (session.id,))
-            database.executemany("INSERT OR IGNORE INTO forgotten_turns VALUES (?, ?)", map(_identity, turns))
+            database.executemany("INSERT OR IGNORE INTO forgotten_turns VALUES (?, ?, ?)", map(_identity, turns))
             database.execute("DELETE FROM sessions WHERE key = ?", (session.key,))
             database.execute("DELETE FROM visits WHERE session = ?", (session.id,))
             database.execute("DELETE FROM reminders WHERE recipient = ?", (session.id,))
+            database.execute(f"DELETE FROM turns WHERE {_COPIES}", (listed(kin), listed(turn.id for turn in turns)))
+            forks.assign_owners(database, kin, stamp)
             for key in kin:
-                copies = f"session = ? AND inherited AND id IN {LISTED}"
-                database.execute(f"DELETE FROM turns WHERE {copies}", (key, listed(turn.id for turn in turns)))
                 _reset(library, key, stamp)
         _note_traces(library, stamp)
+
+
+def sharers(library: Library, sessions: Sequence[Session]) -> list[Session]:
+    """The other sessions that hold copies of these sessions' turns."""
+    keys: set[int] = set()
+    for session in sessions:
+        if kin := forks.family_of(library.database, session.key) - {session.key}:
+            copied = (listed(kin), listed(turn.id for turn in library.turns(session)))
+            keys.update(
+                key for (key,) in library.database.execute(f"SELECT session FROM turns WHERE {_COPIES}", copied)
+            )
+    return list(library.sessions_by_key(keys - {session.key for session in sessions}).values())
 
 
 def is_forgotten(library: Library, session_id: str) -> bool:
@@ -48,9 +63,18 @@ def is_forgotten(library: Library, session_id: str) -> bool:
 def without_forgotten(library: Library, reading: Reading) -> Reading:
     if not library.database.value("SELECT 1 FROM forgotten_turns"):
         return reading
-    query = f"SELECT id, checksum FROM forgotten_turns WHERE id IN {LISTED}"
-    forgotten = set(library.database.execute(query, (listed(turn.id for turn in reading.turns),)))
-    return replace(reading, turns=tuple(turn for turn in reading.turns if _identity(turn) not in forgotten))
+    query = f"SELECT id, time, checksum FROM forgotten_turns WHERE id IN {LISTED}"
+    forgotten = library.database.execute(query, (listed(turn.id for turn in reading.turns),)).fetchall()
+    by_time, by_text = {(id, time) for id, time, _ in forgotten}, {(id, checksum) for id, _, checksum in forgotten}
+
+    def is_copy(turn: Turn) -> bool:
+        id, time, checksum = _identity(turn)
+        # A fork that names its origin may have given its copies new times.
+        return bool(
+            (time and (id, time) in by_time) or ((reading.forked_from or not time) and (id, checksum) in by_text)
+        )
+
+    return replace(reading, turns=tuple(turn for turn in reading.turns if not is_copy(turn)))
 
 
 def apply_new_patterns(library: Library, redact: Redactor) -> None:
@@ -80,21 +104,31 @@ def traces_since(library: Library) -> int:
     return int(library.database.meta(_TRACES_SINCE) or 0)
 
 
-def scrub_file(library: Library) -> bool:
-    """Rewrite the library without its free space. False if a reader kept the old pages alive."""
+def scrub_file(library: Library, as_of: int) -> None:
+    """Rewrite the library without its free space. `as_of` is its stamp when the scrubbing of the caches began."""
+    database = library.database
     used = (
         "SELECT place FROM visits UNION SELECT place FROM touches UNION SELECT coalesce(origin_place, 0) FROM touches"
     )
-    library.database.execute(f"DELETE FROM places WHERE key NOT IN ({used})")
-    library.database.execute("VACUUM")
-    return not library.database.value("PRAGMA wal_checkpoint(TRUNCATE)")
+    database.execute(f"DELETE FROM places WHERE key NOT IN ({used})")
+    database.execute("VACUUM")
+    with database.writing():
+        database.set_meta(_LOG_HAS_TRACES, 1)
+        if database.meta(_LAST_ERASURE) <= as_of:
+            database.set_meta(_TRACES_SINCE, 0)
 
 
-def note_scrubbed(library: Library, as_of: int) -> None:
-    """`as_of` is the library's stamp when the scrub began. An erasure since then still has its traces."""
-    with library.database.writing():
-        if library.database.meta(_LAST_ERASURE) <= as_of:
-            library.database.set_meta(_TRACES_SINCE, 0)
+def empty_log(library: Library, patience_seconds: float) -> None:
+    """Old pages stay in the file and its log for as long as another process reads them, so this may have to recur."""
+    if library.database.meta(_LOG_HAS_TRACES):
+        with library.database.patience(patience_seconds):
+            is_held_up = library.database.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        if not is_held_up:
+            library.database.write_if_idle("UPDATE meta SET value = 0 WHERE name = ?", _LOG_HAS_TRACES)
+
+
+def has_traces(library: Library) -> bool:
+    return bool(traces_since(library) or library.database.meta(_LOG_HAS_TRACES))
 
 
 def _redact(library: Library, session: Session, redact: Redactor, stamp: int) -> bool:
@@ -133,8 +167,8 @@ def _note_traces(library: Library, stamp: int) -> None:
     library.database.set_meta(_LAST_ERASURE, stamp)
 
 
-def _identity(turn: Turn) -> tuple[str, int]:
-    return turn.id, zlib.crc32(turn.text.encode())
+def _identity(turn: Turn) -> tuple[str, float, int]:
+    return turn.id, turn.time or 0, zlib.crc32(turn.text.encode())
 
 
 def _applied(library: Library) -> set[str]:
@@ -143,5 +177,5 @@ def _applied(library: Library) -> set[str]:
 
 def _fingerprints(library: Library, redact: Redactor) -> set[str]:
     """A pattern may spell out the very secret, so it is not stored."""
-    patterns = (f"\0built-in {RULES_VERSION}", *redact.user_patterns)
+    patterns = (f"\0built-in {secrets.VERSION}", *redact.user_patterns)
     return {hashlib.sha256(f"{library.identity}{pattern}".encode()).hexdigest()[:16] for pattern in patterns}

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from backstory.errors import BackstoryError
 from backstory.library.database import Database, file_id
+from backstory.library.forks import family_of
 from backstory.library.places import Places
 from backstory.library.rows import LISTED, SESSION_COLUMNS, TURN_COLUMNS, listed, session_from, turn_from
 from backstory.model import Kind, Session, Turn
@@ -61,9 +62,9 @@ class Library:
         """Of all projects, excluded ones too."""
         return [session_from(row) for row in self.database.execute(f"SELECT {SESSION_COLUMNS} FROM sessions")]
 
-    def unchanged_since(self, stamp: int) -> list[str]:
-        """The ids of the sessions that have lost no text since then."""
-        return [id for (id,) in self.database.execute("SELECT id FROM sessions WHERE reset_stamp < ?", (stamp,))]
+    def unchanged_since(self, stamp: int) -> dict[int, str]:
+        """The keys and ids of the sessions that have lost no text since then."""
+        return dict(self.database.execute("SELECT key, id FROM sessions WHERE reset_stamp < ?", (stamp,)))
 
     def session_counts(self, scope: Scope) -> dict[str, int]:
         """By agent."""
@@ -87,14 +88,23 @@ class Library:
 
     def session_by_prefix(self, prefix: str, scope: Scope) -> Session:
         """A whole id is a request for that session, wherever it belongs; a prefix looks only within the scope."""
-        if session := self.session(one_line(prefix)):
+        if (session := self.session(one_line(prefix))) and not self.is_excluded(session, scope):
             return session
-        found = [session for session in self.sessions(scope) if prefix and session.id.startswith(prefix)]
+        condition, parameters = self.places.membership(scope, guests=True)
+        rows = self.database.execute(
+            f"SELECT {SESSION_COLUMNS} FROM sessions WHERE instr(id, ?) = 1 AND turn_count > 0 AND {condition}"
+            " ORDER BY updated DESC",
+            (one_line(prefix) or " ", *parameters),
+        )
+        found = [session_from(row) for row in rows]
         if len(found) == 1:
             return found[0]
         if not found:
             raise UnknownSessionError(f"No session of this workspace has an id that starts with {prefix!r}.")
         raise UnknownSessionError(f"{prefix!r} could be any of: {', '.join(session.id for session in found[:5])}")
+
+    def is_excluded(self, session: Session, scope: Scope) -> bool:
+        return any(worked_in and scope.excludes(place) for place, _, worked_in in self.places.of_session(session.id))
 
     def turns(self, session: Session) -> list[Turn]:
         """The session's own turns in reading order: each subagent's thread stands whole where it began."""
@@ -122,12 +132,8 @@ class Library:
         if session is None or row is None:
             return None
         if row[0]:
-            owner = self.database.value(
-                "SELECT session FROM turns WHERE session IN (SELECT key FROM sessions WHERE agent = ?)"
-                " AND id = ? AND NOT inherited",
-                session.agent,
-                turn_id,
-            )
+            owners = f"SELECT session FROM turns WHERE session IN {LISTED} AND id = ? AND NOT inherited"
+            owner = self.database.value(owners, listed(family_of(self.database, session.key)), turn_id)
             session = self.sessions_by_key([owner]).get(owner, session)
         return session, turn_from(row[1:])
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from backstory.search.texts import Passage
 
 _MOST_DECISIONS, _MOST_PASSAGES, _CONSIDERED = 2, 4, 20
-_LEAST_FOR_A_PASSAGE = 0.3
+_LEAST_FOR_THE_BEST, _LEAST_FOR_A_PASSAGE = 0.2, 0.3
 _NEARLY_AS_RELEVANT, _BEYOND_DOUBT = 0.97, 0.85
 _LEAST_WITH_SUPPORT = 0.4
 """For a decision that is from the session that matches best."""
@@ -39,7 +39,7 @@ def for_a_note(decisions: Decisions, topic: str, cited: Collection[Citation]) ->
     passages = [
         hit.passage
         for hit in hits
-        if hit.relevance >= _LEAST_FOR_A_PASSAGE
+        if hit.relevance >= (_LEAST_FOR_THE_BEST if hit is hits[0] else _LEAST_FOR_A_PASSAGE)
         and hit.passage.turn
         and Citation(hit.passage.session.id, hit.passage.turn.id) not in cited
     ]

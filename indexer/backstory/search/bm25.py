@@ -111,6 +111,8 @@ class _Match(Struct, frozen=True):
 
 
 def _rarity(holders: int, documents: int) -> float:
+    """A word that occurs nowhere counts as one that occurs once: in a young history it would outweigh all others."""
+    holders = max(holders, 1)
     return float(np.log(1 + (documents - holders + 0.5) / (holders + 0.5)))
 
 

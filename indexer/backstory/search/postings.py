@@ -21,7 +21,7 @@ with warnings.catch_warnings():
     from whoosh import fields, formats
     from whoosh.codec.whoosh3 import W3Codec, W3FieldWriter, W3TermInfo
     from whoosh.filedb.filestore import FileStorage
-    from whoosh.index import TOC, FileIndex, clean_files
+    from whoosh.index import TOC, clean_files
     from whoosh.matching import ListMatcher
     from whoosh.reading import TermNotFound
 
@@ -118,9 +118,6 @@ class Store:
         generation, records = self._generation() + 1, [segment.record for segment in segments]
         TOC(_schema(), records, generation).write(self._storage, _INDEX_NAME)
         clean_files(self._storage, _INDEX_NAME, generation, records)
-
-    def as_whoosh_index(self) -> Any:
-        return FileIndex(self._storage, indexname=_INDEX_NAME)
 
     def _generation(self) -> int:
         return int(TOC._latest_generation(self._storage, _INDEX_NAME))

@@ -1,5 +1,6 @@
 """Results go to stdout, and notes and progress to stderr. Transcript text is printed on one line, without controls."""
 
+import re
 import shutil
 import sys
 import textwrap
@@ -18,6 +19,7 @@ from backstory.text import day, one_line
 if TYPE_CHECKING:
     from rich.progress import Progress as Bars
 
+_UUID_START = re.compile(r"[0-9a-fA-F]{8}-")
 _SHORT_ID = 8
 _TIME_ORDERED_SHORT_ID = 13
 
@@ -32,6 +34,8 @@ def note(message: str) -> None:
 
 def short_id(session: Session) -> str:
     """A version 7 UUID starts with the time, so its first digits are the same for a minute."""
+    if not _UUID_START.match(session.id):
+        return one_line(session.id)
     is_time_ordered = session.id[13:15] == "-7"
     return one_line(session.id[: _TIME_ORDERED_SHORT_ID if is_time_ordered else _SHORT_ID])
 

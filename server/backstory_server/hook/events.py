@@ -38,11 +38,12 @@ def _context_for(payload: dict[str, Any]) -> str:
     from backstory.config import Folders, load_config
     from backstory.handoff.recall import reminder_text, reminders
     from backstory.history import History
+    from backstory.library.redaction import Redactor
     from backstory.library.reminders import Given, given_to, record_given
     from backstory.notes.citations import Citation
 
     config, recipient = load_config(Folders.from_environment()), str(payload["session_id"])
-    if not config.folders.library.exists():
+    if not config.may_save or not config.folders.library.exists():
         return ""
     history = History(config, [payload.get("cwd") or os.getcwd()])
     given = {Citation(g.session, g.turn, g.quote_hash or None) for g in given_to(history.library, recipient)}
@@ -57,7 +58,9 @@ def _context_for(payload: dict[str, Any]) -> str:
             for r in found
         ),
     )
-    return reminder_text(found)
+    # A pattern that was added since the last indexing has not cleaned the library yet.
+    patterns = config.settings.redact
+    return Redactor(patterns)(reminder_text(found)) if patterns else reminder_text(found)
 
 
 def _save_session(payload: dict[str, Any]) -> None:

@@ -48,6 +48,9 @@ def uninstall(file: Path) -> bool:
                 del hooks[event]
     if removed and not hooks:
         del settings["hooks"]
+    if removed and not settings and not file.is_symlink():
+        file.unlink()
+        return True
     return removed and _write(file, settings, text)
 
 

@@ -17,4 +17,4 @@ def serve() -> None:
     finally:
         server.close()
     # Native threads, such as a model that is still loading, must not hold up the exit.
-    os._exit(0)
+    os._exit(0 if server.protocol.was_shut_down else 1)

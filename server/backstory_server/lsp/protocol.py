@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcInvalidRequest
 from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol
 
 CUSTOM_PREFIX = "backstory/"
-_MALFORMED = "$/backstory/malformed"
+_REFUSED = "$/backstory/refused"
 
 
 class Protocol(LanguageServerProtocol):
@@ -14,6 +14,8 @@ class Protocol(LanguageServerProtocol):
         method = data.get("method")
         if "jsonrpc" not in data or "id" not in data or not isinstance(method, str):
             return super().structure_message(data)
+        if self._shutdown:
+            return self._refuse(data, JsonRpcInvalidRequest("The server has been shut down."))
         if method.startswith(CUSTOM_PREFIX):
             # pygls would turn the parameters into named tuples.
             return JsonRPCRequestMessage(
@@ -22,6 +24,13 @@ class Protocol(LanguageServerProtocol):
         try:
             return super().structure_message(data)
         except JsonRpcException:
-            error = JsonRpcInvalidParams(f"The parameters of {method} are malformed.")
-            self._send_response(data["id"], error=error.to_response_error())
-            return JsonRPCNotification(method=_MALFORMED, jsonrpc=data["jsonrpc"], params=None)
+            return self._refuse(data, JsonRpcInvalidParams(f"The parameters of {method} are malformed."))
+
+    @property
+    def was_shut_down(self) -> bool:
+        return self._shutdown
+
+    def _refuse(self, request: dict[str, Any], error: JsonRpcException) -> JsonRPCNotification:
+        """Answer now, and hand pygls something that it ignores."""
+        self._send_response(request["id"], error=error.to_response_error())
+        return JsonRPCNotification(method=_REFUSED, jsonrpc=request["jsonrpc"], params=None)

@@ -33,6 +33,8 @@ Result = TypeVar("Result")
 
 
 class Server(LanguageServer):
+    protocol: Protocol
+
     def __init__(self, features: Sequence[Feature]) -> None:
         # Whole buffers are synchronised because pygls breaks lines at characters that LSP does not.
         sync = types.TextDocumentSyncKind.Full

@@ -1,5 +1,6 @@
 """What each tool answers, as Markdown."""
 
+import os
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,6 +13,8 @@ from backstory.notes.citations import Citation, citation_link
 from backstory.provenance.why import saved_text
 from backstory.search.query import parse_query
 from backstory.search.snippets import snippet
+from backstory.system import on_disk
+from backstory.text import counted
 from backstory.transcripts.render import turn_mark
 from backstory_server.credits import provenance_of
 
@@ -31,6 +34,7 @@ def search(history: History, query: str, limit: int) -> str:
 
 def read_session(history: History, session_id: str, page: int, turn: str | None) -> str:
     session = history.library.session_by_prefix(session_id, history.scope)
+    turn = turn and turn.partition("/")[0]
     if turn:
         found = history.library.find_turn(session.id, turn)
         if found is None:
@@ -40,7 +44,7 @@ def read_session(history: History, session_id: str, page: int, turn: str | None)
     if turn:
         page = next(number for number, text in enumerate(pages, 1) if f"{turn_mark(turn)}\n" in text)
     if page > len(pages):
-        raise BadRequestError(f"The session has {len(pages)} pages.")
+        raise BadRequestError(f"The session has {counted(len(pages), 'page')}.")
     return f"Page {page} of {len(pages)} of session {markdown.code(session.id)}\n\n{pages[page - 1]}"
 
 
@@ -49,6 +53,8 @@ def why(history: History, path: str, line: int | None, limit: int) -> str:
     file = provenance.file(path)
     if file is None:
         raise BadRequestError(f"{path} is not part of this workspace.")
+    if line is not None and not os.path.isfile(on_disk(path)):
+        raise BadRequestError(f"There is no file {path}.")
     if line is None:
         lines = [
             _entry(

@@ -3,15 +3,18 @@ from contextlib import suppress
 import click
 from msgspec.structs import replace
 
+from backstory.history import History
 from backstory.indexing.indexer import Indexer
 from backstory.library import erasure
 from backstory.library.salvage import set_aside_libraries
-from backstory.projects import Scope
+from backstory.model import Session
+from backstory.projects import Project, Scope
 from backstory.search.query import parse_moment
+from backstory.system import real_path
 from backstory.text import counted
 from backstory_server.cli import options
 from backstory_server.cli.opening import open_history
-from backstory_server.cli.output import note, print_session, progress_bars
+from backstory_server.cli.output import note, print_session, progress_bars, short_id
 
 _SHOWN = 10
 
@@ -22,44 +25,59 @@ _SHOWN = 10
     "--project", type=click.Path(file_okay=False), metavar="DIR", help="Every session of this project so far."
 )
 @click.option("--before", metavar="DATE", help="The sessions that ended before this date.")
+@click.option("--keep-shared", is_flag=True, help="Leave the turns that a fork or resume shares to that session.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @options.everything
 @options.workspace
 def command(
-    sessions: tuple[str, ...], project: str | None, before: str | None, yes: bool, everything: bool, workspace: str
+    sessions: tuple[str, ...],
+    project: str | None,
+    before: str | None,
+    keep_shared: bool,
+    yes: bool,
+    everything: bool,
+    workspace: str,
 ) -> None:
     """Remove sessions from every file of Backstory's, for good. The agent's own files are not touched."""
     if bool(sessions) == bool(project or before) or (project and everything):
         raise click.UsageError("Name sessions, or else give --project DIR or --before DATE.")
+    if project and (checkout := Project(project).checkout) != real_path(project):
+        raise click.UsageError(f"{project} is only a part of the project {checkout}. To forget all of that, name it.")
     end = parse_moment(before, "--before ") if before else float("inf")
+    # A session that is still in use would lose its beginning with an old one that it resumed.
+    keep_shared |= bool(before)
     with open_history(project or workspace, everything) as history:
-        library = history.library
         # Only a session that is known can be kept from coming back.
         with progress_bars() as report:
-            indexer = Indexer(history, report)
-            indexer.update_keywords()
-        # An excluded project is hidden, but what was saved of it earlier is still there.
-        scope = Scope(history.scope.folders, replace(history.config.settings, exclude=()))
-        named = {session.key: session for session in (library.session_by_prefix(id, scope) for id in sessions)}
-        chosen = list(named.values()) or [session for session in library.sessions(scope) if session.updated < end]
+            Indexer(history, report).update_keywords()
+        chosen = _chosen(history, sessions, end)
         if not chosen:
             note("No session is to be forgotten.")
             return
+        for other in () if keep_shared else erasure.sharers(history.library, chosen):
+            note(f"{short_id(other)} “{other.title}” loses the turns that it shares, unless you pass --keep-shared.")
         if not yes:
-            for session in chosen[:_SHOWN]:
-                print_session(session)
-            if not _agrees(f"Forget {counted(len(chosen), 'session')}? This cannot be undone."):
-                raise click.ClickException("Nothing was forgotten. Answer y, or pass --yes.")
-        erasure.forget(library, chosen)
-        indexer.update_keywords()
-        if erasure.traces_since(library):
+            _ask(chosen)
+        erasure.forget(history.library, chosen, keep_shared=keep_shared)
+        Indexer(history, lambda _: None).update_keywords()
+        if erasure.has_traces(history.library):
             note("Another process is reading the library, so its traces there go when Backstory next indexes.")
         for aside in set_aside_libraries(history.config.folders):
             note(f"The damaged library that was set aside may still hold them. Delete it yourself: {aside}")
     click.echo(f"Forgot {counted(len(chosen), 'session')}.")
 
 
-def _agrees(question: str) -> bool:
+def _chosen(history: History, ids: tuple[str, ...], end: float) -> list[Session]:
+    # An excluded project is hidden, but what was saved of it earlier is still there.
+    scope = Scope(history.scope.folders, replace(history.config.settings, exclude=()))
+    named = {session.key: session for session in (history.library.session_by_prefix(id, scope) for id in ids)}
+    return list(named.values()) or [session for session in history.library.sessions(scope) if session.updated < end]
+
+
+def _ask(chosen: list[Session]) -> None:
+    for session in chosen[:_SHOWN]:
+        print_session(session)
     with suppress(click.Abort):
-        return click.confirm(question, err=True)
-    return False
+        if click.confirm(f"Forget {counted(len(chosen), 'session')}? This cannot be undone.", err=True):
+            return
+    raise click.ClickException("Nothing was forgotten. Answer y, or pass --yes.")

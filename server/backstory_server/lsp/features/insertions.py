@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from backstory.decisions.catalog import DecisionHit, UnknownDecisionError
 from backstory.library.touches import project_file
+from backstory.errors import BadRequestError
 from backstory.model import DecisionId
 from backstory.notes import suggestions
 from backstory.notes.log import headline
@@ -58,6 +59,8 @@ def insertion(context: Context, params: InsertionParams) -> types.WorkspaceEdit:
     session, turn = saved_turn(history, params.session, turn_id)
     text = searchable_text(turn)
     end = params.start + next(spans(text[params.start :]), (0, 0))[1] if params.end is None else params.end
+    if params.start < 0 or not text[params.start : end]:
+        raise BadRequestError(f"Turn {turn.id} has no text from {params.start} to {end}.")
     line, _ = context.document.point(params.position.as_lsp())
     return writing.block_edit(context.document, line, cited_passage(session, turn, params.start, end))
 

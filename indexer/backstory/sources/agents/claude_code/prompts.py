@@ -47,7 +47,7 @@ def typed(text: str) -> tuple[Kind, str]:
         return Kind.MESSAGE, ""
     if text.startswith(_PLAN_OPENING):
         return Kind.PLAN, text.removeprefix(_PLAN_OPENING).partition(_PLAN_TRAILER)[0]
-    if text.startswith("<command-"):
+    if text.startswith(("<command-name>", "<command-message>", "<command-args>")):
         return Kind.MESSAGE, _slash_command(text)
     if text.startswith("<bash-input>"):
         return Kind.MESSAGE, f"! {element(text, 'bash-input')}"

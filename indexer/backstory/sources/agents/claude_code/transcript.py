@@ -149,7 +149,7 @@ class _Transcript:
         if not thread and not interjected:
             self._abandon_open_calls()
             self._replies.clear()
-            self._records.settle()
+            self._settle(record)
             self._automated |= record.prompt_source == "sdk" and record.entrypoint == "sdk-cli"
             if displaced := self._rewinds.displaced_by(prompt.id, as_text(record.parent_uuid)):
                 self._rewind(displaced)
@@ -171,7 +171,7 @@ class _Transcript:
             seen = {}
             self._replies[thread] = (message_id, seen)
             if not self._open_calls and (not thread or self._is_subagent):
-                self._records.settle()
+                self._settle(record)
         for number, block in enumerate(blocks):
             if block.type == "text":
                 self._add_reply_text(record, number, as_text(block.text), seen, thread)
@@ -261,10 +261,18 @@ class _Transcript:
             if title.text and title.replaces(self._title):
                 self._title = title
 
+    def _settle(self, record: Record) -> None:
+        """Without record ids, a repeated message is told from the first only by reading from the start."""
+        if record.uuid:
+            self._records.settle()
+
     def _id(self, record: Record, part: str, content: str = "") -> str:
         if uuid := as_text(as_object(record.forked_from).get("messageUuid")) or as_text(record.uuid):
             return turns.turn_id(uuid, part)
-        return turns.turn_id(as_time(record.timestamp) or self._session, part, content)
+        id = turns.turn_id(as_time(record.timestamp) or self._session, part, content)
+        while id in self._turns:
+            id = turns.turn_id(id, "again")
+        return id
 
     def _put(self, turn: Turn | None) -> None:
         if turn is not None:
