@@ -46,8 +46,8 @@ def test_an_endless_line_and_endless_nesting_cost_only_themselves(box):
     assert [turn.text for turn in box.turns(session)] == ["Before", "After"]
 
 
-@pytest.mark.parametrize("unit", ["a", "password=", "`", "<a ", "\n", "://a:", "a/", "- ", "[a](", "字"])
+@pytest.mark.parametrize("unit", ["a", "password= ", "`", "<a ", "\n", "://a:", "a/", "- ", "[a](", "字"])
 def test_a_huge_repetitive_message_is_cut_and_says_so(box, unit):
     session = box.session(f"Look: {unit * 300_000} end", f"Seen: {unit * 300_000} end")
-    assert "more characters were not saved" in run_capped(box, "show", session.session).stdout or unit == "password="
+    assert "more characters were not saved" in run_capped(box, "show", session.session).stdout
     run_capped(box, "context")

@@ -7,8 +7,8 @@ from lsprotocol import types
 from msgspec import Struct
 
 from backstory.decisions.catalog import DecisionHit, UnknownDecisionError
-from backstory.library.touches import project_file
 from backstory.errors import BadRequestError
+from backstory.library.touches import project_file
 from backstory.model import DecisionId
 from backstory.notes import suggestions
 from backstory.notes.log import headline
