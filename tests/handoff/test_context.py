@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from backstory.context import context_pack_of
 from backstory.errors import BackstoryError
 from backstory.handoff.envelope import estimate_tokens
+from backstory.handoff.summary import summary_of
 from backstory.notes.citations import citations_in
 
 PLAN = "# Move sessions to signed cookies\n\nLogins are lost on deploy, so sessions move out of memory."
@@ -98,6 +99,16 @@ def test_a_pack_is_never_saved_as_new_history(box, work):
     pack = context_pack_of(box.index(), 3000)
     assert "walrus" in pack
     assert [turn.text for turn in box.turns(box.session(f"{pack}\nCarry on, please."))] == ["Carry on, please."]
+
+
+@pytest.mark.parametrize("file", ["[cart.py](/home/me/shop/src/cart.py)", "@src/cart.py", "`cart.py`"])
+def test_a_summary_shows_no_link_and_does_not_repeat_the_title(box, file):
+    box.session(
+        f"Round the totals in {file} to cents", "Totals are rounded in [cart.py](/home/me/shop/src/cart.py:12)."
+    )
+    history = box.index()
+    (session,) = history.library.sessions(history.scope)
+    assert summary_of(history.library, session).line(session.title) == "Totals are rounded in cart.py."
 
 
 def test_a_summary_heads_the_transcript_and_the_list(box, work):

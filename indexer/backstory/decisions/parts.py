@@ -36,31 +36,13 @@ def quoted_decision(session: Session, turn: Turn, start: int, end: int) -> Decis
         by=Decider.USER if turn.is_prompt and turn.kind is not Kind.PLAN else Decider.AGENT,
         time=turn.time or session.started,
         confidence=1.0,
-        reason=reason_in(quote),
+        reason=_reason_in(quote),
         alternative=alternative_in(quote),
     )
 
 
 def quote_hash(quote: str) -> str:
     return hashlib.blake2b(" ".join(quote.split()).encode(errors="replace"), digest_size=4).hexdigest()
-
-
-def reason_in(statement: str) -> str:
-    """From the word that introduces it, or else the sentence that follows the statement proper."""
-    text = language.plain(statement)
-    spans = sentence_spans(statement)
-    cue = language.REASON.search(text)
-    if len(spans) > 1 and is_refusal(statement) and not (cue and cue.start() < spans[0].end):
-        return statement[spans[1].start :]
-    if cue:
-        end = next((span.end for span in spans if span.end >= cue.end()), len(statement))
-        is_leading = not text[: cue.start()].strip() and "," in text
-        return _tidy(statement[cue.start() : text.index(",") if is_leading else end])
-    if len(spans) > 1 and language.JUSTIFICATION.match(text[spans[-1].start :]):
-        return statement[spans[-1].start :]
-    if cue := language.WEAK_REASON.search(text):
-        return _tidy(statement[cue.start() :].lstrip(" —–-"))
-    return ""
 
 
 def is_refusal(statement: str) -> bool:
@@ -104,6 +86,24 @@ def suggested_in(suggestion: str) -> str:
     first_sentence = next(iter(sentence_spans(suggestion, start)), None)
     end = min((cue.start() for cue in ends if cue), default=len(text))
     return _tidy(suggestion[start : min(end, first_sentence.end) if first_sentence else end])
+
+
+def _reason_in(statement: str) -> str:
+    """From the word that introduces it, or else the sentence that follows the statement proper."""
+    text = language.plain(statement)
+    spans = sentence_spans(statement)
+    cue = language.REASON.search(text)
+    if len(spans) > 1 and is_refusal(statement) and not (cue and cue.start() < spans[0].end):
+        return statement[spans[1].start :]
+    if cue:
+        end = next((span.end for span in spans if span.end >= cue.end()), len(statement))
+        is_leading = not text[: cue.start()].strip() and "," in text
+        return _tidy(statement[cue.start() : text.index(",") if is_leading else end])
+    if len(spans) > 1 and language.JUSTIFICATION.match(text[spans[-1].start :]):
+        return statement[spans[-1].start :]
+    if cue := language.WEAK_REASON.search(text):
+        return _tidy(statement[cue.start() :].lstrip(" —–-"))
+    return ""
 
 
 def _refusal(text: str) -> re.Match[str] | None:

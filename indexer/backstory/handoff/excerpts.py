@@ -1,11 +1,11 @@
-"""Pick the sentences that carry a message, verbatim."""
+"""Pick the sentences that carry a message, in its own words."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from backstory.decisions.headlines import decision_line
 from backstory.model import Kind, Role, Turn
-from backstory.prose import prose_lines, sentences, without_emphasis, without_list_marker
+from backstory.prose import prose_lines, sentences, without_list_marker, without_markup
 from backstory.text import one_line
 
 __all__ = ["closing_report", "decision_line", "lead", "plain_sentences", "reports", "requests", "standing"]
@@ -28,7 +28,7 @@ def lead(text: str, limit: int) -> str:
 def plain_sentences(text: str) -> Iterator[str]:
     for line in prose_lines(text):
         if not _DECORATION.match(line):
-            yield from sentences(without_emphasis(without_list_marker(line)).strip())
+            yield from sentences(without_markup(without_list_marker(line)).strip())
 
 
 def standing(turns: Sequence[Turn]) -> list[Turn]:

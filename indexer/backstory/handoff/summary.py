@@ -8,10 +8,11 @@ from backstory import markdown
 from backstory.decisions.headlines import decision_line
 from backstory.handoff.excerpts import closing_report, lead, requests
 from backstory.library.library import Library
+from backstory.library.titles import as_in_a_title
 from backstory.model import Decision, Session, Verdict
 from backstory.text import one_line
 
-_VERSION = 1
+_VERSION = 2
 _CHARACTERS = 240
 _KEY_DECISIONS = 3
 
@@ -22,7 +23,9 @@ class Summary(Struct, frozen=True):
 
     def line(self, title: str) -> str:
         """For a list, where the title is shown already."""
-        asked = "" if title.rstrip("…").lower()[:50] in self.asked.lower() else one_line(self.asked, 110)
+        opening = title.rstrip("…").lower()[:50]
+        repeats_title = any(opening in text.lower() for text in (self.asked, as_in_a_title(self.asked)))
+        asked = "" if repeats_title else one_line(self.asked, 110)
         return " → ".join(filter(None, (asked, one_line(self.ended, 220 - len(asked)))))
 
 
@@ -35,16 +38,16 @@ def summary_of(library: Library, session: Session) -> Summary:
     return library.derived(session, "summary", _VERSION, Summary, compute)
 
 
-def key_decisions(decisions: Sequence[Decision]) -> list[Decision]:
+def summary_markdown(summary: Summary, decisions: Sequence[Decision]) -> list[str]:
+    entries = [("Asked", summary.asked), ("Ended", summary.ended)]
+    entries += [
+        ("Rejected" if d.kind is Verdict.REJECTED else "Decided", decision_line(d)) for d in _key_decisions(decisions)
+    ]
+    return [f"* **{label}:** {markdown.inline(text, _CHARACTERS)}" for label, text in entries if text]
+
+
+def _key_decisions(decisions: Sequence[Decision]) -> list[Decision]:
     """The surest few that still stand, in their own order."""
     current = [decision for decision in decisions if not decision.is_superseded]
     surest = sorted(current, key=lambda decision: -decision.confidence)[:_KEY_DECISIONS]
     return [decision for decision in current if decision in surest]
-
-
-def summary_markdown(summary: Summary, decisions: Sequence[Decision]) -> list[str]:
-    entries = [("Asked", summary.asked), ("Ended", summary.ended)]
-    entries += [
-        ("Rejected" if d.kind is Verdict.REJECTED else "Decided", decision_line(d)) for d in key_decisions(decisions)
-    ]
-    return [f"* **{label}:** {markdown.inline(text, _CHARACTERS)}" for label, text in entries if text]

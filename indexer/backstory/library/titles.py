@@ -22,6 +22,11 @@ def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn]) -> str:
     return next(telling, None) or next(filter(None, openings), "Untitled session")
 
 
+def as_in_a_title(line: str) -> str:
+    """Without backticks, a leading marker, and the folders of the files that it mentions."""
+    return _MENTIONED_PATH.sub("", _NOISE.sub("", line))
+
+
 def _opening(turn: Turn) -> str:
     lines = prose_lines(without_markup(turn.text[:3000]))
     is_document = turn.kind is Kind.PLAN or turn.text.startswith("#")
@@ -31,7 +36,7 @@ def _opening(turn: Turn) -> str:
             return one_line(name, TITLE_CHARACTERS)
         lines = [line for line in lines if not HEADING.match(line)]
     title = ""
-    for sentence in (each for line in lines for each in sentences(_MENTIONED_PATH.sub("", _NOISE.sub("", line)))):
+    for sentence in (each for line in lines for each in sentences(as_in_a_title(line))):
         title = f"{title} {sentence}".strip()
         if len(title) >= 40:
             break

@@ -17,7 +17,7 @@ from backstory.text import split_lines
 
 MAX_LINES = 20_000
 MAX_CHARACTERS = 1_000_000
-MAX_MEAN_LINE_LENGTH = 1_000
+_MAX_MEAN_LINE_LENGTH = 1_000
 
 _LARGEST_ALPHABET = 300_000
 _WRITING = (Action.EDIT, Action.CREATE, Action.OVERWRITE)
@@ -30,7 +30,7 @@ def reason_to_skip(text: str) -> str | None:
         return f"it has more than {MAX_LINES:,} lines or {MAX_CHARACTERS:,} characters"
     if "\0" in text:
         return "it is binary"
-    if len(text) > MAX_MEAN_LINE_LENGTH * max(line_count + text.count("\r"), 10):
+    if len(text) > _MAX_MEAN_LINE_LENGTH * max(line_count + text.count("\r"), 10):
         return "it is minified"
     return None
 

@@ -1,14 +1,14 @@
 """Which session wrote a line, and why: the hover card, and `backstory/lines` for a whole buffer."""
 
 from lsprotocol import types
-from msgspec import Struct
 
 from backstory import markdown
 from backstory.history import History
 from backstory.provenance.why import LineStory, Visit
 from backstory.sources import agent_name
 from backstory.text import age, shorten
-from backstory_server.lsp.feature import Context, DocumentId, Feature, Route, markdown_hover
+from backstory_server.lsp.feature import Context, Feature, Route, markdown_hover
+from backstory_server.lsp.features.file_history import FileParams
 from backstory_server.lsp.links import transcript_link
 from backstory_server.rows.credits import LinesRow, lines_row
 
@@ -17,11 +17,7 @@ _MOST_EARLIER = 2
 _SURE = 0.6
 
 
-class LinesParams(Struct, rename="camel"):
-    text_document: DocumentId
-
-
-def lines(context: Context, _: LinesParams) -> list[LinesRow]:
+def lines(context: Context, _: FileParams) -> list[LinesRow]:
     provenance, document = context.history.provenance, context.document
     file = provenance.file(document.path)
     return [lines_row(span) for span in provenance.lines(file, document.text)] if file else []
@@ -68,4 +64,4 @@ def _link(history: History, visit: Visit, limit: int) -> str:
     return transcript_link(history, visit.session, visit.touch.turn_id, markdown.literal(visit.session.title, limit))
 
 
-FEATURE = Feature(order=20, hover=hover, methods=(Route("backstory/lines", lines, LinesParams),))
+FEATURE = Feature(order=20, hover=hover, methods=(Route("backstory/lines", lines, FileParams),))

@@ -20,7 +20,7 @@ from backstory.sources.values import as_object, as_text, as_time, field, first_t
 
 FOLDERS = ("sessions", "archived_sessions")
 NAMES_FILE = "session_index.jsonl"
-MAX_EXPANSION = 200
+_MAX_EXPANSION = 200
 """Transcripts shrink some ten times. A file that grows far more is cut off."""
 
 _ALWAYS_EXPANDED_BYTES = 16 << 20
@@ -87,7 +87,7 @@ def opened(path: str, checkpoint: Checkpoint | None = None) -> Iterator[Rollout]
         if not is_compressed(path):
             yield Records(file, decode_object, checkpoint)
             return
-        expanded = _Expanded(file, max(_ALWAYS_EXPANDED_BYTES, MAX_EXPANSION * os.path.getsize(path)))
+        expanded = _Expanded(file, max(_ALWAYS_EXPANDED_BYTES, _MAX_EXPANSION * os.path.getsize(path)))
         records = Records(io.BufferedReader(expanded), decode_object)
         yield records
         if expanded.problem:
