@@ -111,6 +111,11 @@ def test_a_summary_shows_no_link_and_does_not_repeat_the_title(box, file):
     assert summary_of(history.library, session).line(session.title) == "Totals are rounded in cart.py."
 
 
+def test_a_pack_keeps_the_asterisks_of_a_glob(box):
+    box.session("Lint **every** file under `src/**/*.py` before a release").write("lint.toml", "strict = true\n")
+    assert "- Lint every file under `src/**/*.py` before a release" in context_pack_of(box.index(), 1000)
+
+
 def test_a_summary_heads_the_transcript_and_the_list(box, work):
     work[1].user("commit")
     work[1].say("Committed as 77aa001, and the working tree is clean now, with nothing left over.")

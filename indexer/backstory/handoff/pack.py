@@ -13,6 +13,7 @@ from backstory.handoff.excerpts import closing_report, lead, requests, standing
 from backstory.handoff.selection import Work
 from backstory.model import Decision, Role, Session, Turn, Verdict
 from backstory.notes.citations import Citation, citation_link
+from backstory.prose import without_emphasis
 from backstory.text import shorten
 
 DEFAULT_BUDGET = 3000
@@ -133,9 +134,9 @@ class _Writer:
             _Section.OUTCOME: [(-n, line) for n, line in enumerate(self._outcomes())],
             _Section.FILES: list(enumerate(self._files())),
             _Section.COMMITS: [(-n, line) for n, line in enumerate(self._commits())],
-            _Section.BLOCKERS: self._notes(last, list(state.blockers(last.turns))),
+            _Section.BLOCKERS: self._remarks(last, list(state.blockers(last.turns))),
             _Section.TODOS: self._todos(),
-            _Section.NEXT: self._notes(last, list(state.next_steps(last.turns))),
+            _Section.NEXT: self._remarks(last, list(state.next_steps(last.turns))),
         }
 
     def last_exchange(self) -> Iterator[tuple[int, str, str]]:
@@ -207,10 +208,10 @@ class _Writer:
     def _todos(self) -> _Lines:
         """A later session's list replaces an earlier one's."""
         keepers = [work for work in self._works if any(turn.call and turn.call.todos for turn in work.turns)]
-        return self._notes(keepers[-1], state.open_todos(keepers[-1].turns)) if keepers else []
+        return self._remarks(keepers[-1], state.open_todos(keepers[-1].turns)) if keepers else []
 
-    def _notes(self, work: Work, notes: list[state.Note]) -> _Lines:
-        return [(number, self._line(text, work.session, turn, 260)) for number, (text, turn) in enumerate(notes)]
+    def _remarks(self, work: Work, remarks: list[state.Remark]) -> _Lines:
+        return [(number, self._line(text, work.session, turn, 260)) for number, (text, turn) in enumerate(remarks)]
 
     def _line(self, text: str, session: Session, turn: Turn, limit: int) -> str:
         return f"{_plain(text, limit)} {self._cite(session.id, turn.id)}"
@@ -220,4 +221,4 @@ class _Writer:
 
 
 def _plain(text: str, limit: int) -> str:
-    return markdown.inline(text.replace("**", ""), limit)
+    return markdown.inline(without_emphasis(text), limit)

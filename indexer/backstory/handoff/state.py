@@ -7,7 +7,7 @@ from backstory.handoff.excerpts import lead, plain_sentences, reports, standing
 from backstory.model import Action, Kind, Outcome, Turn
 from backstory.prose import LIST_MARKER, prose_lines
 
-Note = tuple[str, Turn]
+Remark = tuple[str, Turn]
 """A text, and the turn that it comes from."""
 
 _BLOCKER = re.compile(
@@ -40,8 +40,8 @@ def edited_files(turns: Sequence[Turn]) -> dict[str, tuple[Turn, bool]]:
     return files
 
 
-def open_todos(turns: Sequence[Turn]) -> list[Note]:
-    pending: dict[str, Note] = {}
+def open_todos(turns: Sequence[Turn]) -> list[Remark]:
+    pending: dict[str, Remark] = {}
     texts: dict[str, str] = {}
     for turn in standing(turns):
         if turn.call is None or turn.call.outcome in (Outcome.FAILED, Outcome.REJECTED):
@@ -57,7 +57,7 @@ def open_todos(turns: Sequence[Turn]) -> list[Note]:
     return list(pending.values())
 
 
-def blockers(turns: Sequence[Turn]) -> Iterator[Note]:
+def blockers(turns: Sequence[Turn]) -> Iterator[Remark]:
     for report in reports(turns)[-2:]:
         for sentence in plain_sentences(report.text):
             if (cue := _BLOCKER.search(sentence)) and not _DENIED.search(sentence[: cue.start()]):
@@ -70,7 +70,7 @@ def blockers(turns: Sequence[Turn]) -> Iterator[Note]:
             yield f"The last {name} call failed: {last.text}", last
 
 
-def next_steps(turns: Sequence[Turn]) -> Iterator[Note]:
+def next_steps(turns: Sequence[Turn]) -> Iterator[Remark]:
     thread = standing(turns)
     if thread and thread[-1].is_prompt and thread[-1].kind is not Kind.ANSWER:
         yield f"Not answered yet: {lead(thread[-1].text, 200)}", thread[-1]
