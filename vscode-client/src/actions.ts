@@ -62,6 +62,7 @@ export class Actions {
     const question = `Forget “${plain(row.title, 80)}”?`;
     const detail =
       "Backstory deletes its copy, which may be the only one, and never saves this session again. " +
+      "Turns that it shares with its forks and resumed sessions go too. " +
       `${row.agentName}'s own files are not touched.`;
     if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Forget"))) return;
     await this.connection.ask("forget", { session: row.session });
