@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from backstory.decisions import upkeep
 from backstory.history import History
 from backstory.indexing import vectors
-from backstory.indexing.children import end_child, start_child
+from backstory.indexing.children import ASSISTANT, end_child, start_child, tell
 from backstory.indexing.ingest import Ingest
 from backstory.indexing.keywords import KeywordWriter
 from backstory.indexing.progress import Progress, Report, Stage
@@ -87,8 +87,9 @@ class Indexer:
             for done, total in self.ingest.run(changed):
                 self._report(Progress(Stage.READING, done, total))
                 if not done and total >= _LARGE_BACKLOG and (os.cpu_count() or 1) > 1:
-                    assistant = start_child("backstory.indexing.assistant", self._scope.folders)
-                    helpers.callback(end_child, helpers.enter_context(assistant))
+                    assistant = helpers.enter_context(start_child(ASSISTANT))
+                    helpers.callback(end_child, assistant)
+                    tell(assistant, self._scope.folders)
                 if done and time.monotonic() > next_commit:
                     for _ in self._writer.update():
                         pass

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from backstory.indexing.progress import Progress
+from backstory.indexing.progress import Progress, Stage
 
 
 class State(StrEnum):
@@ -46,3 +46,7 @@ class WorkerStatus(Struct, frozen=True):
     """The stamp up to which the work that follows a pass is done."""
     orders_done: int = 0
     """How many orders this process has finished with, background work included."""
+
+    @property
+    def stages(self) -> dict[Stage, Progress]:
+        return {progress.stage: progress for progress in (self.keyword_progress, self.vector_progress) if progress}

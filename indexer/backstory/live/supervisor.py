@@ -1,13 +1,13 @@
 """Run the indexing process when there is work, restart it if it dies, and let it go when it has been idle."""
 
-import contextlib
 import threading
 from collections.abc import Callable
 
 import msgspec
 from msgspec.structs import replace
 
-from backstory.indexing.children import Child, end_child, start_child
+from backstory.indexing.children import WORKER, Child, end_child, start_child, tell
+from backstory.indexing.progress import Progress, Stage
 from backstory.live.messages import Order, State, WorkerStatus
 
 _IDLE_SECONDS = 30
@@ -17,8 +17,10 @@ _LONGEST_RESTART_SECONDS = 60
 class Supervisor:
     """Thread-safe. `on_change` is called from another thread after each change of `status`."""
 
-    def __init__(self, folders: list[str] | None, on_change: Callable[[], None]) -> None:
+    def __init__(self, folders: list[str] | None, on_change: Callable[[], None], spare: Child | None = None) -> None:
         self._folders, self._on_change = folders, on_change
+        self._spare = spare
+        self._begun: dict[Stage, Progress] = {}
         self._lock = threading.RLock()
         self._process: Child | None = None
         self._timer: threading.Timer | None = None
@@ -36,11 +38,13 @@ class Supervisor:
             self._orders_sent += 1
             if order.rebuild:
                 self.status = replace(self.status, keywords=State.INDEXING)
-            assert self._process.stdin
-            # If the process has died, the thread that follows it starts another.
-            with contextlib.suppress(OSError):
-                self._process.stdin.write(msgspec.json.encode(order) + b"\n")
-                self._process.stdin.flush()
+            tell(self._process, order)
+
+    def take_begun_stages(self) -> list[Progress]:
+        """The first report of each stage since the last call. A short stage may be over before `status` is read."""
+        with self._lock:
+            begun, self._begun = list(self._begun.values()), {}
+        return begun
 
     def close(self) -> None:
         with self._lock:
@@ -49,7 +53,8 @@ class Supervisor:
             self._dismiss()
 
     def _start(self) -> Child:
-        process = start_child("backstory.live.worker", self._folders)
+        process, self._spare = self._spare or start_child(WORKER), None
+        tell(process, self._folders)
         threading.Thread(target=self._follow, args=(process,), daemon=True).start()
         return process
 
@@ -74,7 +79,8 @@ class Supervisor:
         with self._lock:
             if process is not self._process:
                 return
-            self.status = status
+            before, self.status = self.status, status
+            self._begun |= {stage: progress for stage, progress in status.stages.items() if stage not in before.stages}
             if status.orders_done == self._orders_sent and status.vectors in (State.READY, State.OFF):
                 self._crashes = 0
                 self._schedule(self._dismiss_if_idle, _IDLE_SECONDS)

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from backstory.config import Config, Folders, load_config
 from backstory.errors import BackstoryError, describe
 from backstory.history import History
+from backstory.indexing.children import await_folders
 from backstory.indexing.indexer import Indexer
 from backstory.indexing.model import obtain_model
 from backstory.indexing.progress import Progress, Stage
@@ -35,7 +36,7 @@ def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s indexer: %(message)s")
     board = _Board(sys.stdout.buffer)
     sys.stdout = sys.stderr
-    config, folders = load_config(Folders.from_environment()), msgspec.json.decode(sys.argv[1])
+    folders, config = await_folders(), load_config(Folders.from_environment())
     keywords = _KeywordLoop(config, folders, board, _VectorLoop(config, folders, board))
     threading.Thread(target=keywords.run, daemon=True).start()
     for line in sys.stdin.buffer:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from backstory.config import Config, Folders, load_config
 from backstory.errors import describe
 from backstory.history import History
+from backstory.indexing.children import Child
 from backstory.indexing.progress import Progress
 from backstory.library.salvage import is_damage
 from backstory.live.messages import Order, State, WorkerStatus
@@ -28,8 +29,9 @@ class Activity(Struct, frozen=True):
 class LiveWorkspace:
     """`history` is for one thread; the rest is thread-safe. `on_change` is called from other threads."""
 
-    def __init__(self, folders: list[str], on_change: Callable[[], None]) -> None:
-        self._on_change = on_change
+    def __init__(self, folders: list[str], on_change: Callable[[], None], spare: Child | None = None) -> None:
+        """`spare` is a worker that was started ahead."""
+        self._on_change, self._spare = on_change, spare
         self._lock = threading.RLock()
         self._histories: dict[bool, History] = {}
         self._open(folders)
@@ -62,6 +64,10 @@ class LiveWorkspace:
         return Activity(
             status.keywords, vectors, progress, tuple(filter(None, problems)), (status.stamp, status.chored_stamp)
         )
+
+    def take_begun_stages(self) -> list[Progress]:
+        with self._lock:
+            return self._supervisor(everything=False).take_begun_stages()
 
     def note_failure(self, error: Exception) -> None:
         """Have the library salvaged, if that is why a request failed."""
@@ -98,13 +104,15 @@ class LiveWorkspace:
 
     def _supervisor(self, everything: bool) -> Supervisor:
         if everything not in self._supervisors:
-            model = self._model
+            model, spare, self._spare = self._model, self._spare, None
 
             def on_change() -> None:
                 model.load_if_useful(supervisor.status)
                 self._on_change()
 
-            supervisor = self._supervisors[everything] = Supervisor(None if everything else self._folders, on_change)
+            supervisor = self._supervisors[everything] = Supervisor(
+                None if everything else self._folders, on_change, spare
+            )
             supervisor.send(Order())
         return self._supervisors[everything]
 

@@ -2,16 +2,17 @@ import logging
 import os
 import sys
 
+from backstory.indexing.children import Child
 from backstory_server.lsp.features import all_features
 from backstory_server.lsp.server import Server
 
 
-def serve() -> None:
+def serve(spare_worker: Child) -> None:
     # pygls logs whole messages, transcript text included, and a traceback for every refused request.
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s server: %(message)s")
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     channel, sys.stdout = sys.stdout.buffer, sys.stderr
-    server = Server(all_features())
+    server = Server(all_features(), spare_worker)
     try:
         server.start_io(stdout=channel)
     finally:

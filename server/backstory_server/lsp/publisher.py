@@ -45,9 +45,12 @@ class Publisher:
         previous: Activity | None = None
         while True:
             self._woken.clear()
-            activity = self._server.context().workspace.activity()
+            workspace = self._server.context().workspace
+            begun, activity = workspace.take_begun_stages(), workspace.activity()
             with contextlib.suppress(JsonRpcException):
-                await self._show_progress(activity)
+                for progress in (*(() if self._has_been_ready else begun), activity.progress):
+                    await self._show_progress(progress)
+            self._has_been_ready |= activity.keywords is State.READY and activity.vectors in (State.READY, State.OFF)
             await self._show_status(activity)
             if previous is None or _outcome(activity) != _outcome(previous):
                 self.refresh()
@@ -99,8 +102,8 @@ class Publisher:
                     types.ShowMessageParams(types.MessageType.Warning, f"Backstory: {problem}")
                 )
 
-    async def _show_progress(self, activity: Activity) -> None:
-        bars, progress = self._server.work_done_progress, activity.progress
+    async def _show_progress(self, progress: Progress | None) -> None:
+        bars = self._server.work_done_progress
         if self._token and (progress is None or progress.stage is not self._stage):
             bars.end(self._token, types.WorkDoneProgressEnd())
             bars.tokens.pop(self._token, None)
@@ -112,7 +115,6 @@ class Publisher:
             await bars.create_async(token)
             self._token, self._stage = token, progress.stage
             bars.begin(token, types.WorkDoneProgressBegin(title="Backstory", **_shown(progress)))
-        self._has_been_ready |= activity.keywords is State.READY and activity.vectors is not State.INDEXING
 
     def _is_worth_showing(self, progress: Progress) -> bool:
         return not self._has_been_ready or progress.total >= _WORTH_SHOWING.get(progress.stage, 0)

@@ -15,6 +15,7 @@ from pygls.lsp.server import LanguageServer
 
 from backstory import __version__
 from backstory.errors import BackstoryError, BadRequestError, describe
+from backstory.indexing.children import Child
 from backstory.library.salvage import LibraryError
 from backstory.live.workspace import LiveWorkspace
 from backstory.system import canonical_path, is_running, on_disk
@@ -35,11 +36,11 @@ Result = TypeVar("Result")
 class Server(LanguageServer):
     protocol: Protocol
 
-    def __init__(self, features: Sequence[Feature]) -> None:
+    def __init__(self, features: Sequence[Feature], spare_worker: Child) -> None:
         # Whole buffers are synchronised because pygls breaks lines at characters that LSP does not.
         sync = types.TextDocumentSyncKind.Full
         super().__init__("backstory", __version__, text_document_sync_kind=sync, protocol_cls=Protocol)
-        self.features = features
+        self.features, self._spare_worker = features, spare_worker
         self.profile, self.settings = Profile(), EditorSettings()
         self.documents: dict[str, Document] = {}
         self._live: LiveWorkspace | None = None
@@ -136,7 +137,7 @@ class Server(LanguageServer):
             self.profile = Profile.of(params)
             self._configure(params.initialization_options)
             self._root = params.root_uri or params.root_path
-            self._live = LiveWorkspace(self._folders(), lambda: self._wake_publisher(loop))
+            self._live = LiveWorkspace(self._folders(), lambda: self._wake_publisher(loop), self._spare_worker)
             if params.process_id and is_running(params.process_id):
                 self.spawn(self._exit_with_editor(params.process_id))
 
