@@ -116,6 +116,21 @@ def test_a_pack_keeps_the_asterisks_of_a_glob(box):
     assert "- Lint every file under `src/**/*.py` before a release" in context_pack_of(box.index(), 1000)
 
 
+@pytest.mark.parametrize(
+    ("report", "is_blocked"),
+    [
+        ("Release blockers resolved.", False),
+        ("The known issue has been fixed.", False),
+        ("The blocker is not resolved.", True),
+    ],
+)
+def test_what_was_overcome_is_no_blocker(box, report, is_blocked):
+    session = box.session("Prepare the spring release")
+    session.write("release.toml", "version = 2\n")
+    session.say(report)
+    assert ("## Blockers" in context_pack_of(box.index(), 1000)) is is_blocked
+
+
 def test_a_summary_heads_the_transcript_and_the_list(box, work):
     work[1].user("commit")
     work[1].say("Committed as 77aa001, and the working tree is clean now, with nothing left over.")

@@ -3,11 +3,14 @@
 import re
 
 _CODE = re.compile(r"`[^`\n]*`|\"[^\"\n]{1,200}\"|“[^”\n]{1,200}”")
+_DESCRIBED_CODE = re.compile(r"^(\W*(?:\w+:\s+)?_+\s*)[—–:-](?=\s+(?:stop|skip|drop)\b)", re.IGNORECASE)
+"""In "`cleanup.py`: drop old rows", the verb says what the code does, and opens no clause that could refuse."""
 
 
 def plain(text: str) -> str:
     """Of the same length, in lower case, with emphasis blanked and with what is in code or quotes masked."""
     masked = _CODE.sub(lambda found: "_" * len(found[0]), text).replace("*", " ").replace("’", "'")
+    masked = _DESCRIBED_CODE.sub(r"\1 ", masked)
     lower = masked.lower()
     return lower if len(lower) == len(masked) else "".join(letter.lower()[0] for letter in masked)
 

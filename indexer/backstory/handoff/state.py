@@ -10,10 +10,11 @@ from backstory.prose import LIST_MARKER, prose_lines
 Remark = tuple[str, Turn]
 """A text, and the turn that it comes from."""
 
+_OVERCOME = r"s?:? (?:(?:is|are|was|were|ha(?:s|ve) been|all|now) ){0,3}(?:resolved|fixed|cleared|addressed|gone)\b"
 _BLOCKER = re.compile(
-    r"(?i)\b(?:blocked (?:on|by)|blocker|still (?:fail|break|broken|not |doesn't)|(?:I|we) (?:can't|cannot|couldn't)"
-    r"|(?:was|am|were) unable to|not yet (?:work|fix|implement|test|verif)|known (?:issue|limitation)"
-    r"|waiting (?:on|for) you)"
+    rf"(?i)\b(?:blocked (?:on|by)|blocker(?!{_OVERCOME})|still (?:fail|break|broken|not |doesn't)"
+    r"|(?:I|we) (?:can't|cannot|couldn't)|(?:was|am|were) unable to|not yet (?:work|fix|implement|test|verif)"
+    rf"|known (?:issue|limitation)(?!{_OVERCOME})|waiting (?:on|for) you)"
 )
 _DENIED = re.compile(r"(?i)\b(?:no|none|zero|without|not a)\b[\w ]{0,20}$")
 _NEXT_STEP = re.compile(
