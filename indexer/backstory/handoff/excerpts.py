@@ -3,12 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from backstory.decisions.headlines import decision_line
 from backstory.model import Kind, Role, Turn
 from backstory.prose import prose_lines, sentences, without_list_marker, without_markup
 from backstory.text import one_line
-
-__all__ = ["closing_report", "decision_line", "lead", "plain_sentences", "reports", "requests", "standing"]
 
 _DECORATION = re.compile(r"\s*(?:#|\||[-*_=]{3,}\s*$|.*[─━═]{5})")
 _ABOUT_A_COMMIT = re.compile(r"(?i)\b(?:commit(?:ted)?|pushed)\b")

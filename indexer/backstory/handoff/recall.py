@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from backstory import markdown
 from backstory.decisions.catalog import Decisions
+from backstory.decisions.headlines import decision_line
 from backstory.decisions.terms import Finding, Terms, terms_of
 from backstory.handoff.envelope import enveloped
-from backstory.handoff.excerpts import decision_line
 from backstory.library.forks import family_of
 from backstory.library.library import Library
 from backstory.model import Decision, Kind, Session, Verdict

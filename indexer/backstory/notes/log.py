@@ -10,8 +10,6 @@ from backstory.notes import quotes
 from backstory.notes.citations import decision_link
 from backstory.text import day
 
-__all__ = ["decision_log", "full_record", "headline"]
-
 _TITLE_CHARACTERS = 80
 
 

@@ -19,6 +19,7 @@ from backstory.indexing.children import Child
 from backstory.library.salvage import LibraryError
 from backstory.live.workspace import LiveWorkspace
 from backstory.system import canonical_path, is_running, on_disk
+from backstory.text import decode_file
 from backstory_server.lsp.client import SETTINGS_SECTION, EditorSettings, Profile
 from backstory_server.lsp.documents import MAX_DOCUMENT_CHARACTERS, Document
 from backstory_server.lsp.feature import Context, Feature, Route
@@ -128,7 +129,7 @@ class Server(LanguageServer):
     def _read_unopened(self, uri: str) -> Document:
         file = Path(on_disk(canonical_path(uri)))
         is_readable = uri.startswith("file:") and file.is_file() and file.stat().st_size <= MAX_DOCUMENT_CHARACTERS
-        return self._document(uri, file.read_bytes().decode("utf-8-sig", "replace") if is_readable else "", "", None)
+        return self._document(uri, decode_file(file.read_bytes(), "replace") if is_readable else "", "", None)
 
     def _register_life_cycle(self) -> None:
         @self.feature(types.INITIALIZE)

@@ -3,7 +3,7 @@
 from backstory.errors import describe
 from backstory.live.messages import State
 from backstory_server.lsp.feature import Context
-from backstory_server.rows import Status, status_row
+from backstory_server.rows.status import Status, status_row
 
 
 def current_status(context: Context, *, everything: bool = False) -> Status:

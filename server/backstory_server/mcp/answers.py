@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from backstory import markdown
+from backstory.decisions.headlines import decision_line
 from backstory.errors import BadRequestError
-from backstory.handoff.excerpts import decision_line
 from backstory.history import History
 from backstory.model import Session
 from backstory.notes.citations import Citation, citation_link
@@ -16,7 +16,6 @@ from backstory.search.snippets import snippet
 from backstory.system import on_disk
 from backstory.text import counted
 from backstory.transcripts.render import turn_mark
-from backstory_server.credits import provenance_of
 
 PAGE_CHARACTERS = 12_000
 
@@ -49,7 +48,7 @@ def read_session(history: History, session_id: str, page: int, turn: str | None)
 
 
 def why(history: History, path: str, line: int | None, limit: int) -> str:
-    provenance = provenance_of(history)
+    provenance = history.provenance
     file = provenance.file(path)
     if file is None:
         raise BadRequestError(f"{path} is not part of this workspace.")

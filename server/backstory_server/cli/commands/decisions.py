@@ -8,7 +8,7 @@ from backstory.notes.log import decision_log
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session
-from backstory_server.decision_rows import decision_row, listed_decisions
+from backstory_server.rows.decisions import decision_row, listed_decisions
 
 
 @click.command("decisions", cls=options.TextCommand, context_settings=options.TAKES_ANY_TEXT)

@@ -3,7 +3,7 @@ import click
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session
-from backstory_server.rows import list_row
+from backstory_server.rows.sessions import list_row
 
 
 @click.command("list")

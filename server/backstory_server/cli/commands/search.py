@@ -5,7 +5,7 @@ from backstory.text import one_line
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session
-from backstory_server.rows import Explanation, hit_row
+from backstory_server.rows.hits import Explanation, hit_row
 
 
 @click.command("search", cls=options.TextCommand, context_settings=options.TAKES_ANY_TEXT)

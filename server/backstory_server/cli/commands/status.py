@@ -9,7 +9,7 @@ from backstory.text import counted, one_line
 from backstory_server.cli import options
 from backstory_server.cli.opening import BUSY, catch_up, open_history
 from backstory_server.cli.output import print_json
-from backstory_server.rows import Status, status_row
+from backstory_server.rows.status import Status, status_row
 
 
 @click.command("status")

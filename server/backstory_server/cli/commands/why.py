@@ -12,8 +12,8 @@ from backstory.text import counted, day, printable, split_lines
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session, short_id
-from backstory_server.credits import file_row, lines_row, provenance_of, story_row
 from backstory_server.paths import named_file
+from backstory_server.rows.credits import file_row, lines_row, story_row
 
 _WITH_LINE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?")
 
@@ -38,7 +38,7 @@ def command(target: str, every_line: bool, limit: int, as_json: bool, workspace:
     if (every_line or line) and not os.path.isfile(path):
         raise BackstoryError(f"There is no file {name}.")
     with caught_up(workspace) as history:
-        file, text = provenance_of(history).file(path), saved_text(path)
+        file, text = history.provenance.file(path), saved_text(path)
         if file is None:
             _show_nothing(f"{name} is not part of this workspace. Name its project with --workspace.", as_json)
         elif (every_line or line) and (reason := reason_to_skip(text)):
@@ -58,7 +58,7 @@ def _show_nothing(reason: str, as_json: bool) -> None:
 
 
 def _show_file(history: History, file: ProjectFile, text: str, limit: int, as_json: bool) -> None:
-    visits = provenance_of(history).why_file(file, text)
+    visits = history.provenance.why_file(file, text)
     rows = [file_row(history, visit) for visit in visits[:limit]]
     if as_json:
         print_json(rows)
@@ -73,7 +73,7 @@ def _show_file(history: History, file: ProjectFile, text: str, limit: int, as_js
 def _show_line(history: History, file: ProjectFile, text: str, line: int, limit: int, as_json: bool) -> None:
     if line > (count := len(_lines(text))):
         raise BackstoryError(f"{file.path} has only {counted(count, 'line')}.")
-    stories = provenance_of(history).why_line(file, text, line - 1)
+    stories = history.provenance.why_line(file, text, line - 1)
     if as_json:
         print_json([story_row(history, story) for story in stories[:limit]])
         return
@@ -94,7 +94,7 @@ def _print_story(story: LineStory) -> None:
 
 
 def _show_lines(history: History, file: ProjectFile, text: str, as_json: bool) -> None:
-    spans = provenance_of(history).lines(file, text)
+    spans = history.provenance.lines(file, text)
     if as_json:
         print_json([lines_row(span) for span in spans])
         return

@@ -7,11 +7,11 @@ from lsprotocol import types
 from msgspec import Struct
 
 from backstory.decisions.catalog import DecisionHit, UnknownDecisionError
+from backstory.decisions.headlines import headline
 from backstory.errors import BadRequestError
 from backstory.library.touches import project_file
 from backstory.model import DecisionId
 from backstory.notes import suggestions
-from backstory.notes.log import headline
 from backstory.notes.note import Line
 from backstory.notes.quotes import cited_passage
 from backstory.search.passages import searchable_text, spans
