@@ -24,7 +24,9 @@ class Database:
         make_private_folder(file.parent)
         if not file.exists():
             file.touch(mode=0o600)
-        self._connection = sqlite3.connect(file, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
+        self._connection = sqlite3.connect(
+            file, timeout=_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+        )
         self.file_id = file_id(file)
         self.execute = self._connection.execute
         self.executemany = self._connection.executemany
