@@ -16,7 +16,15 @@ def main() -> None:
         run_hook()
     from backstory_server.cli.main import run_command
 
-    run_command()
+    try:
+        run_command()
+    except SystemExit as end:
+        if end.code:
+            raise
+        # Everything is closed by now, and tearing down numpy and the model would take a tenth of a search.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
 
 
 if __name__ == "__main__":

@@ -111,8 +111,7 @@ class Indexer:
 
     def unembedded_count(self) -> int:
         """A session whose decisions have yet to be compared by meaning counts as one text."""
-        count = vectors.count(self._missing()) + len(upkeep.awaiting_meaning(self._decisions))
-        return count or vectors.count(self._missing_decisions())
+        return vectors.count(self._missing()) + len(upkeep.awaiting_meaning(self._decisions))
 
     def update_vectors(self, embedder: Callable[[], Embedder], *, wait: bool = True) -> None:
         """`embedder` is called only if a text lacks its vector."""

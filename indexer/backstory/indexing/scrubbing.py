@@ -6,10 +6,13 @@ from contextlib import suppress
 import numpy as np
 from filelock import FileLock, Timeout
 
+from backstory.config import Settings
+from backstory.decisions.catalog import Decisions
 from backstory.history import History
 from backstory.library import erasure
 from backstory.library.library import Library
 from backstory.library.redaction import Redactor
+from backstory.projects import Scope
 from backstory.search.analysis import tokens
 from backstory.search.keywords import KeywordIndex
 from backstory.search.passages import EMBEDDED, field_of, searchable_text, spans, text_hash
@@ -47,11 +50,13 @@ def _scrub_caches(history: History, unchanged: dict[int, str], *, wait: bool) ->
                 remove(folder)
     history.transcripts.remove_all_but(unchanged.values())
     if folders.vectors.exists():
-        erase_vectors(folders, keep=np.fromiter(set(map(text_hash, _embedded_texts(library))), np.uint64))
+        decisions = Decisions(library, Scope(None, Settings()), lambda: history.searcher).texts_to_embed()
+        hashes = np.fromiter(set(map(text_hash, _embedded_texts(library))), np.uint64)
+        erase_vectors(folders, keep=np.concatenate([hashes, *(hashes for _, hashes in decisions)]))
 
 
 def _embedded_texts(library: Library) -> Iterator[str]:
-    """The passages and words that are left. Decisions are few, and are embedded again."""
+    """The passages and words that are left."""
     chunks: set[str] = set()
     for session in library.every_session():
         yield session.title

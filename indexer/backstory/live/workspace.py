@@ -1,6 +1,7 @@
 """An open workspace: its history, the process that indexes it, and the model."""
 
 import threading
+import time
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -15,6 +16,9 @@ from backstory.live.messages import Order, State, WorkerStatus
 from backstory.live.supervisor import Supervisor
 from backstory.live.watcher import Watcher
 from backstory.search.embedder import Embedder, ModelUnavailableError, is_enabled
+
+_TRUST_IN_PLACES_SECONDS = 2
+"""How long a directory is taken to belong to the repository that it was found in."""
 
 
 class Activity(Struct, frozen=True):
@@ -33,6 +37,7 @@ class LiveWorkspace:
         """`spare` is a worker that was started ahead."""
         self._on_change, self._spare = on_change, spare
         self._lock = threading.RLock()
+        self._next_look = 0.0
         self._histories: dict[bool, History] = {}
         self._open(folders)
 
@@ -47,7 +52,10 @@ class LiveWorkspace:
                 stale.close()
                 supervisor.send(Order())
             history = self._histories[everything] = History(config, folders)
-        history.library.places.look_again()
+        if time.monotonic() > self._next_look:
+            self._next_look = time.monotonic() + _TRUST_IN_PLACES_SECONDS
+            for each in self._histories.values():
+                each.library.places.look_again()
         history.searcher.embedder = model.embedder
         if history.searcher.lost_files() and supervisor.status.keywords is State.READY:
             supervisor.send(Order())

@@ -1,11 +1,13 @@
 """Answer queries for one scope."""
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
 from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from backstory.config import Config
@@ -66,6 +68,7 @@ class Searcher:
         self._keywords: KeywordScorer | None = None
         self._meaning = MeaningScorer(self.store)
         self._last_quotable: tuple[Mask, tuple[Field, ...], Mask, NDArray[np.uint32]] | None = None
+        self._side_thread = ThreadPoolExecutor(1, "query")
         self._health = (False, 0)
 
     def search(
@@ -108,6 +111,10 @@ class Searcher:
             for passage in passages.values()
         ]
 
+    def warm_up(self) -> None:
+        """Do now what the first search after a change would have to: join the vectors, and load the vocabulary."""
+        self.search(Query("xyzzyx quux"), 1)
+
     def rarity(self, term: str) -> float:
         """From near 0 for a term that every session holds to 1 for one that a single session holds, or none."""
         snapshot = self.index.snapshot()
@@ -133,14 +140,16 @@ class Searcher:
             words = query_words(query.text, lexicon)
             return words, ranking.fuse(snapshot, mask, scorer.score(words), None)
 
-        def related(word: str) -> dict[str, float]:
-            self.vocabulary.update(snapshot.words)
-            return self.vocabulary.related(self.store, _embedded(model, word))
-
-        words = query_words(query.text, Lexicon(lexicon.vocabulary, lexicon.frequency, model.knows, related))
+        words = query_words(query.text, Lexicon(lexicon.vocabulary, lexicon.frequency, model.knows))
+        # ONNX Runtime lets go of the interpreter, so the query is embedded while its keywords are scored.
+        vector = self._side_thread.submit(_embedded, model, plain_words(corrected(query.text, words)))
+        words = [self._with_related(snapshot, model, word) if word.is_foreign else word for word in words]
         keywords = scorer.score(words) if method is Method.BOTH else None
-        vector = _embedded(model, plain_words(corrected(query.text, words)))
-        return words, ranking.fuse(snapshot, mask, keywords, meaning.score(vector))
+        return words, ranking.fuse(snapshot, mask, keywords, meaning.score(vector.result()))
+
+    def _with_related(self, snapshot: Snapshot, model: Embedder, word: Word) -> Word:
+        self.vocabulary.update(snapshot.words)
+        return replace(word, related=self.vocabulary.related(self.store, _embedded(model, word.typed)))
 
     def _quotable(self, snapshot: Snapshot, mask: Mask, fields: tuple[Field, ...]) -> tuple[Mask, NDArray[np.uint32]]:
         """The passages that a hit may show, and by session key the time of the latest, or 0 if there is none."""

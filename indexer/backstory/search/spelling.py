@@ -1,4 +1,4 @@
-"""Turn a query's words into index terms: mend typos, complete a half-typed last word, and find related words."""
+"""Turn a query's words into index terms: mend typos, and complete a half-typed last word."""
 
 import re
 from bisect import bisect_left
@@ -22,8 +22,10 @@ class Word(Struct, frozen=True):
     """Spellings of it, each with its weight. Empty if the history has none."""
     read_as: str = ""
     """The correction or completion, if the word itself occurs nowhere."""
+    is_foreign: bool = False
+    """The history has neither the word nor one spelled like it."""
     related: dict[str, float] = {}
-    """Terms of like meaning, for a word that occurs nowhere."""
+    """Terms of like meaning, which the searcher adds to a foreign word."""
 
 
 class Lexicon(Struct, frozen=True):
@@ -32,7 +34,6 @@ class Lexicon(Struct, frozen=True):
     frequency: Callable[[str], int]
     """How many passages hold a term."""
     is_real: Callable[[str], bool] = lambda _: False
-    related: Callable[[str], dict[str, float]] = lambda _: {}
 
 
 def query_words(text: str, lexicon: Lexicon) -> list[Word]:
@@ -66,7 +67,7 @@ def _guess(typed: str, completions: list[str], lexicon: Lexicon) -> Word:
     is_real = any(map(lexicon.is_real, {typed, stem(typed), typed.removesuffix("y")}))
     alternatives = completions or ([] if is_real else _commonest(_corrections(typed, lexicon), lexicon))
     if not alternatives:
-        return Word(typed, related=lexicon.related(typed))
+        return Word(typed, is_foreign=True)
     weights = {stem(word): 0.9 if word == alternatives[0] else 0.7 for word in reversed(alternatives)}
     return Word(typed, weights, alternatives[0])
 

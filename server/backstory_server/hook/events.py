@@ -1,5 +1,6 @@
 """Answer one hook event. Whatever goes wrong, the user's prompt goes through: no output, and exit status 0."""
 
+import gc
 import json
 import os
 import sys
@@ -13,6 +14,7 @@ DEADLINE_SECONDS = {PROMPT: 2, SESSION_END: 20}
 
 
 def run_hook() -> NoReturn:
+    gc.disable()  # The process is too short-lived to need it.
     deadline = _give_up_after(DEADLINE_SECONDS[PROMPT])
     with suppress(BaseException):
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
@@ -38,7 +40,6 @@ def _context_for(payload: dict[str, Any]) -> str:
     from backstory.config import Folders, load_config
     from backstory.handoff.recall import reminder_text, reminders
     from backstory.history import History
-    from backstory.library.redaction import Redactor
     from backstory.library.reminders import Given, given_to, record_given
     from backstory.notes.citations import Citation
 
@@ -59,8 +60,11 @@ def _context_for(payload: dict[str, Any]) -> str:
         ),
     )
     # A pattern that was added since the last indexing has not cleaned the library yet.
-    patterns = config.settings.redact
-    return Redactor(patterns)(reminder_text(found)) if patterns else reminder_text(found)
+    if config.settings.redact:
+        from backstory.library.redaction import Redactor
+
+        return Redactor(config.settings.redact)(reminder_text(found))
+    return reminder_text(found)
 
 
 def _save_session(payload: dict[str, Any]) -> None:

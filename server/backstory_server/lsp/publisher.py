@@ -54,6 +54,8 @@ class Publisher:
             await self._show_status(activity)
             if previous is None or _outcome(activity) != _outcome(previous):
                 self.refresh()
+                if activity.vectors is State.READY:
+                    await self._warm_up()
             previous = activity
             await asyncio.sleep(_PAUSE_SECONDS)
             await self._woken.wait()
@@ -71,6 +73,11 @@ class Publisher:
             earlier.cancel()
         self._checks[uri] = self._server.spawn(self._check(uri))
 
+    async def _warm_up(self) -> None:
+        context = self._server.context()
+        with contextlib.suppress(Exception):  # The first request will meet the fault too, and report it.
+            await self._server.on_engine(lambda: context.history.searcher.warm_up())
+
     async def _check(self, uri: str) -> None:
         await asyncio.sleep(_TYPING_PAUSE_SECONDS)
         document, found = self._server.documents.get(uri), []
@@ -81,7 +88,10 @@ class Publisher:
                 yield from feature.diagnostics(context) if feature.diagnostics and document else ()
 
         remaining, end = diagnostics(), object()
-        while (item := await self._server.on_engine(lambda: next(remaining, end))) is not end:
+        while True:
+            await self._server.lull()
+            if (item := await self._server.on_engine(lambda: next(remaining, end))) is end:
+                break
             found += [item] if isinstance(item, types.Diagnostic) else []
         if found or uri in self._flagged:
             version = document.version if document else None

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -30,6 +31,7 @@ _log = logging.getLogger(__name__)
 
 _REQUEST_FAILED = types.LSPErrorCodes.RequestFailed.value
 _EDITOR_CHECK_SECONDS = 2
+_LULL_SECONDS, _LONGEST_WAIT_FOR_A_LULL = 0.04, 3
 
 Result = TypeVar("Result")
 
@@ -45,6 +47,7 @@ class Server(LanguageServer):
         self.profile, self.settings = Profile(), EditorSettings()
         self.documents: dict[str, Document] = {}
         self._live: LiveWorkspace | None = None
+        self._last_request = 0.0
         self._root: str | None = None
         self._engine = ThreadPoolExecutor(1, "engine")
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -64,6 +67,12 @@ class Server(LanguageServer):
     async def on_engine(self, work: Callable[[], Result]) -> Result:
         """Cancelling drops work that has not started."""
         return await asyncio.get_running_loop().run_in_executor(self._engine, work)
+
+    async def lull(self) -> None:
+        """Wait for a pause in the requests, so that background work does not hold one up."""
+        deadline = time.monotonic() + _LONGEST_WAIT_FOR_A_LULL
+        while time.monotonic() < min(self._last_request + _LULL_SECONDS, deadline):
+            await asyncio.sleep(_LULL_SECONDS)
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:
         task = asyncio.ensure_future(work)
@@ -103,6 +112,8 @@ class Server(LanguageServer):
         named = getattr(params, "text_document", None)
         context = self.context(self.documents.get(named.uri) if named else None)
 
+        self._last_request = time.monotonic()
+
         def work() -> Any:
             if named and context.buffer is None:
                 context.buffer = self._read_unopened(named.uri)
@@ -118,6 +129,8 @@ class Server(LanguageServer):
             if not isinstance(error, (BackstoryError, OSError, LibraryError)):
                 _log.exception("%s failed", route.name)
             raise JsonRpcException(describe(error), _REQUEST_FAILED) from None
+        finally:
+            self._last_request = time.monotonic()
         for follow_up in context.follow_ups:
             await follow_up(self)
         return result
