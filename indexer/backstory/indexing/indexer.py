@@ -23,7 +23,7 @@ from backstory.system import make_private_folder
 _LARGE_BACKLOG = 150
 _LONG_SESSION = 1000
 _FIRST_COMMIT_SECONDS = 0.1
-_LONGEST_COMMIT_INTERVAL = 3.0
+_LONGEST_COMMIT_INTERVAL = 6.0
 
 
 class BusyError(Exception):

@@ -97,7 +97,13 @@ class Database:
                 f"{self.file} was written by a newer Backstory (format {found}; this one reads up to {FORMAT}). "
                 "It was left untouched. Upgrade Backstory to use it."
             )
-        for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON", "temp_store = MEMORY"):
+        for pragma in (
+            "foreign_keys = ON",
+            "synchronous = NORMAL",
+            "secure_delete = ON",
+            "temp_store = MEMORY",
+            "wal_autocheckpoint = 8000",
+        ):
             self.execute(f"PRAGMA {pragma}")
         if found < FORMAT:
             self._use_write_ahead_log()
