@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import sys
@@ -20,6 +21,7 @@ def serve(spare_worker: Child) -> None:
     channel, sys.stdout = sys.stdout.buffer, sys.stderr
     server = Server(all_features(), spare_worker)
     server.protocol.set_writer(StdoutWriter(channel))
+    gc.freeze()  # Otherwise each full collection walks all that was imported, and a request waits for it.
     try:
         with contextlib.suppress(BrokenPipeError, KeyboardInterrupt, SystemExit):
             asyncio.run(

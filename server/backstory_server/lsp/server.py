@@ -47,7 +47,7 @@ class Server(LanguageServer):
         self.profile, self.settings = Profile(), EditorSettings()
         self.documents: dict[str, Document] = {}
         self._live: LiveWorkspace | None = None
-        self._last_request = 0.0
+        self._open_requests, self._last_reply = 0, 0.0
         self._root: str | None = None
         self._engine = ThreadPoolExecutor(1, "engine")
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -71,7 +71,7 @@ class Server(LanguageServer):
     async def lull(self) -> None:
         """Wait for a pause in the requests, so that background work does not hold one up."""
         deadline = time.monotonic() + _LONGEST_WAIT_FOR_A_LULL
-        while time.monotonic() < min(self._last_request + _LULL_SECONDS, deadline):
+        while (now := time.monotonic()) < deadline and (self._open_requests or now < self._last_reply + _LULL_SECONDS):
             await asyncio.sleep(_LULL_SECONDS)
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:
@@ -112,14 +112,13 @@ class Server(LanguageServer):
         named = getattr(params, "text_document", None)
         context = self.context(self.documents.get(named.uri) if named else None)
 
-        self._last_request = time.monotonic()
-
         def work() -> Any:
             if named and context.buffer is None:
                 context.buffer = self._read_unopened(named.uri)
             result = route.handler(context, params)
             return msgspec.to_builtins(result) if _holds_rows(result) else result
 
+        self._open_requests += 1
         try:
             result = await self.on_engine(work)
         except BadRequestError as error:
@@ -130,7 +129,8 @@ class Server(LanguageServer):
                 _log.exception("%s failed", route.name)
             raise JsonRpcException(describe(error), _REQUEST_FAILED) from None
         finally:
-            self._last_request = time.monotonic()
+            self._open_requests -= 1
+            self._last_reply = time.monotonic()
         for follow_up in context.follow_ups:
             await follow_up(self)
         return result
