@@ -240,3 +240,13 @@ def test_traces_that_a_reader_holds_on_to_go_once_it_has_left(box):
         assert box.json("list") == []
     box.run("list")
     assert files_holding(box.data, "zanzibar") == []
+
+
+def test_no_library_of_ours_keeps_telemetry_in_the_home_folder(box, monkeypatch):
+    # ONNX Runtime sends from native code, which no audit hook sees.
+    for name in ("CI", "ORT_DISABLE_TELEMETRY"):
+        monkeypatch.delenv(name, raising=False)
+    box.session("Customers cannot sign in")
+    for command in (["index"], ["search", "login"]):
+        box.run(*command)
+    assert [entry.name for entry in box.home.iterdir()] == [".claude"]

@@ -14,7 +14,7 @@ import numpy as np
 
 from backstory.config import DEFAULT_MODEL, Config
 from backstory.errors import BackstoryError
-from backstory.search.query_model import MODEL_FILE, QueryModel
+from backstory.search.query_model import MODEL_FILE, QueryModel, turn_off_telemetry
 from backstory.search.vectors import Vectors, normalised
 from backstory.system import remove
 
@@ -134,13 +134,12 @@ def _registered(config: Config) -> tuple[str, dict[str, Any]]:
     """Make the configured model known to FastEmbed. Returns its name there, and the options that load it."""
     os.environ.update(_QUIET_HUB | os.environ)
     warnings.filterwarnings("ignore", module="huggingface_hub|fastembed")
-    import onnxruntime
+    turn_off_telemetry()
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
     from loguru import logger
 
     logger.disable("fastembed")
-    onnxruntime.disable_telemetry_events()
     name, folder = config.settings.model, _local_folder(config)
     options = {"specific_model_path": str(folder)} if folder else {}
     if any(known["model"].lower() == name.lower() for known in TextEmbedding.list_supported_models()):

@@ -3,6 +3,7 @@
 A test holds its vectors equal to FastEmbed's.
 """
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +15,23 @@ MODEL_FILE = "onnx/model_quantized.onnx"
 _MOST_TOKENS = 512
 
 
+def turn_off_telemetry() -> None:
+    """Call it before anything imports ONNX Runtime, which otherwise makes a device id and queues events as it loads."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+
+
 class QueryModel:
     def __init__(self, cache: Path) -> None:
         """`cache` is laid out by the Hugging Face client."""
+        turn_off_telemetry()
         import onnxruntime
         from tokenizers import Tokenizer
 
         repository = cache / f"models--{DEFAULT_MODEL.replace('/', '--')}"
         folder = repository / "snapshots" / (repository / "refs" / "main").read_text(encoding="ascii").strip()
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(folder / MODEL_FILE, options, ["CPUExecutionProvider"])
