@@ -100,7 +100,11 @@ export class Workbench {
 
   /** Puts the cursor at the start of the first line that holds the text. */
   async goTo(text: string): Promise<void> {
-    await this.line(text).click({ position: { x: 1, y: 8 } });
+    // A code lens that appears meanwhile pushes the line away from the click.
+    await expect(async () => {
+      await this.line(text).click({ position: { x: 1, y: 8 }, ...ONE_TRY });
+      await expect.poll(() => this.cursorLine(), ONE_TRY).toContain(text);
+    }).toPass();
   }
 
   /** The visible text, with each run of white space as one space. */
