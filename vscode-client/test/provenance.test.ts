@@ -68,6 +68,12 @@ test("a changed setting reaches the running server", async ({ code }) => {
     await code.openFile("retry.py");
     await code.goTo("MAX_ATTEMPTS");
     await expect.poll(() => code.decorations("after")).toHaveLength(1);
-    await expect(code.lens).toHaveCount(Number(isOn));
+    // A lens is drawn only while the top of the file is in view.
+    await expect
+      .poll(async () => {
+        await code.page.mouse.wheel(0, -2000);
+        return code.lens.count();
+      })
+      .toBe(Number(isOn));
   }
 });
