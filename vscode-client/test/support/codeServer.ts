@@ -25,6 +25,8 @@ const BROWSER_FLAGS = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 const QUIET_SETTINGS = {
+  // A sticky day heading would cover the row below it.
+  "workbench.tree.enableStickyScroll": false,
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "extensions.autoCheckUpdates": false,
