@@ -13,9 +13,9 @@ from backstory.library.cleaning import clean
 from backstory.library.ledger import Entry, Ledger, SourceState
 from backstory.library.library import Library
 from backstory.library.places import Visit, visits_of
-from backstory.library.redaction import Redactor
 from backstory.model import Title
 from backstory.projects import Scope
+from backstory.redaction.redactor import Redactor
 from backstory.sources.reader import Reading, Source
 from backstory.text import one_line
 

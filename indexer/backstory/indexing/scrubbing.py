@@ -11,8 +11,8 @@ from backstory.decisions.catalog import Decisions
 from backstory.history import History
 from backstory.library import erasure
 from backstory.library.library import Library
-from backstory.library.redaction import Redactor
 from backstory.projects import Scope
+from backstory.redaction.redactor import Redactor
 from backstory.search.analysis import tokens
 from backstory.search.keywords import KeywordIndex
 from backstory.search.passages import EMBEDDED, field_of, searchable_text, spans, text_hash

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from backstory.library.secrets import is_key_file
 from backstory.model import Choice, Commit, FileTouch, Kind, ToolCall, Turn
+from backstory.redaction.key_files import is_key_file
 from backstory.text import one_line, printable
 
 MAX_MESSAGE_CHARACTERS = 200_000

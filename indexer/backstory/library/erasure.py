@@ -9,14 +9,15 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from backstory.library import forks, saving, secrets
+from backstory.library import forks, saving
 from backstory.library.cleaning import clean
 from backstory.library.library import Library
-from backstory.library.redaction import Redactor
 from backstory.library.rows import LISTED, detail_of, listed
 from backstory.library.touches import save_touches
 from backstory.library.whole import whole_turns
 from backstory.model import Session, Turn
+from backstory.redaction import rules
+from backstory.redaction.redactor import Redactor
 from backstory.sources.reader import Reading
 
 _LOG_HAS_TRACES = "log has traces"
@@ -177,5 +178,5 @@ def _applied(library: Library) -> set[str]:
 
 def _fingerprints(library: Library, redact: Redactor) -> set[str]:
     """A pattern may spell out the very secret, so it is not stored."""
-    patterns = (f"\0built-in {secrets.VERSION}", *redact.user_patterns)
+    patterns = (f"\0built-in {rules.VERSION}", *redact.user_patterns)
     return {hashlib.sha256(f"{library.identity}{pattern}".encode()).hexdigest()[:16] for pattern in patterns}

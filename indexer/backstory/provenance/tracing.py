@@ -4,7 +4,6 @@ from functools import cached_property
 
 from backstory.library.fingerprints import fingerprints, line_keys
 from backstory.library.library import Library
-from backstory.library.redaction import Redactor
 from backstory.library.touches import ProjectFile, Touch, hunks_of
 from backstory.model import Action, Hunk
 from backstory.projects import Scope
@@ -13,6 +12,7 @@ from backstory.provenance.blame import Blame
 from backstory.provenance.changes import Change, change_of
 from backstory.provenance.renames import Lineage
 from backstory.provenance.replay import Edit
+from backstory.redaction.redactor import Redactor
 from backstory.text import split_lines
 
 MAX_LINES = 20_000

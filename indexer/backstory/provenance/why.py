@@ -7,7 +7,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory.library.library import Library
-from backstory.library.redaction import Redactor
 from backstory.library.touches import ProjectFile, Touch, project_file
 from backstory.model import Action, Session
 from backstory.projects import Scope
@@ -15,6 +14,7 @@ from backstory.provenance.reasons import Reason, reason_behind, request_behind
 from backstory.provenance.replay import Credit
 from backstory.provenance.topics import Topic, topic_of
 from backstory.provenance.tracing import MAX_CHARACTERS, Trace
+from backstory.redaction.redactor import Redactor
 from backstory.system import on_disk
 from backstory.text import decode_file
 

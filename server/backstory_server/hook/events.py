@@ -61,7 +61,7 @@ def _context_for(payload: dict[str, Any]) -> str:
     )
     # A pattern that was added since the last indexing has not cleaned the library yet.
     if config.settings.redact:
-        from backstory.library.redaction import Redactor
+        from backstory.redaction.redactor import Redactor
 
         return Redactor(config.settings.redact)(reminder_text(found))
     return reminder_text(found)

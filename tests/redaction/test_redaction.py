@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backstory.library.redaction import Redactor
-from backstory.library.secrets import is_key_file
+from backstory.redaction.key_files import is_key_file
+from backstory.redaction.redactor import Redactor
 from support.secrets import PRIVATE_KEY, SECRETS
 
 redact = Redactor()

@@ -10,7 +10,7 @@ from typing import Any
 
 import re2
 
-from backstory.library.secrets import RULES, Rule
+from backstory.redaction.rules import RULES, Rule
 
 REDACTED = "[redacted]"
 
