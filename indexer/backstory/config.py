@@ -1,8 +1,8 @@
 """Where Backstory keeps its files, and `config.toml`: every setting that affects what is stored."""
 
+import hashlib
 import os
 import re
-import tomllib
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,9 +13,13 @@ from msgspec import Struct
 from backstory.errors import BackstoryError
 from backstory.system import write_atomically
 from backstory.text import decode_file
+from backstory.toml_statements import Unreadable, readable_part
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+EVERY_FOLDER = "**"
+"""Stands in for an `exclude` that cannot be read."""
 _PRIVACY_SETTINGS = ("exclude", "redact")
+_ESCAPE_ADVICE = "which is what TOML makes of a backslash between double quotes; write it in 'single quotes'"
 _WHOLE_PATH = re.compile(r"[/\\~]|[A-Za-z]:|file://")
 _SYNTAX_HINTS = (
     ("\xa0", "it holds no-break spaces; type plain ones"),
@@ -59,6 +63,17 @@ class Folders(Struct, frozen=True):
     def transcripts(self) -> Path:
         return self.data / "transcripts"
 
+    def transcripts_of(self, session_id: str) -> Path:
+        return self.transcripts / hashlib.sha256(session_id.encode()).hexdigest()[:12]
+
+    @property
+    def rescued(self) -> Path:
+        return self.data / "rescued"
+
+    @property
+    def hook_log(self) -> Path:
+        return self.data / "hook.log"
+
     @property
     def locks(self) -> Path:
         return self.data / "locks"
@@ -81,27 +96,33 @@ class Config(Struct, frozen=True):
     may_save: bool = True
     """False while a privacy setting cannot be read, since saving without it could store what the user ruled out."""
 
+    @property
+    def hides_everything(self) -> bool:
+        return EVERY_FOLDER in self.settings.exclude
+
 
 def load_config(folders: Folders) -> Config:
-    """A bad setting costs that setting only, and is listed in `problems`."""
-    file, text = folders.config_file, ""
+    """A bad line or setting costs only itself, and is listed in `problems`. Privacy settings fail closed."""
+    file = folders.config_file
     try:
-        text = decode_file(file.read_bytes())
-        table = tomllib.loads(text)
+        table, unreadable = readable_part(decode_file(file.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
-        return Config(folders)
+        link = next((path for path in (file, file.parent) if path.is_symlink() and not path.exists()), None)
+        return _closed(folders, f"{link} is a link to {link.readlink()}, which is missing") if link else Config(folders)
     except (OSError, ValueError) as error:
-        hint = next((f" ({advice})" for sign, advice in _SYNTAX_HINTS if re.search(sign, text)), "")
-        may_save = bool(text) and not any(name in text for name in _PRIVACY_SETTINGS)
-        return Config(folders, problems=(f"{file} is ignored: {error}{hint}",), may_save=may_save)
-    accepted, problems = {}, {}
+        return _closed(folders, f"{file} is ignored: {error}")
+    accepted, problems = {}, [_syntax_problem(file, statement) for statement in unreadable]
+    lost = {name for statement in unreadable for name in _named_in(statement)}
     for name, value in table.items():
         try:
             accepted[name] = _checked(name, value)
         except ValueError as error:
-            problems[name] = f"{file}: `{name}` is ignored: {error}"
-    may_save = not any(_concerns_privacy(name, table[name]) for name in problems)
-    return Config(folders, Settings(**accepted), tuple(problems.values()), may_save)
+            problems.append(f"{file}: `{name}` is ignored: {error}")
+            lost |= _meant_by(name, *(value if isinstance(value, dict) else ()))
+    # An alias can be what puts a moved project's old sessions into an excluded folder.
+    if "exclude" in lost or ("aliases" in lost and accepted.get("exclude")):
+        accepted["exclude"], lost = (EVERY_FOLDER,), lost | {"exclude"}
+    return Config(folders, Settings(**accepted), tuple(problems), may_save=lost.isdisjoint(_PRIVACY_SETTINGS))
 
 
 def save_setting(folders: Folders, name: str, value: bool) -> None:
@@ -134,19 +155,39 @@ def _checked(name: str, value: Any) -> Any:
         # Editors start the server in any directory, so a relative path would mean something else each time.
         if not _WHOLE_PATH.match(path):
             raise ValueError(f"{path!r} is not a whole path, such as '~/work/shop'")
+        if re.search("[\0-\x1f]", path):
+            raise ValueError(f"{path!r} holds a control character, {_ESCAPE_ADVICE}")
     return checked
 
 
-def _concerns_privacy(name: str, value: Any) -> bool:
-    """Also where the setting is misspelt, or has slipped below a table's heading."""
+def _closed(folders: Folders, problem: str) -> Config:
+    return Config(folders, Settings(exclude=(EVERY_FOLDER,)), (problem,), may_save=False)
+
+
+def _syntax_problem(file: Path, statement: Unreadable) -> str:
+    hint = next((f" ({advice})" for sign, advice in _SYNTAX_HINTS if re.search(sign, statement.line)), "")
+    return f"{file}: line {statement.number} is ignored: {statement.reason}{hint}"
+
+
+def _named_in(statement: Unreadable) -> set[str]:
+    """The settings that an unreadable line may have been part of."""
+    key, heading = (re.findall(r"^\W*(\w+)", line) for line in (statement.line, statement.heading))
+    return _meant_by(*key, *heading) | {name for name in _PRIVACY_SETTINGS if name in statement.line}
+
+
+def _meant_by(*names: str) -> set[str]:
+    """Also where a setting is misspelt, or has slipped below a table's heading."""
     from difflib import get_close_matches
 
-    names = (name, *value) if isinstance(value, dict) else (name,)
-    return any(each in _PRIVACY_SETTINGS for each in names) or bool(get_close_matches(name.lower(), _PRIVACY_SETTINGS))
+    first, *others = names or ("",)
+    guarded = (*_PRIVACY_SETTINGS, "aliases")
+    return {*get_close_matches(first.lower(), guarded), *(name for name in others if name in guarded)}
 
 
 def _check_pattern(number: int, pattern: str) -> None:
     # A pattern may spell out the very secret, so errors name it by its number.
+    if re.search("[\0-\b\x0b\x0e-\x1f]", pattern):
+        raise ValueError(f"pattern {number} holds a control character, {_ESCAPE_ADVICE}")
     options = re2.Options()
     options.log_errors = False
     try:

@@ -32,7 +32,7 @@ def context_pack_of(
     pack = context_pack(works, history.decisions.of_session, budget, matches) if works else ""
     if works and not pack:
         raise BackstoryError(f"A budget of {budget} tokens holds no line of the hand-off. Try 300 or more.")
-    return pack
+    return history.hidden(pack)
 
 
 def _matches(history: History, query: str) -> list[Match]:

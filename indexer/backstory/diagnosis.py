@@ -11,6 +11,7 @@ from msgspec import Struct
 from backstory.history import History
 from backstory.library.ledger import Ledger
 from backstory.library.moves import Move, likely_moves
+from backstory.safety import safety_warnings
 from backstory.sources import archive_folders, readers
 from backstory.sources.reader import Reader
 from backstory.text import counted
@@ -46,7 +47,8 @@ def diagnose(history: History) -> Diagnosis:
     counts, skipped = history.library.session_counts(history.scope), ledger.skipped(history.scope)
     reports, problems = [], []
     if not history.config.may_save:
-        problems.append("Nothing new is saved until `exclude` and `redact` in config.toml can be read.")
+        hidden = ", and no session is shown," * history.config.hides_everything
+        problems.append(f"Nothing new is saved{hidden} until `exclude` and `redact` in config.toml can be read.")
     for agent, reader in readers().items():
         homes = archive_folders(reader, settings)
         skips = dict(skipped.get(agent, {})) if homes else {}
@@ -72,7 +74,11 @@ def diagnose(history: History) -> Diagnosis:
         if agent not in readers()
     ]
     problems += _unreadable(ledger)
-    problems += [_alias_advice(move) for move in likely_moves(history.library, history.scope)[:_LISTED]]
+    problems += [
+        f"Sessions were held in {move.old}, which is gone. {alias_advice(move)}"
+        for move in likely_moves(history.library, history.scope)[:_LISTED]
+    ]
+    problems += safety_warnings(history)
     return Diagnosis(reports, problems)
 
 
@@ -104,9 +110,6 @@ def _unreadable(ledger: Ledger) -> list[str]:
     return listed + [f"{counted(len(reasons) - _LISTED, 'more file')} cannot be read."] * (len(reasons) > _LISTED)
 
 
-def _alias_advice(move: Move) -> str:
+def alias_advice(move: Move) -> str:
     old, new = (json.dumps(path, ensure_ascii=False) for path in (move.old, move.new))
-    return (
-        f"Sessions were held in {move.old}, which is gone. If that was this project, add this below `[aliases]` in "
-        f"config.toml: {old} = {new}"
-    )
+    return f"If that was this project, add this below `[aliases]` in config.toml: {old} = {new}"

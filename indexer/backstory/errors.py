@@ -6,6 +6,10 @@ class BadRequestError(BackstoryError):
     """The caller asked for something that cannot be answered as it stands."""
 
 
+class BusyError(BackstoryError):
+    """Another process is writing, and the caller would wait no longer."""
+
+
 def describe(error: BaseException) -> str:
     """One line that names the cause."""
     if isinstance(error, BackstoryError):

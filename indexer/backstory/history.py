@@ -1,12 +1,15 @@
 """One workspace's history: what every front opens, and hands to the features."""
 
 from collections.abc import Iterable
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from backstory.config import Config
-from backstory.library.library import Library
+from backstory.library import repositories
+from backstory.library.database import LibraryError
+from backstory.library.recovery import open_library, settle
 from backstory.projects import Scope
 
 if TYPE_CHECKING:
@@ -25,7 +28,10 @@ class History:
     def __init__(self, config: Config, folders: Iterable[str | Path] | None) -> None:
         self.config = config
         self.scope = Scope(folders, config.settings)
-        self.library = Library(config.folders.library)
+        self.library = open_library(config.folders)
+        self._imports = repositories.import_count(self.library)
+        if self._imports and (clones := repositories.matches(self.library, self.scope.roots())):
+            self.scope = Scope(self.scope.folders, config.settings, clones)
 
     def __enter__(self) -> Self:
         return self
@@ -34,7 +40,22 @@ class History:
         self.close()
 
     def close(self) -> None:
-        self.library.close()
+        # What is committed is safe in the log, so a failure here must not pass for that of the work itself.
+        with closing(self.library), suppress(LibraryError, OSError):
+            if self.library.database.has_written:
+                settle(self.library)
+
+    def is_current(self) -> bool:
+        """If not, open another."""
+        return self.library.is_current() and repositories.import_count(self.library) == self._imports
+
+    def hidden(self, text: str) -> str:
+        """For an agent: without what `redact` patterns match that have yet to clean the library."""
+        if not self.config.settings.redact:
+            return text
+        from backstory.library.patterns import hide_unapplied
+
+        return hide_unapplied(self.library, self.config.settings.redact, text)
 
     @cached_property
     def searcher(self) -> "Searcher":

@@ -3,17 +3,19 @@
 A project is a git repository with all its worktrees, or else a plain folder with its subfolders.
 """
 
+import copy
 import hashlib
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
 from backstory.config import Settings
+from backstory.exclusions import Exclusion, configured_path
 from backstory.system import canonical_path, on_disk, path_key, real_path, relative_to
 
 _NESTED_WORKTREE = re.compile(r"(?:\.[\w-]+/worktrees|\.worktrees?|\.trees)/[^/]+(?:/|$)")
@@ -100,11 +102,15 @@ class Project:
 class Scope:
     """The projects that a workspace covers: those of its folders or, with `folders=None`, all of them."""
 
-    def __init__(self, folders: Iterable[str | Path] | None, settings: Settings) -> None:
+    def __init__(
+        self, folders: Iterable[str | Path] | None, settings: Settings, clones: Mapping[str, str] = {}
+    ) -> None:
+        """`clones` lead from other machines' paths to projects here. The user's own aliases come first."""
         self.folders = None if folders is None else [str(folder) for folder in folders]
         self.projects = [Project(folder) for folder in self.folders or ()]
-        self._aliases = [(_configured(old), _configured(new)) for old, new in settings.aliases.items()]
-        self._excluded = [_configured(folder) for folder in settings.exclude]
+        self._aliases = [(configured_path(old), configured_path(new)) for old, new in settings.aliases.items()]
+        self._aliases += sorted(clones.items(), reverse=True)
+        self.exclusions = [Exclusion(entry) for entry in settings.exclude]
 
     @property
     def is_everything(self) -> bool:
@@ -130,9 +136,21 @@ class Scope:
         return None
 
     def excludes(self, place: Place) -> bool:
+        return any(self.is_excluded_by(exclusion, place) for exclusion in self.exclusions)
+
+    def is_excluded_by(self, exclusion: Exclusion, place: Place) -> bool:
         moved = self.after_moves(place)
-        paths = {place.path, place.repository, moved.path, moved.repository} - {""}
-        return any(relative_to(path, folder) is not None for path in paths for folder in self._excluded)
+        return any(map(exclusion.holds, {place.path, place.repository, moved.path, moved.repository} - {""}))
+
+    def without_exclusions(self) -> "Scope":
+        scope = copy.copy(self)
+        scope.exclusions = []
+        return scope
+
+    def roots(self) -> list[str]:
+        """Of its projects, and then of the excluded folders."""
+        excluded = (folder for exclusion in self.exclusions for folder in exclusion.folders)
+        return [*(project.root for project in self.projects), *excluded]
 
     def after_moves(self, place: Place) -> Place:
         """Where the place is today, by the path aliases."""
@@ -173,10 +191,6 @@ def _main_checkout(marker: Path) -> str | None:
         return None
     common = real_path(own.parent.parent)
     return posixpath.dirname(common) if posixpath.basename(common) in (".git", ".bare") else common
-
-
-def _configured(path: str) -> str:
-    return real_path(canonical_path(os.path.expanduser(path)))
 
 
 def _first_line(file: Path) -> str:

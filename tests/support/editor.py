@@ -26,6 +26,8 @@ class Editor:
         self.folder = folders[0] if folders else None
         self.received = []
         """The server's notifications and requests, as (method, params)."""
+        self.choice = None
+        """What the user answers to a question."""
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._replies, self._last_id, self._sending = {}, 0, threading.Lock()
         self.process = subprocess.Popen(
@@ -133,8 +135,11 @@ class Editor:
                 continue
             self.received.append((message["method"], message.get("params")))
             if "id" in message and not self.process.stdin.closed:
-                shown = {"success": True} if message["method"] == "window/showDocument" else None
-                self._send({"id": message["id"], "result": shown})
+                results = {
+                    "window/showDocument": {"success": True},
+                    "window/showMessageRequest": self.choice and {"title": self.choice},
+                }
+                self._send({"id": message["id"], "result": results.get(message["method"])})
 
 
 def position(line, character=0):

@@ -16,7 +16,7 @@ _CONFIRMED = "confirmed by the user"
 
 def with_marks(library: Library, session: Session, findings: list[Finding]) -> list[Finding]:
     """A marked quote is a decision even if extraction does not find it, or no longer does."""
-    marks = {saved.id: saved for saved in marks_of(library, session)}
+    marks = {saved.id: saved for saved in marks_of(library, session) if saved.mark is not Mark.NONE}
     if not marks:
         return findings
     found = {finding.decision.id for finding in findings}

@@ -53,7 +53,6 @@ def reminders(
 
     searcher = decisions.searcher()
     hits = searcher.search(Query(" ".join(prompt.split())), _CANDIDATE_SESSIONS, PROSE, method=Method.LITERAL)
-    hits = [hit for hit in hits if not library.is_excluded(hit.passage.session, decisions.scope)]
     in_context, told = _turns_in_context(library, current), {Citation(each.session, each.turn) for each in given}
     ranked = sorted(_candidates(hits, decisions, asked, searcher.rarity), key=lambda pair: pair[0], reverse=True)
     chosen: list[Reminder] = []

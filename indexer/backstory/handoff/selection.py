@@ -71,7 +71,8 @@ def with_origins(library: Library, scope: Scope, sessions: list[Session]) -> lis
     for session in sessions:
         kin = library.sessions_by_key(family_of(library.database, session.key))
         chosen |= {key: other for key, other in kin.items() if other.turn_count and other.started < session.started}
-    return [Work(library, scope, session) for session in sorted(chosen.values(), key=lambda s: s.updated)]
+    shown = (session for session in chosen.values() if not library.is_excluded(session, scope))
+    return [Work(library, scope, session) for session in sorted(shown, key=lambda session: session.updated)]
 
 
 def _continues(library: Library, later: Work, earlier: Work, everyday_files: set[str]) -> bool:

@@ -2,13 +2,12 @@
 
 import os
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from backstory.config import Folders, load_config
+from backstory.history import History
 from backstory.indexing.children import await_folders
 from backstory.indexing.ingest import Ingest
-from backstory.library.library import Library
-from backstory.projects import Scope
 
 
 def main() -> None:
@@ -16,9 +15,8 @@ def main() -> None:
     folders = await_folders()
     threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
     config = load_config(Folders.from_environment())
-    scope = Scope(folders, config.settings)
-    with suppress(Exception, KeyboardInterrupt), closing(Library(config.folders.library)) as library:
-        ingest = Ingest(library, config, scope)
+    with suppress(Exception, KeyboardInterrupt), History(config, folders) as history:
+        ingest = Ingest(history.library, config, history.scope)
         for job in reversed(ingest.pending()) if config.may_save else ():
             ingest.take_in(job)
     os._exit(0)

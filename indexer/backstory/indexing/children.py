@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from typing import BinaryIO
 
 import msgspec
 
@@ -35,6 +36,13 @@ def await_folders() -> list[str] | None:
     if not line:
         os._exit(0)
     return msgspec.json.decode(line, type=list[str] | None)
+
+
+def take_standard_output() -> BinaryIO:
+    """Called by the child. Whatever any library prints from now on, native code too, goes to the log instead."""
+    channel = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return channel
 
 
 def end_child(child: Child) -> None:

@@ -3,12 +3,11 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 
-from filelock import FileLock, Timeout
-
 from backstory.decisions import upkeep
+from backstory.errors import BackstoryError, BusyError
 from backstory.history import History
 from backstory.indexing import vectors
 from backstory.indexing.children import ASSISTANT, end_child, start_child, tell
@@ -16,18 +15,18 @@ from backstory.indexing.ingest import Ingest
 from backstory.indexing.keywords import KeywordWriter
 from backstory.indexing.progress import Progress, Report, Stage
 from backstory.indexing.scrubbing import keep_clean
+from backstory.library import repositories
+from backstory.library.ledger import Ledger
+from backstory.library.recovery import discard_superfluous
+from backstory.locks import locked
 from backstory.projects import Scope
 from backstory.search.embedder import Embedder
-from backstory.system import make_private_folder
 
 _LARGE_BACKLOG = 150
 _LONG_SESSION = 1000
+_MOMENT_SECONDS = 0.5
 _FIRST_COMMIT_SECONDS = 0.1
 _LONGEST_COMMIT_INTERVAL = 6.0
-
-
-class BusyError(Exception):
-    """Another process is the writer, and the caller would not wait."""
 
 
 class Indexer:
@@ -40,32 +39,44 @@ class Indexer:
         self._vocabulary = history.searcher.vocabulary
         self._decisions = history.decisions
         self._writer = KeywordWriter(self._library, self._scope, self._index)
-        self._transcribed_stamp = 0
+        self._transcribed_stamp, self._has_looked_up_repositories = 0, False
         self.ingest = Ingest(self._library, self._config, self._scope)
 
     def update_keywords(
         self, changed: Collection[str] | None = None, *, wait: bool = True, rebuild: bool = False
     ) -> None:
-        """Save what is new in the archives, and make it searchable as it comes."""
-        keep_clean(self._history, wait=wait)
-        with self._lock("keywords", wait=wait):
-            if changed is None:
-                self._index.reopen()
-            if rebuild:
-                self._writer.start_over()
-            if self._config.may_save:
-                self._read_archives(changed)
-            for done, total in self._writer.update():
-                self._report(Progress(Stage.INDEXING, done, total))
+        """Save what is new in the archives, and make it searchable as it comes.
+
+        `rebuild` also reads every saved source again, which brings back what a removed `redact` pattern took.
+        """
+        with self._patience(wait=wait):
+            keep_clean(self._history, wait=wait)
+            if self._config.hides_everything:
+                return  # The index is left for when `exclude` has been mended.
+            with self._lock("keywords", wait=wait):
+                if changed is None:
+                    self._index.reopen()
+                if rebuild:
+                    Ledger(self._library).start_over()
+                    self._writer.start_over()
+                try:
+                    if self._config.may_save:
+                        self._read_archives(None if rebuild else changed)
+                except BusyError:
+                    self._update_index()
+                    raise
+                self._update_index()
+        discard_superfluous(self._library, self._config.folders)
 
     def save_session(self, agent: str, path: str) -> None:
         """Save one transcript now, and index it unless another process is indexing."""
-        if self._config.may_save:
-            self.ingest.save_session(agent, path)
-        keep_clean(self._history, wait=False)
-        with suppress(BusyError), self._lock("keywords", wait=False):
-            for _ in self._writer.update():
-                pass
+        if not self._config.may_save:
+            raise BackstoryError(" ".join([*self._config.problems, "Nothing is saved until that is mended."]))
+        self.ingest.save_session(agent, path)
+        with suppress(BusyError), self._patience(wait=False):
+            keep_clean(self._history, wait=False)
+            with self._lock("keywords", wait=False):
+                self._update_index()
 
     def has_passages(self) -> bool:
         return len(self._index.snapshot()) > 0
@@ -75,11 +86,22 @@ class Indexer:
 
         Without `transcripts`, what is only ever derived from the library is left for later, decisions included.
         """
+        if not self._has_looked_up_repositories:
+            repositories.look_up(self._library, (project.root for project in self._scope.projects))
+            self._has_looked_up_repositories = True
         if transcripts:
             yield from upkeep.update_by_words(self._decisions)
             yield from self._write_transcripts()
         if self._config.settings.save_all_projects and self._config.may_save:
             yield from Ingest(self._library, self._config, Scope(None, self._config.settings)).run()
+
+    def _update_index(self) -> None:
+        for done, total in self._writer.update():
+            self._report(Progress(Stage.INDEXING, done, total))
+
+    def _patience(self, *, wait: bool) -> AbstractContextManager[None]:
+        """A command that only reads gives another writer a moment, and then answers from what there is."""
+        return nullcontext() if wait else self._library.database.patience(_MOMENT_SECONDS)
 
     def _read_archives(self, changed: Collection[str] | None) -> None:
         interval, next_commit = _FIRST_COMMIT_SECONDS, time.monotonic() + _FIRST_COMMIT_SECONDS
@@ -120,7 +142,7 @@ class Indexer:
         model = cache(embedder)
         if vectors.count(self._missing()):
             model()  # A download must not hold the lock.
-        with self._lock("vectors", wait=wait):
+        with self._lock("vectors", wait=wait), self._patience(wait=wait):
             self._embed(model, self._missing)
             upkeep.update_by_meaning(self._decisions, lambda: self._embed(model, self._missing_decisions))
 
@@ -150,22 +172,18 @@ class Indexer:
 
     @contextmanager
     def _lock(self, step: str, *, wait: bool) -> Iterator[None]:
-        make_private_folder(self._config.folders.locks)
-        lock = FileLock(self._config.folders.locks / f"{self._scope.name}.{step}")
-        at_first = None
-        while True:
-            try:
-                lock.acquire(timeout=0.5 if wait else 0)
-                break
-            except Timeout:
-                if not wait:
-                    raise BusyError from None
-            if step == "vectors":
-                at_first = max(at_first or 0, remaining := self.unembedded_count())
-                self._report(Progress(Stage.EMBEDDING, at_first - remaining, at_first))
-            else:
-                self._report(Progress(Stage.WAITING))
-        try:
+        at_first = 0
+        with ExitStack() as held:
+            while True:
+                try:
+                    held.enter_context(locked(self._config.folders, f"{self._scope.name}.{step}", 0.5 * wait))
+                    break
+                except BusyError:
+                    if not wait:
+                        raise
+                if step == "vectors":
+                    at_first = max(at_first, remaining := self.unembedded_count())
+                    self._report(Progress(Stage.EMBEDDING, at_first - remaining, at_first))
+                else:
+                    self._report(Progress(Stage.WAITING))
             yield
-        finally:
-            lock.release()

@@ -1,21 +1,19 @@
 """Read what is new in the archives, and save what the scope has a claim to."""
 
 import logging
-import re
 from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
 from backstory.config import Config
 from backstory.indexing.discovery import Discovery, Job
-from backstory.library import erasure, saving
-from backstory.library.cleaning import clean
+from backstory.library import erasure, patterns, saving
+from backstory.library.cleaning import clean, safe_id
 from backstory.library.ledger import Entry, Ledger, SourceState
 from backstory.library.library import Library
 from backstory.library.places import Visit, visits_of
 from backstory.model import Title
 from backstory.projects import Scope
-from backstory.redaction.redactor import Redactor
 from backstory.sources.reader import Reading, Source
 from backstory.text import one_line
 
@@ -28,12 +26,15 @@ class Ingest:
     def __init__(self, library: Library, config: Config, scope: Scope) -> None:
         self._library, self._scope = library, scope
         self._ledger = Ledger(library)
-        self._redact = Redactor(config.settings.redact)
+        self._patterns = config.settings.redact
+        self._redact = patterns.for_new_text(library, self._patterns)
         self.discovery = Discovery(library, config, scope)
 
     def run(self, changed: Collection[str] | None = None) -> Iterator[tuple[int, int]]:
         """Yields how many sources are done, of how many. With `changed` paths, only their archives are looked at."""
         self._library.places.look_again()
+        if (redact := patterns.for_new_text(self._library, self._patterns)).user_patterns != self._redact.user_patterns:
+            self._redact = redact
         jobs, done = self.pending(changed), 0
         claims: set[tuple[str, str]] = set()
         while jobs:
@@ -65,7 +66,7 @@ class Ingest:
             is_current = entry is not None and entry.version == reader.version and not from_start
             try:
                 reading = reader.read(source, entry.state.checkpoint if entry and is_current else None)
-                reading = replace(reading, session=_safe_id(reading.session))
+                reading = replace(reading, session=safe_id(reading.session))
                 visits = visits_of(reading.visits or [(source.directory, "")] * bool(source.directory), reading.turns)
                 wanted = self._wants(reading.session, visits)
                 if wanted and not reading.from_start and entry and not entry.saved:
@@ -117,7 +118,7 @@ class Ingest:
             visits, cleaned = [], None
         elif cleaned:
             cleaned = erasure.without_forgotten(self._library, cleaned)
-            erasure.note_patterns_used(self._library, self._redact)
+            patterns.note_used(self._library, self._redact)
         visits = [replace(visit, branch=self._redact(visit.branch)) for visit in visits]
         moved = self._library.places.record(reading.session, visits)
         if cleaned and (cleaned.turns or ((moved or cleaned.title) and self._library.session(reading.session))):
@@ -144,8 +145,3 @@ class Ingest:
     def _describe(self, error: Exception) -> str:
         reason = error.strerror if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
         return one_line(self._redact(reason or str(error)), 200)
-
-
-def _safe_id(session: str) -> str:
-    """Ids come from untrusted files, and go into links and commands."""
-    return re.sub(r"^-|[^\w.-]", "_", session[:128]) or "_"

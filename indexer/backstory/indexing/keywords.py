@@ -60,7 +60,7 @@ class KeywordWriter:
         for segment, first, last in zip(segments, snapshot.starts, snapshot.starts[1:], strict=False):
             segment.delete(np.flatnonzero(outdated[first:last]).tolist())
         store = self._index.store
-        store.commit([*segments, batch.builder.write(store, self._index.origin)])
+        store.commit([*segments, batch.builder.write(store, self._library.database.revision())])
 
 
 class _Batch:

@@ -7,6 +7,7 @@ from msgspec import Struct
 class Stage(StrEnum):
     WAITING = "Waiting for another Backstory process"
     READING = "Reading sessions"
+    IMPORTING = "Importing sessions"
     INDEXING = "Indexing sessions"
     DOWNLOADING = "Downloading the embedding model"
     EMBEDDING = "Embedding"

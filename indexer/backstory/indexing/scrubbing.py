@@ -4,32 +4,35 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from backstory.config import Settings
 from backstory.decisions.catalog import Decisions
+from backstory.errors import BusyError
 from backstory.history import History
-from backstory.library import erasure
+from backstory.library import erasure, patterns
 from backstory.library.library import Library
+from backstory.locks import locked
 from backstory.projects import Scope
-from backstory.redaction.redactor import Redactor
 from backstory.search.analysis import tokens
 from backstory.search.keywords import KeywordIndex
 from backstory.search.passages import EMBEDDED, field_of, searchable_text, spans, text_hash
 from backstory.search.vectors import erase_vectors
-from backstory.system import make_private_folder, remove
+from backstory.system import remove
 
-_PATIENCE_SECONDS = 2
+_PATIENCE_SECONDS, _PATIENCE_FOR_INDEXERS_SECONDS = 2, 60
 
 
 def keep_clean(history: History, *, wait: bool) -> None:
-    """Apply new redaction patterns to what is stored, and scrub. The caller holds no index lock."""
-    library = history.library
-    if history.config.may_save:
-        erasure.apply_new_patterns(library, Redactor(history.config.settings.redact))
+    """Apply the redaction that is due to what is stored, and scrub. The caller holds no index lock."""
+    library, config = history.library, history.config
+    erasure.scrub_copies(library)
+    if config.may_save:
+        patterns.survey_new(library, config.settings.redact)
+        erasure.apply_new_patterns(library, config.settings.redact)
     as_of = library.database.stamp()
     if since := erasure.traces_since(library):
-        with suppress(Timeout):
+        erasure.scrub_copies(library)
+        with suppress(BusyError):
             _scrub_caches(history, library.unchanged_since(since), wait=wait)
             erasure.scrub_file(library, as_of)
     erasure.empty_log(library, _PATIENCE_SECONDS * wait)
@@ -37,9 +40,10 @@ def keep_clean(history: History, *, wait: bool) -> None:
 
 def _scrub_caches(history: History, unchanged: dict[int, str], *, wait: bool) -> None:
     library, folders = history.library, history.config.folders
-    make_private_folder(folders.locks)
+    known = {session.id for session in library.every_session()} | erasure.forgettings(library).sessions
+    history.transcripts.remove(known - set(unchanged.values()))
     for folder in folders.indexes.iterdir() if folders.indexes.exists() else ():
-        with FileLock(folders.locks / f"{folder.name}.keywords", timeout=-1 if wait else 0):
+        with locked(folders, f"{folder.name}.keywords", _PATIENCE_FOR_INDEXERS_SECONDS * wait):
             index = KeywordIndex(folder, library)
             snapshot = index.snapshot()
             if index.is_usable and snapshot.session_states().keys() <= unchanged.keys():
@@ -48,7 +52,6 @@ def _scrub_caches(history: History, unchanged: dict[int, str], *, wait: bool) ->
             else:
                 del index, snapshot  # Windows cannot remove an open file.
                 remove(folder)
-    history.transcripts.remove_all_but(unchanged.values())
     if folders.vectors.exists():
         decisions = Decisions(library, Scope(None, Settings()), lambda: history.searcher).texts_to_embed()
         hashes = np.fromiter(set(map(text_hash, _embedded_texts(library))), np.uint64)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from backstory.model import Choice, Commit, FileTouch, Kind, ToolCall, Turn
 from backstory.redaction.key_files import is_key_file
+from backstory.system import canonical_path
 from backstory.text import one_line, printable
 
 MAX_MESSAGE_CHARACTERS = 200_000
@@ -30,6 +31,26 @@ def clean(turn: Turn, redact: Redact) -> Turn:
     if turn.kind is Kind.ANSWER:
         return replace(turn, text=text, choices=tuple(_clean_choice(choice, redact) for choice in turn.choices))
     return replace(turn, text=text)
+
+
+def clean_foreign(turn: Turn, redact: Redact) -> Turn:
+    """For a turn that no reader of ours has made."""
+    call = turn.call
+    if call and call.touches:
+        touches = (
+            replace(
+                touch, path=canonical_path(touch.path), moved_from=touch.moved_from and canonical_path(touch.moved_from)
+            )
+            for touch in call.touches
+        )
+        call = replace(call, touches=tuple(touches))
+    id = re.sub(r"\W", "_", turn.id[:64]) or "_"
+    return clean(replace(turn, id=id, text=printable(turn.text), call=call), redact)
+
+
+def safe_id(session: str) -> str:
+    """Ids come from untrusted files, and go into links and commands."""
+    return re.sub(r"^-|[^\w.-]", "_", session[:128]) or "_"
 
 
 def _first_command(script: str) -> str:

@@ -1,5 +1,6 @@
 """What the library keeps about decisions: the user's marks, and a cache of the links between decisions."""
 
+import time
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -16,6 +17,7 @@ class SavedMark(Struct, frozen=True):
     mark: Mark
     start: int
     length: int
+    time: float = 0
 
 
 class Relation(StrEnum):
@@ -33,10 +35,11 @@ class Link(Struct, frozen=True):
 
 
 def marks_of(library: Library, session: Session) -> list[SavedMark]:
-    query = "SELECT turn, quote_hash, mark, start, length FROM decision_marks WHERE session = ?"
+    """Those that were taken back too, as `Mark.NONE`."""
+    query = "SELECT turn, quote_hash, mark, start, length, time FROM decision_marks WHERE session = ?"
     return [
-        SavedMark(DecisionId(session.id, turn, quote_hash), Mark(mark), start, length)
-        for turn, quote_hash, mark, start, length in library.database.execute(query, (session.key,))
+        SavedMark(DecisionId(session.id, turn, quote_hash), Mark(mark), *rest)
+        for turn, quote_hash, mark, *rest in library.database.execute(query, (session.key,))
     ]
 
 
@@ -45,15 +48,25 @@ def marked_sessions(library: Library) -> set[int]:
 
 
 def save_mark(library: Library, decision: Decision, mark: Mark) -> None:
-    id = (decision.session, decision.turn, decision.quote_hash)
     with library.database.writing():
-        if mark is Mark.NONE:
-            query = f"DELETE FROM decision_marks WHERE session = {_SESSION_KEY} AND turn = ? AND quote_hash = ?"
-            library.database.execute(query, id)
-        else:
-            query = f"INSERT OR REPLACE INTO decision_marks VALUES ({_SESSION_KEY}, ?, ?, ?, ?, ?)"
-            library.database.execute(query, (*id, mark.value, decision.start, len(decision.quote)))
+        # An imported mark may come from a clock that is ahead.
+        query = f"SELECT max(time) FROM decision_marks WHERE session = {_SESSION_KEY}"
+        now = max(time.time(), (library.database.value(query, decision.session) or 0) + 0.001)
+        merge_mark(library, SavedMark(decision.id, mark, decision.start, len(decision.quote), now))
+
+
+def merge_mark(library: Library, saved: SavedMark) -> bool:
+    """The later mark on a decision wins. Returns whether that was this one. Call it within a write transaction."""
+    has_won = library.database.execute(
+        f"""INSERT INTO decision_marks VALUES ({_SESSION_KEY}, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+        SET (mark, start, length, time) = (excluded.mark, excluded.start, excluded.length, excluded.time)
+        WHERE (excluded.time, excluded.mark) > (time, mark)""",
+        (saved.id.session, saved.id.turn, saved.id.quote_hash, saved.mark.value, saved.start, saved.length, saved.time),
+    ).rowcount
+    if has_won:
         _count_change(library)
+        library.database.next_stamp()
+    return bool(has_won)
 
 
 def links_from(library: Library, session: Session | None = None) -> list[Link]:

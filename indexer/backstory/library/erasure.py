@@ -3,26 +3,34 @@
 Each erasure leaves a note that traces remain, in free pages and in the caches, until they are scrubbed.
 """
 
-import hashlib
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.library import forks, saving
+from backstory.library import forks, patterns, saving
 from backstory.library.cleaning import clean
+from backstory.library.copies import remove_automatic_copies
 from backstory.library.library import Library
-from backstory.library.rows import LISTED, detail_of, listed
-from backstory.library.touches import save_touches
+from backstory.library.rows import LISTED, listed
+from backstory.library.threads import ThreadWriter
 from backstory.library.whole import whole_turns
 from backstory.model import Session, Turn
-from backstory.redaction import rules
 from backstory.redaction.redactor import Redactor
 from backstory.sources.reader import Reading
 
-_LOG_HAS_TRACES = "log has traces"
+_LOG_HAS_TRACES, _COPIES_HAVE_TRACES = "log has traces", "copies have traces"
 _COPIES = f"session IN {LISTED} AND inherited AND id IN {LISTED}"
-_TRACES_SINCE, _LAST_ERASURE, _PATTERNS_APPLIED = "traces since", "last erasure", "patterns applied"
+_TRACES_SINCE, _LAST_ERASURE = "traces since", "last erasure"
+
+TurnIdentity = tuple[str, float, int]
+"""Its id, its time or 0, and its text's checksum."""
+
+
+class Forgettings(Struct, frozen=True):
+    sessions: frozenset[str] = frozenset()
+    turns: frozenset[TurnIdentity] = frozenset()
 
 
 def forget(library: Library, sessions: Iterable[Session], *, keep_shared: bool = False) -> None:
@@ -33,16 +41,36 @@ def forget(library: Library, sessions: Iterable[Session], *, keep_shared: bool =
         for session in sessions:
             kin = forks.family_of(database, session.key) - {session.key}
             turns = [] if keep_shared else library.turns(session)
-            database.execute("INSERT OR IGNORE INTO forgotten_sessions VALUES (?)", (session.id,))
-            database.executemany("INSERT OR IGNORE INTO forgotten_turns VALUES (?, ?, ?)", map(_identity, turns))
+            _note_forgotten(library, Forgettings(frozenset([session.id]), frozenset(map(_identity, turns))))
             database.execute("DELETE FROM sessions WHERE key = ?", (session.key,))
-            database.execute("DELETE FROM visits WHERE session = ?", (session.id,))
-            database.execute("DELETE FROM reminders WHERE recipient = ?", (session.id,))
             database.execute(f"DELETE FROM turns WHERE {_COPIES}", (listed(kin), listed(turn.id for turn in turns)))
-            forks.assign_owners(database, kin, stamp)
-            for key in kin:
-                _reset(library, key, stamp)
+            _reset_family(library, kin, stamp)
         _note_traces(library, stamp)
+
+
+def forgettings(library: Library) -> Forgettings:
+    return Forgettings(
+        frozenset(id for (id,) in library.database.execute("SELECT id FROM forgotten_sessions")),
+        frozenset(library.database.execute("SELECT id, time, checksum FROM forgotten_turns")),
+    )
+
+
+def merge_forgettings(library: Library, theirs: Forgettings) -> list[Session]:
+    """Forget what another library has. Returns the sessions that were here, and are gone or shorter for it."""
+    database = library.database
+    with database.writing():
+        ours = forgettings(library)
+        new = Forgettings(theirs.sessions - ours.sessions, theirs.turns - ours.turns)
+        if not (new.sessions or new.turns):
+            return []
+        _note_forgotten(library, new)
+        if gone := list(filter(None, map(library.session, sorted(new.sessions)))):
+            forget(library, gone, keep_shared=True)
+        stamp = database.next_stamp()
+        holders = f"SELECT DISTINCT session FROM turns WHERE id IN {LISTED}"
+        keys = [key for (key,) in database.execute(holders, (listed({id for id, _, _ in new.turns}),))]
+        shorter = [each for each in library.sessions_by_key(keys).values() if _drop_copies(library, each, stamp)]
+        return gone + shorter
 
 
 def sharers(library: Library, sessions: Sequence[Session]) -> list[Session]:
@@ -62,42 +90,41 @@ def is_forgotten(library: Library, session_id: str) -> bool:
 
 
 def without_forgotten(library: Library, reading: Reading) -> Reading:
+    # Without times, a fork that does not name its origin can only be told by its text.
+    turns = unforgotten(library, reading.turns, lambda turn: bool(reading.forked_from or not turn.time))
+    return replace(reading, turns=turns)
+
+
+def unforgotten(library: Library, turns: Sequence[Turn], text_tells: Callable[[Turn], bool]) -> tuple[Turn, ...]:
+    """A copy has its original's time. A fork may have given its copies new times, so there the text tells too."""
     if not library.database.value("SELECT 1 FROM forgotten_turns"):
-        return reading
+        return tuple(turns)
     query = f"SELECT id, time, checksum FROM forgotten_turns WHERE id IN {LISTED}"
-    forgotten = library.database.execute(query, (listed(turn.id for turn in reading.turns),)).fetchall()
+    forgotten = library.database.execute(query, (listed(turn.id for turn in turns),)).fetchall()
     by_time, by_text = {(id, time) for id, time, _ in forgotten}, {(id, checksum) for id, _, checksum in forgotten}
 
     def is_copy(turn: Turn) -> bool:
         id, time, checksum = _identity(turn)
-        # A fork that names its origin may have given its copies new times.
-        return bool(
-            (time and (id, time) in by_time) or ((reading.forked_from or not time) and (id, checksum) in by_text)
-        )
+        return bool(time and (id, time) in by_time) or (text_tells(turn) and (id, checksum) in by_text)
 
-    return replace(reading, turns=tuple(turn for turn in reading.turns if not is_copy(turn)))
+    return tuple(turn for turn in turns if not is_copy(turn))
 
 
-def apply_new_patterns(library: Library, redact: Redactor) -> None:
-    """Redact what is stored again, if there is a pattern that it has not met."""
-    database, wanted = library.database, _fingerprints(library, redact)
-    if wanted <= _applied(library):
+def apply_new_patterns(library: Library, user_patterns: Sequence[str]) -> None:
+    """Redact what is stored again, by new built-in rules and by the patterns that the user has agreed to."""
+    if patterns.for_stored_text(library, user_patterns) is None:
         return
-    with database.writing():
-        stamp = database.next_stamp()
+    with library.database.writing():
+        if (redact := patterns.for_stored_text(library, user_patterns)) is None:
+            return
+        stamp = library.database.next_stamp()
         changed = [session.key for session in library.every_session() if _redact(library, session, redact, stamp)]
         for key in changed:
             _reset(library, key, stamp)
         if changed:
-            _note_traces(library, stamp)
-        database.set_meta(_PATTERNS_APPLIED, " ".join(wanted))
-
-
-def note_patterns_used(library: Library, redact: Redactor) -> None:
-    """Call it when saving, since this process may know fewer patterns than the last one did."""
-    applied = _applied(library)
-    if (common := applied & _fingerprints(library, redact)) != applied:
-        library.database.set_meta(_PATTERNS_APPLIED, " ".join(common))
+            # The copy from before an upgrade is there in case that upgrade, with its new rules, did harm.
+            _note_traces(library, stamp, in_copies=patterns.has_new_consent(library))
+        patterns.note_applied(library, redact)
 
 
 def traces_since(library: Library) -> int:
@@ -111,8 +138,9 @@ def scrub_file(library: Library, as_of: int) -> None:
     used = (
         "SELECT place FROM visits UNION SELECT place FROM touches UNION SELECT coalesce(origin_place, 0) FROM touches"
     )
-    database.execute(f"DELETE FROM places WHERE key NOT IN ({used})")
-    database.execute("VACUUM")
+    with database.writing():
+        database.execute(f"DELETE FROM places WHERE key NOT IN ({used})")
+    database.compact()
     with database.writing():
         database.set_meta(_LOG_HAS_TRACES, 1)
         if database.meta(_LAST_ERASURE) <= as_of:
@@ -121,11 +149,15 @@ def scrub_file(library: Library, as_of: int) -> None:
 
 def empty_log(library: Library, patience_seconds: float) -> None:
     """Old pages stay in the file and its log for as long as another process reads them, so this may have to recur."""
-    if library.database.meta(_LOG_HAS_TRACES):
-        with library.database.patience(patience_seconds):
-            is_held_up = library.database.value("PRAGMA wal_checkpoint(TRUNCATE)")
-        if not is_held_up:
-            library.database.write_if_idle("UPDATE meta SET value = 0 WHERE name = ?", _LOG_HAS_TRACES)
+    if library.database.meta(_LOG_HAS_TRACES) and library.database.checkpoint(patience_seconds):
+        library.database.write_if_idle("UPDATE meta SET value = 0 WHERE name = ?", _LOG_HAS_TRACES)
+
+
+def scrub_copies(library: Library) -> None:
+    has_traces = bool(library.database.meta(_COPIES_HAVE_TRACES))
+    remove_automatic_copies(library.database.file, only_expired=not has_traces)
+    if has_traces:
+        library.database.write_if_idle("UPDATE meta SET value = 0 WHERE name = ?", _COPIES_HAVE_TRACES)
 
 
 def has_traces(library: Library) -> bool:
@@ -136,12 +168,7 @@ def _redact(library: Library, session: Session, redact: Redactor, stamp: int) ->
     database, changed = library.database, False
     for key, turn in whole_turns(library, session).items():
         if (cleaned := clean(turn, redact)) != turn:
-            content = (cleaned.text, detail_of(cleaned), saving.digest(cleaned), stamp)
-            database.execute(
-                "UPDATE turns SET (text, detail, digest, stamp) = (?, ?, ?, ?) WHERE key = ?", (*content, key)
-            )
-            database.execute("DELETE FROM touches WHERE turn = ?", (key,))
-            save_touches(library, key, cleaned)
+            ThreadWriter(library, session.key, turn.subagent, stamp).rewrite(key, cleaned)
             changed = True
     facts: Sequence[str | None] = database.execute(
         "SELECT given_title, branch FROM sessions WHERE key = ?", (session.key,)
@@ -157,26 +184,46 @@ def _redact(library: Library, session: Session, redact: Redactor, stamp: int) ->
     return changed
 
 
+def _note_forgotten(library: Library, forgotten: Forgettings) -> None:
+    database = library.database
+    database.executemany("INSERT OR IGNORE INTO forgotten_sessions VALUES (?)", zip(forgotten.sessions))
+    database.executemany("INSERT OR IGNORE INTO forgotten_turns VALUES (?, ?, ?)", forgotten.turns)
+    database.executemany("DELETE FROM visits WHERE session = ?", zip(forgotten.sessions))
+    database.executemany("DELETE FROM reminders WHERE recipient = ?", zip(forgotten.sessions))
+
+
+def _drop_copies(library: Library, session: Session, stamp: int) -> bool:
+    turns = [stored.turn for stored in library.turns_changed(session.key, since=0)]
+    kept = unforgotten(library, turns, lambda _: bool(session.forked_from))
+    if len(kept) == len(turns):
+        return False
+    family = forks.family_of(library.database, session.key)
+    others = f"DELETE FROM turns WHERE session = ? AND id NOT IN {LISTED}"
+    library.database.execute(others, (session.key, listed(turn.id for turn in kept)))
+    _reset_family(library, family, stamp)
+    _note_traces(library, stamp)
+    return True
+
+
+def _reset_family(library: Library, family: set[int], stamp: int) -> None:
+    forks.assign_owners(library.database, family, stamp)
+    for key in family:
+        _reset(library, key, stamp)
+
+
 def _reset(library: Library, key: int, stamp: int) -> None:
     library.database.execute("DELETE FROM derived WHERE session = ?", (key,))
     library.database.execute("UPDATE sessions SET reset_stamp = ? WHERE key = ?", (stamp, key))
     saving.summarise(library.database, key, stamp)
 
 
-def _note_traces(library: Library, stamp: int) -> None:
+def _note_traces(library: Library, stamp: int, *, in_copies: bool = True) -> None:
+    patterns.discard_surveys(library)
+    if in_copies:
+        library.database.set_meta(_COPIES_HAVE_TRACES, 1)
     library.database.set_meta(_TRACES_SINCE, traces_since(library) or stamp)
     library.database.set_meta(_LAST_ERASURE, stamp)
 
 
-def _identity(turn: Turn) -> tuple[str, float, int]:
+def _identity(turn: Turn) -> TurnIdentity:
     return turn.id, turn.time or 0, zlib.crc32(turn.text.encode())
-
-
-def _applied(library: Library) -> set[str]:
-    return set(str(library.database.meta(_PATTERNS_APPLIED) or "").split())
-
-
-def _fingerprints(library: Library, redact: Redactor) -> set[str]:
-    """A pattern may spell out the very secret, so it is not stored."""
-    patterns = (f"\0built-in {rules.VERSION}", *redact.user_patterns)
-    return {hashlib.sha256(f"{library.identity}{pattern}".encode()).hexdigest()[:16] for pattern in patterns}

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backstory.library.library import Library
 from backstory.library.rows import LISTED, listed
@@ -76,12 +77,21 @@ class Ledger:
 
     def record(self, entry: Entry) -> None:
         *columns, state = msgspec.structs.astuple(entry)
-        self._database.execute(
-            "INSERT OR REPLACE INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*columns, msgspec.json.encode(state))
-        )
+        with self._database.writing():
+            self._database.execute(
+                "INSERT OR REPLACE INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*columns, msgspec.json.encode(state)),
+            )
+
+    def start_over(self) -> None:
+        """Have every saved source read again from its start."""
+        with self._database.writing():
+            for entry in self._entries("saved"):
+                self.record(replace(entry, signature="", state=replace(entry.state, checkpoint=None)))
 
     def drop(self, agent: str, names: Iterable[str]) -> None:
-        self._database.execute(f"DELETE FROM ledger WHERE agent = ? AND name IN {LISTED}", (agent, listed(names)))
+        with self._database.writing():
+            self._database.execute(f"DELETE FROM ledger WHERE agent = ? AND name IN {LISTED}", (agent, listed(names)))
 
     def _entries(self, condition: str, *parameters: object) -> list[Entry]:
         rows = self._database.execute(f"SELECT * FROM ledger WHERE {condition}", parameters)

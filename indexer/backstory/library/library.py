@@ -8,8 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from backstory.errors import BackstoryError
-from backstory.library.database import Database, file_id
+from backstory.library.database import Database
 from backstory.library.forks import family_of
+from backstory.library.inventory import listed_revision
 from backstory.library.places import Places
 from backstory.library.rows import LISTED, SESSION_COLUMNS, TURN_COLUMNS, listed, session_from, turn_from
 from backstory.model import Kind, Session, Turn
@@ -46,7 +47,8 @@ class Library:
 
     def is_current(self) -> bool:
         """False once the file has been removed or replaced."""
-        return self.database.file_id == file_id(self.database.file)
+        listed = listed_revision(self.database.file)
+        return self.database.is_current() and (listed is None or self.database.descends_from(listed))
 
     def sessions(self, scope: Scope, limit: int | None = None, offset: int = 0) -> list[Session]:
         """Newest first."""
@@ -65,6 +67,14 @@ class Library:
     def unchanged_since(self, stamp: int) -> dict[int, str]:
         """The keys and ids of the sessions that have lost no text since then."""
         return dict(self.database.execute("SELECT key, id FROM sessions WHERE reset_stamp < ?", (stamp,)))
+
+    def hidden_sessions(self, scope: Scope) -> list[int]:
+        """The keys of those that worked in an excluded folder."""
+        query = (
+            f"SELECT key FROM sessions WHERE id IN (SELECT session FROM visits WHERE worked_in AND place IN {LISTED})"
+        )
+        excluded = self.places.excluded(scope)
+        return [key for (key,) in self.database.execute(query, (listed(excluded),))] if excluded else []
 
     def session_counts(self, scope: Scope) -> dict[str, int]:
         """By agent."""

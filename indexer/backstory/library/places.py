@@ -52,15 +52,18 @@ class Places:
 
     def key_of(self, directory: str) -> int:
         """Call it within a write transaction."""
-        place = self.locate(directory)
-        columns = (place.path, place.repository, place.checkout)
-        found = self._database.value("SELECT key FROM places WHERE (path, repository, checkout) = (?, ?, ?)", *columns)
-        return found or self._database.execute("INSERT INTO places VALUES (NULL, ?, ?, ?)", columns).lastrowid or 0
+        return self._key_of_place(self.locate(directory))
 
     def record(self, session_id: str, visits: Iterable[Visit]) -> bool:
         """Returns whether any visit was new."""
         rows = [(session_id, self.key_of(visit.directory), visit.branch, visit.worked_in) for visit in visits]
-        return self._database.executemany("INSERT OR IGNORE INTO visits VALUES (?, ?, ?, ?)", rows).rowcount > 0
+        return self._insert_visits(rows)
+
+    def record_as_they_were(self, session_id: str, visits: Iterable[tuple[Place, str, bool]]) -> bool:
+        """For another library's visits, of which this machine's disk knows nothing. Returns whether any was new."""
+        rows = [(session_id, self._key_of_place(place), branch, worked_in) for place, branch, worked_in in visits]
+        self.look_again()
+        return self._insert_visits(rows)
 
     def of_session(self, session_id: str) -> list[tuple[Place, str, bool]]:
         """Each place with its branch, and whether the session worked in it."""
@@ -82,6 +85,17 @@ class Places:
             conditions.append(f"NOT {visited} AND worked_in)")
             parameters.append(listed(verdicts.excluded))
         return " AND ".join(conditions), parameters
+
+    def excluded(self, scope: Scope) -> set[int]:
+        return self._judge(scope).excluded if scope.exclusions else set()
+
+    def _key_of_place(self, place: Place) -> int:
+        columns = (place.path, place.repository, place.checkout)
+        found = self._database.value("SELECT key FROM places WHERE (path, repository, checkout) = (?, ?, ?)", *columns)
+        return found or self._database.execute("INSERT INTO places VALUES (NULL, ?, ?, ?)", columns).lastrowid or 0
+
+    def _insert_visits(self, rows: list[tuple[str, int, str, bool]]) -> bool:
+        return self._database.executemany("INSERT OR IGNORE INTO visits VALUES (?, ?, ?, ?)", rows).rowcount > 0
 
     def _judge(self, scope: Scope) -> _Verdicts:
         verdicts = self._verdicts.setdefault(scope, _Verdicts())

@@ -2,7 +2,6 @@
 
 import shutil
 import sqlite3
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -11,17 +10,20 @@ from typing import Any
 
 from backstory.config import Folders
 from backstory.library import saving
+from backstory.library.copies import scratch_folder
+from backstory.library.database import LibraryError
+from backstory.library.first_page import connect_to_damaged, mend_first_page, mend_header
 from backstory.library.library import Library
 from backstory.library.places import Visit
-from backstory.system import make_private_folder, remove
+from backstory.library.write_ahead_log import CONTINUE_SEAL, seal_of, side_files
+from backstory.locks import locked
+from backstory.system import remove
 
-LibraryError = sqlite3.Error
-
-_NOT_COPIED = ("meta", "ledger", "derived", "sqlite_sequence")
+_NOT_COPIED = ("meta", "revisions", "ledger", "derived", "sqlite_sequence")
 """Without its ledger, every source that still exists is read again, which restores what it holds."""
 _BATCH = 256
 _LONGEST_GAP_IN_BATCHES = 1000
-_SIDE_FILES = ("-wal", "-shm")
+_PATIENCE_SECONDS = 600
 
 
 def is_damage(error: BaseException) -> bool:
@@ -44,23 +46,33 @@ def set_aside_libraries(folders: Folders) -> list[Path]:
 
 def salvage(folders: Folders) -> Path | None:
     """Returns where the damaged file now is, or None if the library is sound, as when another process came first."""
-    from filelock import FileLock
-
-    make_private_folder(folders.locks)
     file = folders.library
-    with FileLock(folders.locks / "salvage"):
+    with locked(folders, "recovery", _PATIENCE_SECONDS):
         if _is_sound(file):
             return None
         aside = file.with_name(f"library.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**6:06}.sqlite")
-        with tempfile.TemporaryDirectory(prefix="salvage-", dir=folders.data) as scratch:
+        with scratch_folder(folders.data) as scratch:
             rebuilt, copy = Path(scratch, "rebuilt"), Path(scratch, "copy")
             _copy(file, copy)
             _rebuild(copy, rebuilt)
             _copy(file, aside)
-            for suffix in _SIDE_FILES:
-                remove(Path(f"{file}{suffix}"))
-            rebuilt.replace(file)
+            _put_in_place(rebuilt, file)
     return aside
+
+
+def _put_in_place(rebuilt: Path, file: Path) -> None:
+    try:
+        for side_file in side_files(file):
+            remove(side_file)
+        rebuilt.replace(file)
+    except PermissionError:
+        # Windows replaces no file that a process has open, so SQLite writes the new pages into it.
+        mend_header(file, rebuilt)
+        with closing(sqlite3.connect(rebuilt)) as source, closing(connect_to_damaged(file)) as target:
+            with source, suppress(sqlite3.Error):
+                source.execute(CONTINUE_SEAL, ((seal_of(file) or b"0" * 16).decode(),))
+            source.backup(target)
+            target.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _is_sound(file: Path) -> bool:
@@ -86,41 +98,27 @@ def _copy(file: Path, target: Path) -> None:
 
 def _rebuild(damaged: Path, target: Path) -> None:
     Library(target).close()
-    _mend_first_page(damaged, target)
-    with closing(Library(target)) as library, closing(_connect(damaged)) as source:
+    mend_first_page(damaged, target)
+    with closing(Library(target)) as library, closing(connect_to_damaged(damaged)) as source:
         database = library.database
         database.execute("PRAGMA foreign_keys = OFF")
         with database.writing():
             for table, definition in database.execute(
                 "SELECT name, sql FROM sqlite_schema WHERE type = 'table'"
             ).fetchall():
-                for row in (
-                    _readable_rows(source, table, "WITHOUT ROWID" not in definition) if table not in _NOT_COPIED else ()
-                ):
-                    with suppress(sqlite3.Error):
-                        database.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+                if table not in _NOT_COPIED:
+                    _insert(library, table, _readable_rows(source, table, "WITHOUT ROWID" not in definition))
             _restore_lost_sessions(library, source)
             _make_consistent(library)
 
 
-def _mend_first_page(damaged: Path, fresh: Path) -> None:
-    """The first page holds the header and leads to the schema, and is alike in every library of one format."""
-    with suppress(sqlite3.Error), closing(_connect(damaged)) as source:
-        if source.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0]:
-            return
-    content = fresh.read_bytes()
-    page = bytearray(content[: int.from_bytes(content[16:18])])
-    page[28:40] = bytes(12)  # The page count and the free list, which SQLite can do without.
-    with damaged.open("r+b") as stream:
-        stream.write(page)
-
-
-def _connect(damaged: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(damaged)
-    connection.text_factory = lambda content: content.decode(errors="replace")
-    with suppress(sqlite3.Error):
-        connection.execute("PRAGMA writable_schema = ON")  # It makes SQLite open a truncated file.
-    return connection
+def _insert(library: Library, table: str, rows: Iterator[Any]) -> None:
+    """A row of an older format lacks the last columns."""
+    columns = [name for (name,) in library.database.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+    for row in rows:
+        with suppress(sqlite3.Error):
+            named, values = ", ".join(columns[: len(row)]), ", ".join("?" * len(row))
+            library.database.execute(f"INSERT INTO {table} ({named}) VALUES ({values})", row)
 
 
 def _readable_rows(source: sqlite3.Connection, table: str, has_rowid: bool) -> Iterator[Any]:

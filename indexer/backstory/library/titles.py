@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from backstory.model import Kind, Turn
+from backstory.model import Kind, Role, Turn
 from backstory.prose import HEADING, prose_lines, sentences, without_markup
 from backstory.text import one_line
 
 TITLE_CHARACTERS = 80
+TITLE_PROMPTS, TITLE_REPLIES = 5, 3
+"""How many of a session's first ones a title may come from."""
 
 _PLAN_LABEL = re.compile(r"^(?:implementation )?plan\s*[:—–-]\s*|\s*[:—–-]?\s*(?:implementation )?plan$", re.IGNORECASE)
 _SECTION_NAMES = frozenset({"", "context", "summary", "overview", "goal", "problem", "background", "changes", "steps"})
@@ -20,6 +22,13 @@ def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn]) -> str:
     openings = [_opening(turn) for turn in prompts]
     telling = (text for text in (*openings, *map(_opening, replies)) if _is_telling(text))
     return next(telling, None) or next(filter(None, openings), "Untitled session")
+
+
+def title_from(turns: Sequence[Turn]) -> str:
+    """The title that the library derives for a session with these turns of its own."""
+    said = [turn for turn in turns if turn.kind in (Kind.MESSAGE, Kind.PLAN) and not (turn.subagent or turn.rewound)]
+    prompts, replies = ([turn for turn in said if turn.role is role] for role in (Role.USER, Role.ASSISTANT))
+    return derive_title(prompts[:TITLE_PROMPTS], replies[:TITLE_REPLIES])
 
 
 def as_in_a_title(line: str) -> str:

@@ -1,16 +1,21 @@
 """Run the indexing process when there is work, restart it if it dies, and let it go when it has been idle."""
 
+import logging
 import threading
 from collections.abc import Callable
 
 import msgspec
 from msgspec.structs import replace
 
+from backstory.errors import describe
 from backstory.indexing.children import WORKER, Child, end_child, start_child, tell
 from backstory.indexing.progress import Progress, Stage
 from backstory.live.messages import Order, State, WorkerStatus
 
+_log = logging.getLogger(__name__)
+
 _IDLE_SECONDS = 30
+_MOST_COUNTED_CRASHES = 10
 _LONGEST_RESTART_SECONDS = 60
 
 
@@ -34,7 +39,11 @@ class Supervisor:
                 return
             self._schedule(None)
             if self._process is None:
-                self._process, self._orders_sent, order = self._start(), 0, order.merged(Order())
+                try:
+                    self._process, self._orders_sent, order = self._start(), 0, order.merged(Order())
+                except OSError as error:
+                    self._retry(order, f"could not be started ({describe(error)})")
+                    return
             self._orders_sent += 1
             if order.rebuild:
                 self.status = replace(self.status, keywords=State.INDEXING)
@@ -62,18 +71,26 @@ class Supervisor:
         assert process.stdout
         with process.stdout:
             for line in process.stdout:
-                if line.endswith(b"\n"):
-                    self._take(process, msgspec.json.decode(line, type=WorkerStatus))
+                try:
+                    status = msgspec.json.decode(line, type=WorkerStatus)
+                except (msgspec.DecodeError, UnicodeError):
+                    if line.strip():
+                        _log.warning("The indexing process printed: %r", line[:200])
+                else:
+                    self._take(process, status)
         code = process.wait()
         with self._lock:
             if process is not self._process:
                 return
             self._dismiss()
-            self._crashes += 1
-            problem = f"The indexing process ended with status {code}, and is being started again. See the log."
-            self.status = replace(self.status, keywords=State.INDEXING, keyword_problems=(problem,))
-            self._schedule(lambda: self.send(Order()), min(0.1 * 4**self._crashes, _LONGEST_RESTART_SECONDS))
+            self._retry(Order(), f"ended with status {code}")
         self._on_change()
+
+    def _retry(self, order: Order, what_happened: str) -> None:
+        self._crashes = min(self._crashes + 1, _MOST_COUNTED_CRASHES)
+        problem = f"The indexing process {what_happened}, and is being started again. See the log."
+        self.status = replace(self.status, keywords=State.INDEXING, keyword_problems=(problem,))
+        self._schedule(lambda: self.send(order), min(0.1 * 4**self._crashes, _LONGEST_RESTART_SECONDS))
 
     def _take(self, process: Child, status: WorkerStatus) -> None:
         with self._lock:

@@ -48,6 +48,9 @@ class Watcher:
                 _log.warning("The system cannot watch the archives, so they are polled: %s", error)
                 force_polling = True
                 self._stopped.wait(1)
+            except Exception:
+                _log.exception("Watching failed, and starts again")
+                self._stopped.wait(1)
 
     def _watch(self, folders: dict[Path, int], force_polling: bool | None) -> None:
         """Returns when a folder appears, vanishes or is replaced."""

@@ -15,12 +15,14 @@ from msgspec.structs import replace
 from backstory.config import Config, Folders, load_config
 from backstory.errors import BackstoryError, describe
 from backstory.history import History
-from backstory.indexing.children import await_folders
+from backstory.indexing.children import await_folders, take_standard_output
 from backstory.indexing.indexer import Indexer
 from backstory.indexing.model import obtain_model
 from backstory.indexing.progress import Progress, Stage
-from backstory.library.salvage import LibraryError, is_damage, salvage
+from backstory.library.database import LibraryError
+from backstory.library.salvage import is_damage, salvage
 from backstory.live.messages import Order, State, WorkerStatus
+from backstory.live.settling import try_to_settle
 from backstory.search import embedder
 from backstory.search.embedder import Embedder
 from backstory.system import lower_own_priority
@@ -34,14 +36,14 @@ _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1, 60
 def main() -> None:
     lower_own_priority()
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s indexer: %(message)s")
-    board = _Board(sys.stdout.buffer)
-    sys.stdout = sys.stderr
+    board = _Board(take_standard_output())
     folders, config = await_folders(), load_config(Folders.from_environment())
     keywords = _KeywordLoop(config, folders, board, _VectorLoop(config, folders, board))
     threading.Thread(target=keywords.run, daemon=True).start()
     for line in sys.stdin.buffer:
         keywords.orders.put(msgspec.json.decode(line, type=Order))
-    # Every write is atomic, so there is nothing to finish.
+    # Every write is atomic, so there is nothing to finish. The server may have been killed before it could settle.
+    try_to_settle(config.folders)
     os._exit(0)
 
 
@@ -57,10 +59,11 @@ class _Board:
             self.status = replace(self.status, **changes)
             self._last_sent = time.monotonic()
             try:
-                self._output.write(msgspec.json.encode(self.status) + b"\n")
+                # The first line break ends whatever was printed while the process started.
+                self._output.write(b"\n%s\n" % msgspec.json.encode(self.status))
                 self._output.flush()
             except OSError:
-                os._exit(0)
+                pass  # The server is gone, and the end of our input will end us.
 
     def report(self, step: str, progress: Progress) -> None:
         earlier = getattr(self.status, f"{step}_progress")
@@ -84,7 +87,7 @@ class _KeywordLoop:
                     order = replace(order, salvage=False)
                 with History(self._config, self._folders) as history:
                     indexer = Indexer(history, lambda progress: self._board.report("keyword", progress))
-                    while history.library.is_current() and not order.salvage:
+                    while history.is_current() and not order.salvage:
                         self._carry_out(history, indexer, order)
                         delays, order = _retry_delays(), self._next_order()
             except Exception as error:

@@ -13,6 +13,7 @@ from backstory.indexing.children import Child
 from backstory.indexing.progress import Progress
 from backstory.library.salvage import is_damage
 from backstory.live.messages import Order, State, WorkerStatus
+from backstory.live.settling import Settler
 from backstory.live.supervisor import Supervisor
 from backstory.live.watcher import Watcher
 from backstory.search.embedder import Embedder, ModelUnavailableError, is_enabled
@@ -40,6 +41,7 @@ class LiveWorkspace:
         self._next_look = 0.0
         self._histories: dict[bool, History] = {}
         self._open(folders)
+        self._settler = Settler(self.config.folders, on_change)
 
     def history(self, *, everything: bool = False) -> History:
         """The first request for `everything` starts the indexing of all projects."""
@@ -47,11 +49,13 @@ class LiveWorkspace:
             config, folders, model = self.config, None if everything else self._folders, self._model
             supervisor = self._supervisor(everything)
         history = self._histories.get(everything)
-        if history is None or history.config is not config or not history.library.is_current():
+        if history is None or history.config is not config or not history.is_current():
             if stale := self._histories.pop(everything, None):
                 stale.close()
                 supervisor.send(Order())
             history = self._histories[everything] = History(config, folders)
+            # Requests share one thread, so none may wait on it. The front tries again.
+            history.library.database.write_patience = 0
         if time.monotonic() > self._next_look:
             self._next_look = time.monotonic() + _TRUST_IN_PLACES_SECONDS
             for each in self._histories.values():
@@ -90,12 +94,16 @@ class LiveWorkspace:
 
     def reopen(self, folders: list[str] | None = None) -> None:
         """Start again with the current `config.toml`, and with other folders if given."""
-        self.close()
+        self._stop_indexing()
         with self._lock:
             self._open(self._folders if folders is None else folders)
         self._on_change()
 
     def close(self) -> None:
+        self._stop_indexing()
+        self._settler.close()
+
+    def _stop_indexing(self) -> None:
         self._watcher.close()
         with self._lock:
             supervisors = list(self._supervisors.values())

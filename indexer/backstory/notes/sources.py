@@ -26,7 +26,9 @@ class Source(Struct, frozen=True):
 def resolve(decisions: Decisions, citation: Citation) -> Source | None:
     """A decision that is no longer found falls back to its turn."""
     found = decisions.library.find_turn(citation.session, citation.turn)
-    return Source(*found, decisions.find(citation.decision) if citation.decision else None) if found else None
+    if found is None or decisions.library.is_excluded(found[0], decisions.scope):
+        return None
+    return Source(*found, decisions.find(citation.decision) if citation.decision else None)
 
 
 def exchange(library: Library, source: Source) -> list[str]:

@@ -19,11 +19,11 @@ from backstory.search.texts import load_passages
 Mask = NDArray[np.bool_]
 
 
-def eligible(library: Library, snapshot: Snapshot, query: Query) -> Mask:
+def eligible(library: Library, snapshot: Snapshot, visible: Mask, query: Query) -> Mask:
     """Dates and `by:me` select passages. The other filters select whole sessions."""
     if not query.is_filtered:
-        return snapshot.alive
-    mask = snapshot.alive.copy()
+        return visible
+    mask = visible.copy()
     if query.since is not None:
         mask &= snapshot.time >= query.since
     if query.before is not None:

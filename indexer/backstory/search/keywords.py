@@ -94,7 +94,7 @@ class KeywordIndex:
 
     def __init__(self, folder: Path, library: Library) -> None:
         self.store = Store(folder)
-        self.origin = f"{library.identity} {RECIPE}"
+        self._library = library
         self.is_usable = False
         """False if the index is missing, damaged or outdated. It then reads as empty, until a writer builds it."""
         self._version: tuple[int, int] | None = None
@@ -118,4 +118,5 @@ class KeywordIndex:
             parts = [(segment, known.get(segment) or contents_of(segment)) for segment in self.store.open(known)]
         except (DamagedIndexError, msgspec.DecodeError):
             return None
-        return parts if all(contents.origin == self.origin for _, contents in parts) else None
+        follows = self._library.database.descends_from
+        return parts if all(contents.recipe == RECIPE and follows(contents.revision) for _, contents in parts) else None

@@ -59,7 +59,7 @@ class Hit(Struct, frozen=True):
 
 class Searcher:
     def __init__(self, config: Config, scope: Scope, library: Library) -> None:
-        self._library = library
+        self._library, self._scope = library, scope
         self.index = KeywordIndex(config.folders.indexes / scope.name, library)
         self.store = VectorStore(config.folders, model_identity(config))
         self.vocabulary = Vocabulary()
@@ -85,7 +85,7 @@ class Searcher:
         A query without words lists the latest sessions. `favoured` sessions, given by key, win near ties.
         """
         snapshot = self.index.snapshot()
-        mask = eligible(self._library, snapshot, query)
+        mask = eligible(self._library, snapshot, self._visible(snapshot), query)
         shown, latest = self._quotable(snapshot, mask, tuple(fields))
         if not query.text:
             return self._latest(snapshot, shown, latest, limit)
@@ -126,6 +126,11 @@ class Searcher:
         self.store.refresh()
         before, self._health = self._health, (self.index.is_usable, self.store.epoch)
         return before[0] > self._health[0] or before[1] != self._health[1]
+
+    def _visible(self, snapshot: Snapshot) -> Mask:
+        """The index holds a newly excluded session until a writer comes to it."""
+        is_hidden = np.isin(snapshot.session, keys) if (keys := self._library.hidden_sessions(self._scope)) else None
+        return snapshot.alive if is_hidden is None or not is_hidden.any() else snapshot.alive & ~is_hidden
 
     def _rank(self, snapshot: Snapshot, mask: Mask, query: Query, method: Method) -> tuple[list[Word], ranking.Ranking]:
         scorer = self._scorer(snapshot, mask)

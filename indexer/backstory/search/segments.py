@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from backstory.library.database import Revision
 from backstory.library.library import SessionState, StoredTurn
 from backstory.model import Session
 from backstory.search import passages
@@ -15,15 +16,16 @@ from backstory.search.analysis import tokens
 from backstory.search.passages import EMBEDDED, PASSAGE, Field
 from backstory.search.postings import Postings, Segment, Store
 
-RECIPE = 2
+RECIPE = 3
 """Raise it when terms or passages are made differently, and indexes are built again."""
 
 
 class Contents(Struct, frozen=True):
     """Stored with the postings, so that an index and its progress are committed together."""
 
-    origin: str
-    """Names the library and the recipe."""
+    recipe: int
+    revision: Revision
+    """Of the library, once all that the segment holds had been read from it."""
     passages: bytes
     sessions: dict[int, SessionState]
     words: str
@@ -57,7 +59,7 @@ class SegmentBuilder:
             text, time = passages.searchable_text(turn), turn.time or session.started
             self._add(session, stored.key, passages.field_of(turn), text, time, rewound=turn.rewound)
 
-    def write(self, store: Store, origin: str) -> Segment:
+    def write(self, store: Store, revision: Revision) -> Segment:
         analysed = [list(tokens(chunk)) for chunk in self._chunks]
         chunk_terms = [[term for token in found for term in token.terms()] for found in analysed]
         vocabulary = sorted(set(chain.from_iterable(chunk_terms)))
@@ -65,7 +67,7 @@ class SegmentBuilder:
         table = np.array(self._rows, PASSAGE)
         table["length"] = np.bincount(passage_numbers, minlength=len(table)).clip(max=0xFFFF)
         words = {word for found in analysed for token in found for word in token.spellings()}
-        contents = Contents(origin, table.tobytes(), self.sessions, "\n".join(sorted(words)))
+        contents = Contents(RECIPE, revision, table.tobytes(), self.sessions, "\n".join(sorted(words)))
         postings = _invert(vocabulary, term_numbers, passage_numbers)
         return store.write_segment(len(table), postings, msgspec.msgpack.encode(contents))
 

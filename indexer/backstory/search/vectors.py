@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import cast
 
@@ -13,6 +13,7 @@ import simsimd
 from numpy.typing import NDArray
 
 from backstory.config import Folders
+from backstory.locks import locked
 from backstory.system import make_private_folder
 
 Vectors = NDArray[np.float32]
@@ -22,6 +23,7 @@ _LAYOUT = 1
 _DENSE = 4
 """Scanning this many rows in place costs about as much as gathering one."""
 _ERASURE_MARK = "erased."
+_PATIENCE_SECONDS = 2
 
 
 class VectorStore:
@@ -46,10 +48,9 @@ class VectorStore:
 
     def refresh(self) -> None:
         """Take in what any process has added."""
-        try:
-            self._map()
-        except (OSError, ValueError, StopIteration):
-            self._reset(())
+        # A passing fault leaves what is mapped as it is. Only a writer must know the truth, and `add` insists on it.
+        with suppress(OSError):
+            self._refresh()
 
     def find(self, hashes: NDArray[np.uint64]) -> NDArray[np.intp]:
         """The row of each hash, or -1. A row that a crash left blank does not count, and a later one replaces it."""
@@ -81,7 +82,7 @@ class VectorStore:
         make_private_folder(self._folder)
         rows, dimensions = _quantised(vectors), vectors.shape[1]
         with _writing(self._folders):
-            self.refresh()
+            self._refresh()
             if self.dimensions != dimensions:
                 for outdated in self._folder.iterdir():
                     outdated.unlink()
@@ -91,6 +92,12 @@ class VectorStore:
             _write_at(self._folder / f"rows.{dimensions}", len(self) * rows.itemsize, rows.tobytes())
             _write_at(self._folder / "keys", len(self) * 8, np.array(hashes, "<u8").tobytes())
         self.refresh()
+
+    def _refresh(self) -> None:
+        try:
+            self._map()
+        except (FileNotFoundError, NotADirectoryError, ValueError, StopIteration):
+            self._reset(())
 
     def _map(self) -> None:
         keys_file = self._folder / "keys"
@@ -102,17 +109,17 @@ class VectorStore:
         if state == self._state:
             return
         if state[:2] != self._state[:2]:
-            self._reset(state)
+            self._reset(state[:2])
         count, known = min(keys.st_size // 8, rows.st_size // row_type.itemsize), len(self)
         overlap = min(known, 16)
         fresh = np.fromfile(keys_file, "<u8", max(count - known + overlap, 0), offset=(known - overlap) * 8)
         if count < known or not np.array_equal(fresh[:overlap], self._keys[known - overlap :]):
-            self._reset(state)
+            self._reset(state[:2])
             fresh, overlap = np.fromfile(keys_file, "<u8", count), 0
-        self._state = state
         if count > len(self):
             self._rows = np.asarray(np.memmap(rows_file, row_type, "r", shape=count))
             self._append_keys(fresh[overlap:])
+        self._state = state
 
     def _append_keys(self, fresh: NDArray[np.uint64]) -> None:
         """Keys are kept as a few sorted runs of falling size, so that an append sorts little."""
@@ -151,10 +158,7 @@ def normalised(vectors: Vectors) -> Vectors:
 
 
 def _writing(folders: Folders) -> AbstractContextManager[object]:
-    from filelock import FileLock
-
-    make_private_folder(folders.locks)
-    return FileLock(folders.locks / "vector-store")
+    return locked(folders, "vector-store", _PATIENCE_SECONDS)
 
 
 def _quantised(vectors: Vectors) -> NDArray[np.void]:

@@ -1,6 +1,5 @@
 """Keep a read-only Markdown file per session, and find turns in it."""
 
-import hashlib
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -30,7 +29,7 @@ class Location(Struct, frozen=True):
 
 class Transcripts:
     def __init__(self, folders: Folders, library: Library, decisions_of: Callable[[Session], list[Decision]]) -> None:
-        self._root, self._library, self._decisions_of = folders.transcripts, library, decisions_of
+        self._folders, self._library, self._decisions_of = folders, library, decisions_of
         self._located: dict[tuple[int, int, str | None], tuple[Location, int | None]] = {}
 
     def markdown(self, session: Session) -> str:
@@ -61,12 +60,12 @@ class Transcripts:
         session = self._library.sessions_by_key([int(footer[1])]).get(int(footer[1])) if footer else None
         return session if session and _file_id(session) in name else None
 
-    def remove_all_but(self, session_ids: Iterable[str]) -> None:
-        for folder in set(self._root.glob("*")) - set(map(self.folder_of, session_ids)):
-            remove(folder)
+    def remove(self, session_ids: Iterable[str]) -> None:
+        for session_id in session_ids:
+            remove(self.folder_of(session_id))
 
     def folder_of(self, session_id: str) -> Path:
-        return self._root / hashlib.sha256(session_id.encode()).hexdigest()[:12]
+        return self._folders.transcripts_of(session_id)
 
     def _find(self, session: Session, turn_id: str | None) -> Location:
         path, content = self._current(session)
@@ -78,14 +77,15 @@ class Transcripts:
 
     def _current(self, session: Session) -> tuple[Path, bytes]:
         path = self.folder_of(session.id) / f"{file_stem(session)}{SUFFIX}"
-        footer = f"\n<!-- {self._library.identity} {_LAYOUT} {session.stamp} session {session.key} -->\n".encode()
+        stamp, token = self._library.database.revision(session.stamp)
+        footer = f"\n<!-- {token} {_LAYOUT} {stamp} session {session.key} -->\n".encode()
         try:
             content = path.read_bytes()
         except FileNotFoundError:
             content = b""
         if not content.endswith(footer):
             content = self.markdown(session).encode() + footer
-            make_private_folder(self._root)
+            make_private_folder(self._folders.transcripts)
             make_private_folder(path.parent)
             write_atomically(path, content, mode=0o400)
             for renamed in set(path.parent.glob(f"*{SUFFIX}")) - {path}:

@@ -10,7 +10,8 @@ import click
 from backstory import __version__
 from backstory.config import Folders
 from backstory.errors import BackstoryError, BadRequestError, describe
-from backstory.library.salvage import LibraryError, is_damage, salvage
+from backstory.library.database import LibraryError
+from backstory.library.salvage import is_damage, salvage
 
 
 class _Commands(click.Group):

@@ -11,60 +11,76 @@ from typing import Any, NoReturn
 
 PROMPT, SESSION_END = "UserPromptSubmit", "SessionEnd"
 DEADLINE_SECONDS = {PROMPT: 2, SESSION_END: 20}
+_RECORDING_SECONDS, _LOGGING_SECONDS = 0.5, 1
 
 
 def run_hook() -> NoReturn:
     gc.disable()  # The process is too short-lived to need it.
-    deadline = _give_up_after(DEADLINE_SECONDS[PROMPT])
-    with suppress(BaseException):
+    event, deadline = "an event", _give_up_after(PROMPT)
+    try:
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
-        if payload["hook_event_name"] == SESSION_END:
+        event = payload["hook_event_name"]
+        if event == SESSION_END:
             deadline.cancel()
-            _give_up_after(DEADLINE_SECONDS[SESSION_END])
+            _give_up_after(SESSION_END)
             _save_session(payload)
-        elif payload["hook_event_name"] == PROMPT and (context := _context_for(payload)):
+        elif event == PROMPT and (context := _context_for(payload)):
             deadline.cancel()
             print(
                 json.dumps({"hookSpecificOutput": {"hookEventName": PROMPT, "additionalContext": context}}), flush=True
             )
+    except BaseException as error:
+        _fail(event, error)
     os._exit(0)
 
 
-def _give_up_after(seconds: float) -> threading.Timer:
-    timer = threading.Timer(seconds, os._exit, [0])
+def _give_up_after(event: str) -> threading.Timer:
+    seconds = DEADLINE_SECONDS[event]
+    timer = threading.Timer(seconds, _fail, [event, TimeoutError(0, f"It gave up after {seconds} seconds")])
     timer.start()
     return timer
 
 
+def _fail(event: str, error: BaseException) -> NoReturn:
+    # Logging may hang on whatever the hook hung on.
+    threading.Timer(_LOGGING_SECONDS, os._exit, [0]).start()
+    with suppress(BaseException):
+        from backstory.config import Folders
+        from backstory.errors import describe
+        from backstory.hook_log import log_failure
+
+        log_failure(Folders.from_environment(), event, describe(error))
+    os._exit(0)
+
+
 def _context_for(payload: dict[str, Any]) -> str:
     from backstory.config import Folders, load_config
+    from backstory.errors import BackstoryError
     from backstory.handoff.recall import reminder_text, reminders
     from backstory.history import History
     from backstory.library.reminders import Given, given_to, record_given
     from backstory.notes.citations import Citation
 
     config, recipient = load_config(Folders.from_environment()), str(payload["session_id"])
-    if not config.may_save or not config.folders.library.exists():
+    if not config.may_save:
+        raise BackstoryError(" ".join(config.problems))
+    if not config.folders.library.exists():
         return ""
-    history = History(config, [payload.get("cwd") or os.getcwd()])
-    given = {Citation(g.session, g.turn, g.quote_hash or None) for g in given_to(history.library, recipient)}
-    found = reminders(history.library, history.decisions, payload["prompt"], recipient, given)
-    if not found:
-        return ""
-    # Recording comes first: what cannot be recorded is not said, so that nothing is said twice.
-    record_given(
-        history.library,
-        (
-            Given(recipient, r.session.id, r.citation.turn, r.citation.quote_hash or "", r.label, time.time())
-            for r in found
-        ),
-    )
-    # A pattern that was added since the last indexing has not cleaned the library yet.
-    if config.settings.redact:
-        from backstory.redaction.redactor import Redactor
-
-        return Redactor(config.settings.redact)(reminder_text(found))
-    return reminder_text(found)
+    with History(config, [payload.get("cwd") or os.getcwd()]) as history:
+        given = {Citation(g.session, g.turn, g.quote_hash or None) for g in given_to(history.library, recipient)}
+        found = reminders(history.library, history.decisions, payload["prompt"], recipient, given)
+        if not found:
+            return ""
+        # Recording comes first: what cannot be recorded is not said, so that nothing is said twice.
+        with history.library.database.patience(_RECORDING_SECONDS):
+            record_given(
+                history.library,
+                (
+                    Given(recipient, r.session.id, r.citation.turn, r.citation.quote_hash or "", r.label, time.time())
+                    for r in found
+                ),
+            )
+        return history.hidden(reminder_text(found))
 
 
 def _save_session(payload: dict[str, Any]) -> None:

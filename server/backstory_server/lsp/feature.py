@@ -70,6 +70,8 @@ class Route:
     handler: Handler
     params: type[Struct] | None = None
     options: Any = None
+    writes: bool = False
+    """The handler writes to the library, and is run again for as long as another process is doing so."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,7 +24,7 @@ def lsp_location(location: Location) -> types.Location:
 
 def saved_session(history: History, session_id: str) -> Session:
     session = history.library.session(session_id)
-    if session is None:
+    if session is None or history.library.is_excluded(session, history.scope):
         raise UnknownSessionError(f"Session {session_id} is not in your Backstory library.")
     return session
 

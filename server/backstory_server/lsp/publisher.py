@@ -13,7 +13,8 @@ from pygls.exceptions import JsonRpcException
 from backstory.indexing.progress import Progress, Stage
 from backstory.live.messages import State
 from backstory.live.workspace import Activity
-from backstory_server.lsp.status import current_status
+from backstory_server.lsp.consent import Consent
+from backstory_server.lsp.status import current_status, losses_of
 
 if TYPE_CHECKING:
     from backstory_server.lsp.server import Server
@@ -30,7 +31,7 @@ _WORTH_SHOWING = {Stage.READING: 5, Stage.INDEXING: 5, Stage.EMBEDDING: 200}
 class Publisher:
     def __init__(self, server: "Server") -> None:
         self._server = server
-        self._woken = asyncio.Event()
+        self._woken, self._consent = asyncio.Event(), Consent(server)
         self._token: str | None = None
         self._stage: Stage | None = None
         self._has_been_ready = False
@@ -52,6 +53,8 @@ class Publisher:
                     await self._show_progress(progress)
             self._has_been_ready |= activity.keywords is State.READY and activity.vectors in (State.READY, State.OFF)
             await self._show_status(activity)
+            with contextlib.suppress(Exception):  # The status names a library that cannot be opened.
+                await self._consent.ask_about_new_patterns()
             if previous is None or _outcome(activity) != _outcome(previous):
                 self.refresh()
                 if activity.vectors is State.READY:
@@ -100,12 +103,12 @@ class Publisher:
         del self._checks[uri]
 
     async def _show_status(self, activity: Activity) -> None:
+        context = self._server.context()
         if self._server.profile.has_extension:
-            context = self._server.context()
             status = await self._server.on_engine(lambda: current_status(context))
             self._server.protocol.notify(STATUS_CHANGED, msgspec.to_builtins(status))
             return
-        for problem in activity.problems:
+        for problem in (*activity.problems, *await self._server.on_engine(lambda: losses_of(context))):
             if problem not in self._shown_problems:
                 self._shown_problems.add(problem)
                 self._server.window_show_message(

@@ -15,9 +15,9 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from backstory import __version__
-from backstory.errors import BackstoryError, BadRequestError, describe
+from backstory.errors import BackstoryError, BadRequestError, BusyError, describe
 from backstory.indexing.children import Child
-from backstory.library.salvage import LibraryError
+from backstory.library.database import PATIENCE_SECONDS, LibraryError
 from backstory.live.workspace import LiveWorkspace
 from backstory.system import canonical_path, is_running, on_disk
 from backstory.text import decode_file
@@ -31,6 +31,7 @@ _log = logging.getLogger(__name__)
 
 _REQUEST_FAILED = types.LSPErrorCodes.RequestFailed.value
 _EDITOR_CHECK_SECONDS = 2
+_WRITE_RETRY_SECONDS = 0.02
 _LULL_SECONDS, _LONGEST_WAIT_FOR_A_LULL = 0.04, 3
 
 Result = TypeVar("Result")
@@ -50,6 +51,7 @@ class Server(LanguageServer):
         self._open_requests, self._last_reply = 0, 0.0
         self._root: str | None = None
         self._engine = ThreadPoolExecutor(1, "engine")
+        self._writing = asyncio.Lock()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._publisher = Publisher(self)
         self._register_life_cycle()
@@ -67,6 +69,18 @@ class Server(LanguageServer):
     async def on_engine(self, work: Callable[[], Result]) -> Result:
         """Cancelling drops work that has not started."""
         return await asyncio.get_running_loop().run_in_executor(self._engine, work)
+
+    async def write(self, work: Callable[[], Result]) -> Result:
+        """As `on_engine`. Writes keep their order, and wait for other processes without holding up any read."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        async with self._writing:
+            while True:
+                try:
+                    return await self.on_engine(work)
+                except BusyError:
+                    if time.monotonic() > deadline:
+                        raise
+                await asyncio.sleep(_WRITE_RETRY_SECONDS)
 
     async def lull(self) -> None:
         """Wait for a pause in the requests, so that background work does not hold one up."""
@@ -120,7 +134,7 @@ class Server(LanguageServer):
 
         self._open_requests += 1
         try:
-            result = await self.on_engine(work)
+            result = await (self.write if route.writes else self.on_engine)(work)
         except BadRequestError as error:
             raise JsonRpcInvalidParams(str(error)) from None
         except Exception as error:

@@ -2,6 +2,7 @@
 
 from backstory.errors import describe
 from backstory.live.messages import State
+from backstory.safety import loss_warnings
 from backstory_server.lsp.feature import Context
 from backstory_server.rows.status import Status, status_row
 
@@ -26,3 +27,13 @@ def current_status(context: Context, *, everything: bool = False) -> Status:
             "total": progress.total,
         }
     return status
+
+
+def losses_of(context: Context) -> list[str]:
+    """For a client that shows no status."""
+    if not context.workspace.config.folders.rescued.exists():
+        return []
+    try:
+        return loss_warnings(context.history)
+    except Exception as error:
+        return [describe(error)]

@@ -45,7 +45,7 @@ def serve(workspace: str) -> None:
     async def answer(work: Callable[[History], str]) -> str:
         caveat = await _settled(live)
         try:
-            return caveat + await asyncio.wrap_future(engine.submit(lambda: work(live.history())))
+            return caveat + await asyncio.wrap_future(engine.submit(_answer_privately, live, work))
         except Exception as error:
             live.note_failure(error)
             raise ToolError(describe(error)) from None
@@ -88,6 +88,11 @@ def serve(workspace: str) -> None:
 
     with contextlib.closing(live):
         server.run()
+
+
+def _answer_privately(live: LiveWorkspace, work: Callable[[History], str]) -> str:
+    history = live.history()
+    return history.hidden(work(history))
 
 
 async def _settled(live: LiveWorkspace) -> str:

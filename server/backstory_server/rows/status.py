@@ -8,11 +8,9 @@ from msgspec import Struct
 from backstory.diagnosis import AgentReport, diagnose
 from backstory.history import History
 from backstory.library.reminders import latest_given
-from backstory.library.salvage import set_aside_libraries
 from backstory.text import iso_time
 
 _LATEST_REMINDERS = 10
-_SET_ASIDE = "A damaged library was salvaged, and is kept as {}. Delete it once you miss nothing."
 
 
 class ReminderRow(Struct, rename="camel"):
@@ -47,7 +45,7 @@ def status_row(history: History, keywords: str, vectors: str, problems: Iterable
         sessions=diagnosis.sessions,
         keywords=keywords,
         vectors=vectors,
-        problems=[*problems, *diagnosis.problems, *(_SET_ASIDE.format(file) for file in set_aside_libraries(folders))],
+        problems=[*problems, *diagnosis.problems],
         agents=diagnosis.agents,
         config_file=str(folders.config_file),
         data_folder=str(folders.data),

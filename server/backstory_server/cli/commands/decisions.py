@@ -1,7 +1,7 @@
 import click
 
 from backstory.decisions import upkeep
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, BusyError
 from backstory.history import History
 from backstory.model import Decision, Mark
 from backstory.notes.log import decision_log
@@ -42,8 +42,12 @@ def command(
         raise click.UsageError("Give only one of --markdown, --json and --mark, and no query with --mark.")
     is_limited = click.get_current_context().get_parameter_source("limit") is not click.core.ParameterSource.DEFAULT
     with caught_up(workspace, everything, vectors=bool(words) and not no_vectors) as history:
-        for _ in upkeep.update_by_words(history.decisions):
-            pass
+        try:
+            with history.library.database.patience(0.5):
+                for _ in upkeep.update_by_words(history.decisions):
+                    pass
+        except BusyError:
+            note("Another Backstory process is writing, so the newest decisions may be missing.")
         if mark:
             _mark(history, mark[0], Mark(mark[1]))
             return

@@ -2,18 +2,21 @@ from pathlib import Path
 
 import click
 
-from backstory.export import INDEX, export
 from backstory.text import counted
+from backstory.transfer.export import export
+from backstory.transfer.layout import INDEX
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 
 
 @click.command("export")
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
+@click.argument("sessions", nargs=-1, metavar="[SESSION]...")
 @options.everything
 @options.workspace
-def command(folder: Path, everything: bool, workspace: str) -> None:
-    """Write each session into DIR as Markdown and as JSON."""
+def command(folder: Path, sessions: tuple[str, ...], everything: bool, workspace: str) -> None:
+    """Write each session, or only those named, into DIR as Markdown and as JSON."""
     with caught_up(workspace, everything) as history:
-        count = export(history, folder)
+        chosen = dict.fromkeys(history.library.session_by_prefix(id, history.scope) for id in sessions)
+        count = export(history, folder, list(chosen))
     click.echo(f"Exported {counted(count, 'session')}. Start at {folder / INDEX}.")

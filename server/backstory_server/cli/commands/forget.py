@@ -1,11 +1,9 @@
-from contextlib import suppress
-
 import click
-from msgspec.structs import replace
 
 from backstory.history import History
 from backstory.indexing.indexer import Indexer
 from backstory.library import erasure
+from backstory.library.recovery import losses
 from backstory.library.salvage import set_aside_libraries
 from backstory.model import Session
 from backstory.projects import Project, Scope
@@ -13,6 +11,7 @@ from backstory.search.query import parse_moment
 from backstory.system import real_path
 from backstory.text import counted
 from backstory_server.cli import options
+from backstory_server.cli.consent import confirmed
 from backstory_server.cli.opening import open_history
 from backstory_server.cli.output import note, print_session, progress_bars, short_id
 
@@ -64,20 +63,39 @@ def command(
             note("Another process is reading the library, so its traces there go when Backstory next indexes.")
         for aside in set_aside_libraries(history.config.folders):
             note(f"The damaged library that was set aside may still hold them. Delete it yourself: {aside}")
+        for loss in (loss for loss in losses(history.library, history.config.folders) if loss.has_log):
+            note(f"The log of a replaced library may still hold them. Delete it yourself: {loss.folder}")
     click.echo(f"Forgot {counted(len(chosen), 'session')}.")
 
 
 def _chosen(history: History, ids: tuple[str, ...], end: float) -> list[Session]:
     # An excluded project is hidden, but what was saved of it earlier is still there.
-    scope = Scope(history.scope.folders, replace(history.config.settings, exclude=()))
-    named = {session.key: session for session in (history.library.session_by_prefix(id, scope) for id in ids)}
-    return list(named.values()) or [session for session in history.library.sessions(scope) if session.updated < end]
+    scope = history.scope.without_exclusions()
+    if ids:
+        return list(dict.fromkeys(history.library.session_by_prefix(id, scope) for id in ids))
+    chosen = []
+    for session in (session for session in history.library.sessions(scope) if session.updated < end):
+        elsewhere = _other_directories(history, scope, session)
+        name = f"{short_id(session)} “{session.title}”"
+        if session.directory and {session.directory, real_path(session.directory)}.intersection(elsewhere):
+            note(f"{name} began in {session.directory}, and stays. To forget it too: backstory forget {session.id}")
+            continue
+        if elsewhere:
+            note(f"{name} also worked in {elsewhere[0]}, and goes as a whole.")
+        chosen.append(session)
+    return chosen
+
+
+def _other_directories(history: History, scope: Scope, session: Session) -> list[str]:
+    visits = [
+        (place, branch) for place, branch, worked_in in history.library.places.of_session(session.id) if worked_in
+    ]
+    covered = {place.path for place, branch in visits if scope.covers(place, branch)}
+    return sorted({place.path for place, _ in visits} - covered)
 
 
 def _ask(chosen: list[Session]) -> None:
     for session in chosen[:_SHOWN]:
         print_session(session)
-    with suppress(click.Abort):
-        if click.confirm(f"Forget {counted(len(chosen), 'session')}? This cannot be undone.", err=True):
-            return
-    raise click.ClickException("Nothing was forgotten. Answer y, or pass --yes.")
+    if not confirmed(f"Forget {counted(len(chosen), 'session')}?"):
+        raise click.ClickException("Nothing was forgotten. Answer y, or pass --yes.")

@@ -8,22 +8,26 @@ from backstory.library.salvage import check
 from backstory.search.embedder import ModelUnavailableError, is_enabled
 from backstory.text import counted
 from backstory_server.cli import options
+from backstory_server.cli.consent import accept_narrow_patterns, ask_about_wide_patterns
 from backstory_server.cli.opening import open_history
 from backstory_server.cli.output import note, progress_bars
 
 
 @click.command("index")
 @options.no_vectors
-@click.option("--rebuild", is_flag=True, help="Build the keyword index again from the library.")
+@click.option("--rebuild", is_flag=True, help="Read the sources that remain again, and build the keyword index anew.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before erasing what a wide `redact` pattern matches.")
 @options.everything
 @options.workspace
-def command(no_vectors: bool, rebuild: bool, everything: bool, workspace: str) -> None:
+def command(no_vectors: bool, rebuild: bool, yes: bool, everything: bool, workspace: str) -> None:
     """Save new sessions and bring the indexes up to date."""
     with open_history(workspace, everything) as history:
         config, problems = history.config, list(history.config.problems)
         if not config.may_save:
             raise BackstoryError(" ".join([*problems, "Nothing is saved until that is mended."]))
         check(history.library)
+        accept_narrow_patterns(history)
+        ask_about_wide_patterns(history, yes=yes)
         how = "by keyword"
         with progress_bars(even_if_brief=True) as report:
             indexer = Indexer(history, report)

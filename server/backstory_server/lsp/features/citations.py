@@ -18,7 +18,7 @@ from backstory_server.lsp.links import lsp_location, transcript_link
 
 _ELSEWHERE = (
     "This conversation is not in your Backstory library. "
-    "It was probably held on a teammate's machine, and histories are not shared."
+    "If a teammate held it, they can `backstory export` it for you to `backstory import`."
 )
 
 

@@ -116,11 +116,11 @@ FEATURE = Feature(
     code_actions=code_actions,
     methods=(
         Route("backstory/decisions", decisions, ListParams),
-        Route("backstory/markDecision", mark_decision, MarkParams),
-        Route("backstory/markSelection", mark_selection, SelectionParams),
+        Route("backstory/markDecision", mark_decision, MarkParams, writes=True),
+        Route("backstory/markSelection", mark_selection, SelectionParams, writes=True),
     ),
     commands=(
-        Route(_MARK_DECISION, mark_decision, MarkParams),
-        Route(_MARK_SELECTION, mark_selection, SelectionParams),
+        Route(_MARK_DECISION, mark_decision, MarkParams, writes=True),
+        Route(_MARK_SELECTION, mark_selection, SelectionParams, writes=True),
     ),
 )

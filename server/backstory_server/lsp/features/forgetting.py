@@ -17,4 +17,4 @@ def forget(context: Context, params: ForgetParams) -> None:
     context.workspace.catch_up()
 
 
-FEATURE = Feature(methods=(Route("backstory/forget", forget, ForgetParams),))
+FEATURE = Feature(methods=(Route("backstory/forget", forget, ForgetParams, writes=True),))

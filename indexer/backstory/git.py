@@ -1,0 +1,53 @@
+"""Ask git about a repository. Nothing here writes to one, and where git is missing there is no answer."""
+
+import hashlib
+import os
+import re
+import subprocess
+
+from backstory.system import on_disk, windowless_process_flags
+
+_PATIENCE_SECONDS = 20
+_SCHEME_AND_USER = re.compile(r"^(?:[\w+]+://)?(?:[^/]*@)?")
+_PORT_OR_COLON = re.compile(r"^([^/:]+):(?:\d+(?=/))?/?")
+_FIRST_COMMIT = "commit "
+
+
+def ask(folder: str, *arguments: str) -> str | None:
+    """What git prints, or None if it fails."""
+    # An agent's hook or a git hook may have pointed git at another repository.
+    inherited = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    try:
+        done = subprocess.run(
+            ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", on_disk(folder), *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=inherited,
+            timeout=_PATIENCE_SECONDS,
+            creationflags=windowless_process_flags(),
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return None if done.returncode else done.stdout.decode(errors="replace")
+
+
+def is_repository(folder: str) -> bool:
+    return os.path.lexists(os.path.join(on_disk(folder), ".git"))
+
+
+def signatures(repository: str, known: frozenset[str] = frozenset()) -> frozenset[str]:
+    """What clones of one repository have in common: a remote or a first commit. The `known` ones are kept."""
+    if not is_repository(repository):
+        return known
+    settings = ask(repository, "config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
+    remotes = {_remote_signature(line.partition(" ")[2]) for line in settings.splitlines()}
+    # Finding the first commit walks the whole history, so it is done once.
+    has_first_commit = any(signature.startswith(_FIRST_COMMIT) for signature in known)
+    firsts = "" if has_first_commit else ask(repository, "rev-list", "--max-parents=0", "--first-parent", "HEAD") or ""
+    return known | remotes | {f"{_FIRST_COMMIT}{commit}" for commit in firsts.split()}
+
+
+def _remote_signature(url: str) -> str:
+    """The same for SSH and HTTPS. It is a hash, since an address may be private."""
+    address = _PORT_OR_COLON.sub(r"\1/", _SCHEME_AND_USER.sub("", url.strip()))
+    return f"remote {hashlib.sha256(address.lower().rstrip('/').removesuffix('.git').encode()).hexdigest()[:16]}"

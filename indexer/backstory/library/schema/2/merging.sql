@@ -1,0 +1,13 @@
+-- The later of two marks wins a merge, so a mark that was taken back stays as 'none'.
+ALTER TABLE decision_marks ADD COLUMN time REAL NOT NULL DEFAULT 0;
+
+-- 0: read from a source that holds it. 1: the source has lost it. 2: imported. Only the first can be read again.
+ALTER TABLE turns ADD COLUMN backing INTEGER NOT NULL DEFAULT 0;
+
+-- Hashes of each repository's remotes and first commits, by which another machine's path finds its project here.
+CREATE TABLE repositories (
+    path TEXT NOT NULL,
+    signature TEXT NOT NULL,
+    imported INTEGER NOT NULL,
+    PRIMARY KEY (imported, path, signature)
+) WITHOUT ROWID;

@@ -1,0 +1,125 @@
+"""Merge another library's sessions, marks and forgettings into this one."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from backstory.errors import BackstoryError
+from backstory.history import History
+from backstory.indexing.progress import Progress, Report, Stage
+from backstory.library import erasure, patterns, records, repositories
+from backstory.library.cleaning import clean_foreign, safe_id
+from backstory.library.records import Record
+from backstory.library.titles import TITLE_CHARACTERS
+from backstory.model import DecisionId, Session, Title
+from backstory.projects import Place, Scope
+from backstory.redaction.redactor import Redactor
+from backstory.system import canonical_path, on_disk, relative_to
+from backstory.text import one_line
+from backstory.transfer.origins import opened
+
+_LAST_PLAUSIBLE_TIME = 1 << 33
+
+
+class Outcome(Struct):
+    """Counts are of sessions."""
+
+    added: int = 0
+    extended: int = 0
+    unchanged: int = 0
+    forgotten_here: int = 0
+    excluded: int = 0
+    forgotten: list[Session] = []
+    """Those that were here, and that the other library had forgotten in whole or in part."""
+    matched: dict[str, str] = {}
+    """From a project's path there to its clone here."""
+    homeless: list[str] = []
+    """The folders of projects that are nowhere to be found here."""
+    problems: list[str] = []
+
+
+def import_from(history: History, path: Path, report: Report) -> Outcome:
+    """Each session is merged in a transaction of its own, so an import that was cut short can be run again."""
+    library, config = history.library, history.config
+    if not config.may_save:
+        raise BackstoryError(" ".join([*config.problems, "Nothing is imported until that is mended."]))
+    redact = patterns.for_new_text(library, config.settings.redact)
+    with opened(path, config.folders) as origin:
+        outcome = Outcome(forgotten=erasure.merge_forgettings(library, origin.forgettings), problems=origin.problems)
+        repositories.look_up_all(library)
+        repositories.add_imported(library, {canonical_path(root): each for root, each in origin.signatures.items()})
+        aliases = repositories.matches(library, history.scope.roots())
+        scope, roots = Scope(history.scope.folders, config.settings, aliases), set[str]()
+        for done, read in enumerate(origin.records, 1):
+            try:
+                record = _cleaned(read(), redact)
+            except BackstoryError as error:
+                outcome.problems.append(str(error))
+                continue
+            roots.update(_merge(history, scope, record, redact, outcome))
+            report(Progress(Stage.IMPORTING, done, len(origin.records)))
+        # Running servers look at the library afresh when this count grows.
+        repositories.add_imported(library, {})
+    outcome.matched = {root: aliases[root] for root in sorted(roots & aliases.keys())}
+    lost = {root for root in roots if _is_homeless(scope, root)}
+    outcome.homeless = sorted(root for root in lost if not any(relative_to(root, other) for other in lost))
+    return outcome
+
+
+def _merge(history: History, scope: Scope, record: Record, redact: Redactor, outcome: Outcome) -> Iterator[str]:
+    """Yields the root of the project that the session began in, if it is kept."""
+    library, session = history.library, record.session
+    worked_in = [place for place, _, worked_in in record.visits if worked_in]
+    if any(map(scope.excludes, worked_in)):
+        outcome.excluded += 1
+        return
+    if erasure.is_forgotten(library, session.id):
+        outcome.forgotten_here += 1
+        return
+    with library.database.writing():
+        is_new = library.session(session.id) is None
+        patterns.note_used(library, redact)
+        has_gained = records.merge(library, record)
+    outcome.added += is_new
+    outcome.extended += has_gained and not is_new
+    outcome.unchanged += not has_gained
+    first = [place for place in worked_in if place.path == session.directory] or worked_in
+    yield from (place.repository or place.path for place in first)
+
+
+def _is_homeless(scope: Scope, root: str) -> bool:
+    place = Place(root)
+    return scope.after_moves(place) == place and not os.path.isdir(on_disk(root))
+
+
+def _cleaned(record: Record, redact: Redactor) -> Record:
+    """It may come from another system, from other rules of redaction, or from someone's text editor."""
+    session, title = record.session, record.title
+    times = (session.started, session.updated, *(turn.time or 0 for turn in record.turns))
+    if not all(0 <= time < _LAST_PLAUSIBLE_TIME for time in times):
+        raise BackstoryError(f"Session {safe_id(session.id)} was left out, since it holds an impossible time.")
+    session = replace(
+        session,
+        id=safe_id(session.id),
+        agent=safe_id(session.agent),
+        branch=one_line(redact(session.branch), 200),
+        directory=_path(session.directory),
+        forked_from=session.forked_from and one_line(session.forked_from),
+    )
+    return Record(
+        session,
+        title and Title(one_line(redact(title.text), 2 * TITLE_CHARACTERS), title.by_user),
+        tuple(clean_foreign(turn, redact) for turn in record.turns),
+        tuple(
+            (Place(_path(place.path), _path(place.repository), _path(place.checkout)), redact(branch), worked_in)
+            for place, branch, worked_in in record.visits
+        ),
+        tuple(replace(mark, id=DecisionId(session.id, mark.id.turn, mark.id.quote_hash)) for mark in record.marks),
+    )
+
+
+def _path(path: str) -> str:
+    return path and canonical_path(path)

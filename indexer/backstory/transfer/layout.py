@@ -1,0 +1,40 @@
+"""The files of an export. Fields may be added, with a default; any other change is a new format."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from backstory.library.decisions import SavedMark
+from backstory.model import Decision, Turn
+from backstory.projects import Place
+
+FORMAT = 1
+INDEX = "backstory-index.md"
+FORGOTTEN = "backstory-forgotten.jsonl"
+"""Not `.json`, since programs take every such file for a session."""
+
+
+class ExportedPlace(Struct):
+    place: Place
+    branch: str
+    worked_in: bool
+
+
+class ExportedSession(Struct, kw_only=True):
+    format: int
+    session: str
+    agent: str
+    title: str
+    directory: str
+    branch: str
+    started: str
+    updated: str
+    forked_from: str | None
+    turns: list[Turn]
+    decisions: list[Decision]
+    titled_by: Literal["user", "agent", "nobody"] | None = None
+    automated: bool = False
+    inherited: list[Turn] = []
+    marks: list[SavedMark] | None = None
+    places: list[ExportedPlace] | None = None
+    repositories: dict[str, list[str]] = {}
