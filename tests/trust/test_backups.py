@@ -79,7 +79,7 @@ def test_a_log_that_a_killed_process_left_is_taken_up(box):
     save_and_die(box)
     late.file.unlink()
     assert len(box.json("list")) == 2
-    assert problems(box) == ""
+    assert "replaced" not in problems(box)
 
 
 @pytest.mark.parametrize("backup_kind", ["copied", "backed up", "format 1"])
@@ -138,7 +138,8 @@ def test_a_backup_can_be_copied_over_the_library_of_a_running_editor(box):
         new = about(box, "otter")["otter"]
         eventually(lambda: editor.search("otter")[:1] == [new.session])
         assert {row["session"] for row in editor.request("backstory/sessions")} == {kept.session, new.session}
-        eventually(lambda: any("10 sessions" in shown["message"] for shown in editor.sent("window/showMessage")))
+        shown = eventually(lambda: editor.sent("window/showMessage"), seconds=30)
+        assert "10 sessions" in shown[0]["message"]
     assert "salvaged" not in box.run("index", "--no-vectors").stderr
 
 

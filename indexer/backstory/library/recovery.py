@@ -18,11 +18,12 @@ from backstory.library import inventory
 from backstory.library.copies import scratch_folder
 from backstory.library.inventory import Inventory
 from backstory.library.library import Library
-from backstory.library.write_ahead_log import has_foreign_log, has_log, log_of, side_files
+from backstory.library.write_ahead_log import has_foreign_log, has_log, is_whole, log_of, side_files, state_of
 from backstory.locks import locked
 from backstory.system import make_private_folder, remove, write_atomically
 
 _EXPECTED = "expected.json"
+_COPYING_SECONDS = 0.5
 
 
 class Loss(Struct, frozen=True):
@@ -42,8 +43,9 @@ class Loss(Struct, frozen=True):
 
 
 def open_library(folders: Folders) -> Library:
+    if listed := inventory.listed_revision(folders.library):
+        _await_copying(folders.library)
     if not has_foreign_log(folders.library):
-        listed = inventory.listed_revision(folders.library)
         library = Library(folders.library)
         if listed and library.database.descends_from(listed):
             return library
@@ -56,9 +58,10 @@ def settle(library: Library) -> None:
     """Make the library's file hold everything by itself, as far as other processes allow without a wait."""
     database = library.database
     if library.is_current():
-        database.checkpoint()
+        # The inventory comes first: once the log is empty, it is all that can tell of a replacement.
         if inventory.listed_revision(database.file) != database.revision():
             inventory.save_inventory(database)
+        database.checkpoint()
 
 
 def settle_file(folders: Folders) -> None:
@@ -80,6 +83,14 @@ def discard_superfluous(library: Library, folders: Folders) -> None:
             remove(folder / name)
         if _loss(folders, folder, expected, now).is_made_good:
             remove(folder)
+
+
+def _await_copying(file: Path) -> None:
+    """While a backup is being copied over the library, the file looks emptied or truncated."""
+    before = None
+    while (state := state_of(file)) != before and not has_log(file) and not is_whole(file):
+        before = state
+        time.sleep(_COPYING_SECONDS)
 
 
 def _recover(folders: Folders) -> Library:

@@ -58,6 +58,15 @@ def has_foreign_log(file: Path) -> bool:
     return is_foreign and before == (state_of(file), state_of(log_of(file)))
 
 
+def is_whole(file: Path) -> bool:
+    """Whether the file alone opens as a library."""
+    try:
+        seal_of(file)
+    except sqlite3.Error:
+        return False
+    return state_of(file)[2] > 0
+
+
 def uri_of(file: Path) -> str:
     """As SQLite takes it, which is without a host even for a network share."""
     path = file.absolute().as_posix()
