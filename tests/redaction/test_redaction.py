@@ -85,3 +85,19 @@ def test_redaction_keeps_the_lines_and_settles(pieces):
 def test_key_files_are_told_from_their_templates():
     assert all(map(is_key_file, ["/a/.env", "/a/.env.local", "/a/prod.env", "/a/tls.pem", "/h/.ssh/id_ed25519"]))
     assert not any(map(is_key_file, ["/a/.env.example", "/a/env.py", "/a/key.ts", "/h/.ssh/id_ed25519.pub"]))
+
+
+FRAGMENTS = """password DB_PASSWORD token name value
+= : ; & " ' ( ) @ :// -u -p --token curl mysql Basic Bearer hunter22
+Zq7Xk2Vw9Jp4Hx8Q é \\ [redacted]""".split()
+
+
+@given(st.lists(st.sampled_from([*FRAGMENTS, " ", "\n", "\r\n"]), min_size=4, max_size=30).map("".join))
+def test_broken_syntax_keeps_the_lines_and_settles(text):
+    once = redact(text)
+    assert once.count("\n") == text.count("\n")
+    assert redact(once) == once
+
+
+def test_a_users_pattern_leaves_the_mark_alone():
+    assert Redactor([r"act\w+"])("actor, [redacted]") == "[redacted], [redacted]"

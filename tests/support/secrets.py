@@ -1,6 +1,7 @@
 """Made-up secrets, put together at run time so that scanners do not take this file for a leak."""
 
 import random
+import re
 import string
 
 _chance = random.Random(7)
@@ -56,3 +57,26 @@ PRIVATE_KEY = [
     _random(6) + "==",
     "-----END RSA PRIVATE KEY-----",
 ]
+
+_ALPHABETS = {
+    "a": string.ascii_letters + string.digits,
+    "b": string.ascii_letters + string.digits + "+/",
+    "d": string.digits,
+    "h": "0123456789abcdef",
+    "l": string.ascii_lowercase + string.digits,
+    "u": string.ascii_letters + string.digits + "-_",
+    "U": string.ascii_uppercase + string.digits,
+}
+
+
+def made_up(shape):
+    """Fill each `‹a20›` with that many random characters of that alphabet, the same ones on every run."""
+    chance = random.Random(shape)
+    shape = shape.replace("‹uuid›", "‹h8›-‹h4›-‹h4›-‹h4›-‹h12›")
+    return re.sub(r"‹(\w)(\d+)›", lambda slot: "".join(chance.choices(_ALPHABETS[slot[1]], k=int(slot[2]))), shape)
+
+
+def planted(line):
+    """The line with its secrets, which stand between `«` and `»`, and the line as it should be stored."""
+    line = made_up(line)
+    return re.sub("[«»]", "", line), re.sub("«.*?»", "[redacted]", line)

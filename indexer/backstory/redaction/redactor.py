@@ -4,15 +4,19 @@ The number of lines never changes, which lets a redacted buffer be compared with
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cache, cached_property
 from typing import Any
 
 import re2
 
-from backstory.redaction.rules import RULES, Rule
+from backstory.redaction.rule import Span
+from backstory.redaction.rules import RULES
 
 REDACTED = "[redacted]"
+
+_MARK = REDACTED.encode()
+_MOST_PASSES = 4
 
 
 class Redactor:
@@ -22,38 +26,67 @@ class Redactor:
     def __call__(self, text: str) -> str:
         if not text:
             return text
-        encoded = text.encode(errors="replace")
-        if not any(gate.search(encoded) for gate in self._gates):
-            return text
-        pieces: list[str] = []
-        done = 0
-        for start, end in sorted(self._secrets(encoded)):
-            if end > done:
-                hidden = encoded[max(start, done) : end].decode(errors="replace")
-                pieces += (encoded[done:start].decode(errors="replace"), re.sub(r"[^\r\n]+", REDACTED, hidden))
-                done = end
-        return "".join(pieces) + encoded[done:].decode(errors="replace")
-
-    def _secrets(self, encoded: bytes) -> Iterator[tuple[int, int]]:
-        for pattern, rule in self._rules:
-            for match in pattern.finditer(encoded):
-                start, end = match.span(1)
-                if rule.confirms(
-                    encoded[match.start() : start].decode(errors="replace"), match[1].decode(errors="replace")
-                ):
-                    # A private key's match runs one dash into its footer, to be sure of its short last line.
-                    yield start, end - (match[1].endswith(b"-") and match[0].startswith(b"PRIVATE"))
-        for pattern in self._gates[1:]:
-            yield from (match.span() for match in pattern.finditer(encoded) if match[0])
+        encoded = original = text.encode(errors="replace")
+        spans = _built_in_secrets(encoded)
+        spans += [match.span() for pattern in self._compiled for match in pattern.finditer(encoded) if match[0]]
+        # Taking out one secret can show where its neighbour begins or ends.
+        for _ in range(_MOST_PASSES):
+            if not spans or (hidden := _hide(encoded, spans)) == encoded:
+                break
+            encoded, spans = hidden, _built_in_secrets(hidden)
+        return text if encoded is original else encoded.decode(errors="replace")
 
     @cached_property
-    def _gates(self) -> list[Any]:
-        """One pass over all built-in rules clears nearly every text."""
-        options = re2.Options()
-        options.never_capture = True
-        built_in = "|".join(f"(?:{rule.pattern})" for rule in RULES)
-        return [re2.compile(pattern.encode(), options) for pattern in (built_in, *self.user_patterns)]
+    def _compiled(self) -> list[Any]:
+        return [re2.compile(pattern.encode()) for pattern in self.user_patterns]
 
-    @cached_property
-    def _rules(self) -> list[tuple[Any, Rule]]:
-        return [(re2.compile(rule.pattern.encode()), rule) for rule in RULES]
+
+def _built_in_secrets(encoded: bytes) -> list[Span]:
+    # A token may follow an escaped line break. Saying that in every cue would double the cost of the pass.
+    spaced = encoded.replace(b"\\n", b" ").replace(b"\\t", b" ") if b"\\" in encoded else encoded
+    if not (cued := _cues().Match(spaced)):
+        return []
+    text = encoded.decode("latin-1")
+    return [
+        span
+        for number in cued
+        for match in _pattern(number).finditer(encoded)
+        for span in RULES[number].secrets(text, match)
+    ]
+
+
+def _hide(encoded: bytes, spans: list[Span]) -> bytes:
+    merged: list[list[int]] = []
+    for start, end in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], end)
+        elif _MARK not in encoded[max(end - len(_MARK), 0) : start + len(_MARK)]:
+            merged.append([start, end])
+    pieces, done = [], 0
+    for start, end in merged:
+        pieces += [encoded[done:start], re.sub(rb"[^\r\n]+", _MARK, encoded[start:end])]
+        done = end
+    return b"".join(pieces) + encoded[done:]
+
+
+@cache
+def _cues() -> Any:
+    """One pass tells which rules are worth running, so most are never even compiled."""
+    cues = re2.Set.SearchSet(_options())
+    for rule in RULES:
+        cues.Add((rule.cue or rule.pattern).encode())
+    cues.Compile()
+    return cues
+
+
+@cache
+def _pattern(number: int) -> Any:
+    return re2.compile(RULES[number].pattern.encode(), _options())
+
+
+def _options() -> Any:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    # The automaton grows only as it is used. At the default of 8 MB, that of the cues is dropped and built again.
+    options.max_mem = 32 << 20
+    return options

@@ -1,0 +1,175 @@
+"""Secrets that are known by the name that they are given, in code, configuration and markup."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from backstory.redaction import lazy
+from backstory.redaction.literals import Literal, bare_at, line_before, literal_at, quoted_at
+from backstory.redaction.names import KEYWORD, WEAK_KEYWORD, Holds, holds
+from backstory.redaction.rule import Match, Rule, Span, group
+from backstory.redaction.values import is_secret, is_secret_unless_code, is_uuid
+from backstory.redaction.words import looks_generated
+
+_QUOTE = r"""(?:\\?["'`])"""
+_OPERATOR = rf"{_QUOTE}?[\])]?(?:\*\*)?(?: string)?[ \t]*(?:[:?]=|=>|!==?|={{1,3}}|:|<-|\|\||\?\?| or )(?:\*\*)?[ \t]*"
+_ARGUMENT = rf"(?:{_QUOTE}, ?(?:default=)?|\()"
+_LONG_VALUE = r"[\w+/=:%.-]{12}"
+_LONG_LITERAL = rf"(?:(?:[\w&]+ = )?(?:b|\[\]byte\()?{_QUOTE}{_LONG_VALUE}|[\w+/%-]{{12}})"
+_WEAK_NAME = rf"{WEAK_KEYWORD}(?:[_\d][A-Z\d_]*|[_-][a-z]+|[A-Z][a-z]+)?"
+_NEXT_LINE = r"(?:[|>]-?)?\r?\n[ \t]+"
+_GUTTER = r"[ \t\d>+-]*"
+"""What stands before a line in a diff or a numbered listing."""
+
+_BEFORE_A_LITERAL = lazy.pattern(
+    r"""(?:[&\w.\[\]<>|?][\w.\[\]<>|?'\ ]{0,30}\ =\ )?  # a type
+    (?:(?:new\ )?(?:\w*Secret(?:Str|String)?(?:::new|\.from_token)?|\[\]byte|String::from|Some|Buffer\.from)\()?""",
+    re.VERBOSE,
+)
+_WORD_BEFORE = lazy.pattern(r"(?i)\b(?:api|access|secret|private|license|encryption|signing|master) $")
+_START_OF_A_SETTING = lazy.pattern(r"[ \t\d#>+*-]*")
+_END_OF_A_SETTING = lazy.pattern(r"[ \t]{0,80}(?:$|\r?\n|#)")
+_ONE_PLAIN_WORD = lazy.pattern(r"[a-z]{8,}")
+_VALUE_FIELD = lazy.pattern(
+    rf"""{_QUOTE}?[ \t,]{{0,80}}(?:\r?\n{_GUTTER})?{_QUOTE}?(?:Parameter)?(?:[vV]alue|default){_QUOTE}?\ *[:=]\ *
+    | ["'\ ]?\ ?--(?:value|body|secret-string)[\ =] | ["']>(?:<value>)?""",
+    re.VERBOSE,
+)
+
+
+def _assigned(text: str, match: Match) -> Iterator[Span]:
+    (name_start, name_end), start = match.span(1), match.span(2)[1]
+    name, operator, before = text[name_start:name_end], group(text, match, 2), line_before(text, name_start)
+    held = _held(name, before)
+    is_a_verdict = name == "PASS" and ":" in operator
+    if not held or is_a_verdict:
+        return
+    lead_in = _BEFORE_A_LITERAL.match(text, start)
+    if value := quoted_at(text, lead_in.end() if lead_in else start):
+        # In `ok ? "password" : "text"` nothing is assigned.
+        found = _is_named_secret(name, value, held) and not before.endswith(('? "', "? '"))
+    elif operator.strip(" \t\"'`\\])*").removeprefix("string").strip() in (":", "=", ":=", "?="):
+        is_default = operator == ":" and before.endswith("${")
+        value = bare_at(text, start + (is_default and text.startswith("-", start)), before[-1:])
+        is_demand = is_default and value.text.startswith(("?", "+"))
+        found = not is_demand and _is_named_secret(name, value, held)
+        found = found and (is_default or _is_bare_secret(text, before, name, operator, value, held))
+    else:
+        return
+    if found:
+        yield value.start, value.end
+
+
+def _held(name: str, before: str) -> Holds:
+    if len(name) > 100:
+        return Holds.NOTHING
+    if before.endswith(("?", "&")) and name in ("key", "sig", "X-Amz-Signature", "X-Goog-Signature"):
+        return Holds.TOKEN
+    if name.lower() == "key" and (word := _WORD_BEFORE.search(before[-12:])):
+        return min(holds(word[0] + name), Holds.TOKEN)
+    # After a slash it is a path or a package, and what follows a line number or a version.
+    return min(holds(name), Holds.TOKEN) if before.endswith("/") and not before.endswith("//") else holds(name)
+
+
+def _is_named_secret(name: str, value: Literal, held: Holds) -> bool:
+    is_an_id = name == "token" and is_uuid(value.text)
+    if held is Holds.SECRET and name.isupper() and name.endswith("SECRET") and _ONE_PLAIN_WORD.fullmatch(value.text):
+        held = Holds.PASSWORD
+    return not is_an_id and is_secret(value.text, held)
+
+
+def _is_bare_secret(text: str, before: str, name: str, operator: str, value: Literal, held: Holds) -> bool:
+    if value.text.isdigit() and operator.strip() == "=" != operator:
+        return False
+    is_call = re.fullmatch(r"[A-Za-z_][\w.]*[(\[](?:[A-Za-z_.,]*[)\]])?", value.text)
+    is_member = re.fullmatch(r"[A-Za-z_]+(?:\.[A-Za-z_]\w*)+", value.text)
+    is_in_data = name.isupper() or name.startswith("-") or before.endswith((";", "?", "&"))
+    if operator == "=" and is_in_data and not is_call and not is_member:
+        return True
+    is_whole_line = _START_OF_A_SETTING.fullmatch(before) and _END_OF_A_SETTING.match(text, value.end)
+    if is_whole_line and operator in (": ", "=") and _ONE_PLAIN_WORD.fullmatch(value.text):
+        return True
+    is_variable = re.fullmatch(r"[a-z_]+\d", value.text) and not is_whole_line and " = " in operator
+    return not is_variable and is_secret_unless_code(value.text, held)
+
+
+def _passed(text: str, match: Match) -> Iterator[Span]:
+    """`setPassword("…")` and `getenv("DB_PASSWORD", "…")`, but not a list of names or a prompt."""
+    name, is_call = group(text, match), group(text, match, 2) == "("
+    if is_call and not re.search(r"(?:^|\.)(?:set|with|[a-z]*_?(?:password|secret|token|api_?key)$)", name, re.I):
+        return
+    if (value := quoted_at(text, match.span(2)[1])) and len(name) <= 100:
+        held, is_word = holds(name), re.fullmatch(r"[A-Za-z_ -]+\d?", value.text)
+        if is_word and not (name.isupper() and line_before(text, match.span()[0]).endswith(('("', "('"))):
+            held = min(held, Holds.TOKEN)
+        if _is_named_secret(name, value, held):
+            yield value.start, value.end
+
+
+def _on_the_next_line(text: str, match: Match) -> Iterator[Span]:
+    value = literal_at(text, match.span(2)[0])
+    is_alone = value.quoted or _END_OF_A_SETTING.match(text, value.end)
+    if is_alone and is_secret_unless_code(value.text, min(holds(group(text, match)[-100:]), Holds.TOKEN)):
+        yield value.start, value.end
+
+
+def _paired(text: str, match: Match) -> Iterator[Span]:
+    """A hunk that changes the value has two of them after the one name."""
+    held, position = holds(group(text, match)[-100:]), match.span()[1]
+    while held and (field := _VALUE_FIELD.match(text, position)):
+        value = literal_at(text, field.end())
+        if is_secret(value.text, held) and (value.quoted or not re.match(r"[a-z_]+[.(]|[!*&]\w+$", value.text)):
+            yield value.start, value.end
+        position = value.end
+
+
+def _in_element(text: str, match: Match) -> Iterator[Span]:
+    if is_secret(group(text, match, 2), holds(group(text, match)[-100:])):
+        yield match.span(2)
+
+
+def _in_prose(text: str, match: Match) -> Iterator[Span]:
+    """`the password is …`, and the formats that put only a space between the two."""
+    name, value = group(text, match), literal_at(text, match.span(2)[1])
+    before = line_before(text, match.span()[0])
+    held = _held(name, before)
+    is_directive = name == "requirepass" or re.search(r"(?:\blogin \S+|^ENV|^\s*setx?|configure set) +$", before)
+    if not is_directive:
+        is_stated = group(text, match, 2).strip() or value.quoted
+        has_mixed_characters = re.search(r"\d", value.text) and re.search(r"[A-Za-z]", value.text)
+        if not has_mixed_characters or is_uuid(value.text) or not is_secret_unless_code(value.text, held):
+            return
+        if not (is_stated and held is Holds.PASSWORD) and not re.fullmatch(r"\w+[!@#$]\w*", value.text):
+            is_long = len(value.text) >= (12 if held is Holds.PASSWORD else 16)
+            if not (is_long and re.fullmatch(r"[\w+/=!@#$%^&*-]+", value.text) and looks_generated(value.text)):
+                return
+    if is_secret(value.text, held):
+        yield value.start, value.end
+
+
+def _rule(keyword: str, joint: str, value: str, secrets: Callable[[str, Match], Iterator[Span]]) -> Rule:
+    return Rule(rf"([\w.-]*{keyword}[\w.-]*)({joint}){value}", secrets, rf"{keyword}[\w.-]*(?:{joint}){value}")
+
+
+_ANY_KEYWORD = f"(?:{KEYWORD}|(?i:key))"
+
+RULES = (
+    _rule(KEYWORD, _OPERATOR, "", _assigned),
+    Rule(rf"([\w.-]*{_WEAK_NAME})({_OPERATOR}){_LONG_LITERAL}", _assigned, f"{_WEAK_NAME}{_OPERATOR}{_LONG_LITERAL}"),
+    _rule(KEYWORD, _ARGUMENT, _QUOTE, _passed),
+    _rule(_ANY_KEYWORD, r"(?: (?:is|was|to|is now):?)? +", r"""["'`]?[^\s\d]*\d""", _in_prose),
+    Rule(r"\b(requirepass|masterauth|password|[A-Z_]*PASSWORD)( +)", _in_prose),
+    Rule(
+        rf"""([\w.-]*{KEYWORD}[\w.-]*){_QUOTE}? ?[:=] ?{_NEXT_LINE}({_QUOTE}?{_LONG_VALUE})""",
+        _on_the_next_line,
+        rf"{KEYWORD}[\w.-]*{_QUOTE}? ?[:=] ?{_NEXT_LINE}",
+    ),
+    Rule(
+        rf"(?:(?i:name|key){_QUOTE}? *[:=] *|--name |variable |secret set ){_QUOTE}?([\w.:/-]*{_ANY_KEYWORD}[\w.-]*)",
+        _paired,
+    ),
+    Rule(
+        rf"<([\w:.-]*{_ANY_KEYWORD}[\w.-]*)(?: [^<>\n]*)?>(?:<!\[CDATA\[|<value>)?([^\s<]+?)(?:\]\]>)?</",
+        _in_element,
+        rf"</[\w:.-]*{_ANY_KEYWORD}",
+    ),
+)

@@ -1,0 +1,118 @@
+"""Secrets that are known by their place in a shell command, a statement of SQL or a call."""
+
+import re
+from collections.abc import Iterator
+
+from backstory.redaction import lazy
+from backstory.redaction.literals import line_before, literal_at, quoted_at
+from backstory.redaction.names import KEYWORD, Holds, holds
+from backstory.redaction.rule import Match, Rule, Span, group
+from backstory.redaction.values import is_secret, is_secret_unless_code
+
+_PASSWORD_FLAGS = {
+    "-p": r"sshpass|mongo\w*|(?:docker|podman|helm|az|oc|cf|oras|skopeo|buildah)\b.*\blogin|mosquitto_\w+|twine",
+    "-P": r"sqlcmd|bcp|mosquitto_\w+|ipmitool|zip|unzip",
+    "-a": r"(?:redis|valkey)-cli",
+    "-w": r"ldap\w+|security add-\w+",
+    "-k": r"openssl",
+}
+"""For each flag, the programs that take the next word as a password."""
+_JOINED_FLAG = lazy.pattern(r"\b(?:mysql\w*|mariadb[\w-]*|7za?|rar|unrar|sshpass)\s[^|;&]*$")
+_HTTP_CLIENT = lazy.pattern(r"\b(?:curl|https?|xh)\s[^|;&]*$")
+_OTHER_USER_FLAG = lazy.pattern(r"\b(?:docker|podman|compose|rsync|git|chown|date|sudo|cp)\s[^|;&]*$")
+
+
+def _option(text: str, match: Match) -> Iterator[Span]:
+    name, value = group(text, match), literal_at(text, match.span()[1])
+    held = Holds.TOKEN if name == "key" else holds(name[-100:])
+    if re.match(r"-|[a-z]+=[^=]", value.text) or name.startswith("no-"):
+        return
+    # In a sentence or a help text, the next word is only a word.
+    is_word = not value.quoted and re.fullmatch(r"[A-Za-z_-]+\W?", value.text)
+    if is_word and not re.search(r"\s--?[a-z]+[ =]\S+ $", line_before(text, match.span()[0] + 1)):
+        held = min(held, Holds.TOKEN)
+    if is_secret(value.text, held):
+        yield value.start, value.end
+
+
+def _short_flag(text: str, match: Match) -> Iterator[Span]:
+    flag, start = group(text, match), match.span()[1]
+    before, is_joined = line_before(text, match.span(1)[0]), not group(text, match, 2)
+    if is_joined:
+        takes_password = flag == "-p" and bool(_JOINED_FLAG.search(before))
+    else:
+        takes_password = bool(re.search(rf"\b(?:{_PASSWORD_FLAGS[flag]})\s(?:(?!\bssh\s)[^|;&])*$", before))
+        # A container of that name is given ports.
+        takes_password = takes_password and not re.match(r"[\"']?[\d.:]+(?:[\s\"'/]|$)", text[start : start + 40])
+    if takes_password and is_secret((value := literal_at(text, start)).text, Holds.PASSWORD):
+        yield value.start, value.end
+
+
+def _user_and_password(text: str, match: Match) -> Iterator[Span]:
+    value, before = literal_at(text, match.span(1)[0]), line_before(text, match.span(1)[0])
+    user, _, password = value.text.partition(":")
+    if _HTTP_CLIENT.search(before):
+        found = is_secret(password, Holds.PASSWORD)
+    else:
+        found = not _OTHER_USER_FLAG.search(before) and is_secret_unless_code(password, Holds.PASSWORD)
+    if found and not password.isdigit():
+        yield value.start + len(user) + 1, value.end
+    elif not password and is_secret(user, Holds.TOKEN):
+        yield value.start, value.start + len(user)
+
+
+def _password_follows(text: str, match: Match) -> Iterator[Span]:
+    if is_secret((value := literal_at(text, match.span()[1])).text, Holds.PASSWORD):
+        yield value.start, value.end
+
+
+def _password_in_group(text: str, match: Match) -> Iterator[Span]:
+    if is_secret(group(text, match), Holds.PASSWORD):
+        yield match.span(1)
+
+
+def _quoted_password(text: str, match: Match) -> Iterator[Span]:
+    value = quoted_at(text, match.span(1)[0])
+    if value and is_secret(value.text, Holds.PASSWORD):
+        yield value.start, value.end
+
+
+_STRING = r"""(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)"""
+_TAKES_A_LOGIN = r"(?:[aA]uth ?= ?|BasicAuth|DigestAuth|basic_?[aA]uth|Credentials?|\.login|\.auth|\.authenticate)\("
+_READS_A_PASSWORD = r"(?:sudo -S|(?:sudo )?chpasswd|[^|\n]*--(?:password-stdin|with-token|stdin|passphrase-fd))"
+
+RULES = (
+    Rule(rf"""(?:^|[\s`"'])--?([\w-]*(?:{KEYWORD}|key)[\w-]*)(?: +|", ?)""", _option),
+    Rule(
+        r"[ \t](-[pPawk])( *)",
+        _short_flag,
+    ),
+    Rule(
+        r"""(?:^|\s)(?:-[a-zA-Z]{0,4}[uU] ?|-a |--(?:proxy-)?(?:user|auth)[ =])(["']?[\w.@+/${}-]+:)""",
+        _user_and_password,
+    ),
+    Rule(
+        r"(?i:\b(?:(?:with|encrypted|login|superuser|createdb|(?:user|role) \S+) password|identified(?: with \w+)? by)"
+        r""") +(\\?["'])""",
+        _quoted_password,
+        r"""(?i:password|by) +\\?["']""",
+    ),
+    Rule(r"""\bPASSWORD[ (](['"])""", _quoted_password),
+    Rule(r"""\bIDENTIFIED BY (\w+)""", _password_in_group),
+    Rule(rf"""{_TAKES_A_LOGIN}{_STRING}, ?(["'])""", _quoted_password, _TAKES_A_LOGIN),
+    Rule(
+        r"ConvertTo-SecureString (?:-String )?|-pass(?:in|out|word)? pass:|htpasswd -\w*b\w* (?:\S*[./]\S* )?\S+ ",
+        _password_follows,
+        "ConvertTo-Secure| pass:|htpasswd",
+    ),
+    Rule(
+        r"(?:sqlplus (?:-\w+ )?|jdbc:oracle:thin:|(?:exp|imp)dp )\w+/([^\s@]+)@",
+        _password_in_group,
+        "sqlplus|oracle:thin|(?:exp|imp)dp",
+    ),
+    Rule(
+        rf"""echo (?:-n )?["']?(?:\w+:)?([^\s"']+)["']? ?\| ?{_READS_A_PASSWORD}""",
+        _password_in_group,
+        "sudo -S|chpasswd|stdin|--with-token|passphrase-fd",
+    ),
+)
