@@ -50,6 +50,12 @@ PUNCTUATION = [
     "postgres://shop:«p@ss‹a5›»@db/shop",
     "connect(host=db, password=«hunter‹d2›»)",
     'passphrase = "«correct horse battery staple»"',
+    "DB_PASSWORD='«Str0ng(!)Form»'",
+    "DB_PASSWORD=«S3cure&Sound»",
+    "DB_PASSWORD=«Zq7{{Xk2Vw9Jp4H»",
+    "PGPASSWORD='«two words 42!»' psql",
+    "SESSION_TOKEN=«‹b900›»",
+    "amqp://shop:«r@bb1t/mq»@mq.internal/v",
 ]
 PAIRS = [
     "- name: DB_PASSWORD\n  value: «hunter‹d2›»",
@@ -62,6 +68,10 @@ PAIRS = [
     "<ApiKey>«‹h32›»</ApiKey>",
     'const apiKey =\n  "«‹a40›»";',
     "gh secret set DEPLOY_TOKEN --body «‹h32›»",
+    "- value: «‹a20›»\n  name: ADMIN_PASSWORD",
+    'variable "admin_password" {\n  default = "«‹a12›»"',
+    "<key>API_SECRET</key><string>«‹a32›»</string>",
+    "| password | «T4ble!‹d2›» |",
 ]
 CODE = [
     'password: str = "«‹a12›»"',
@@ -75,6 +85,9 @@ CODE = [
     'if password == "«hunter‹d2›»":',
     'requests.get(url, auth=("shop", "«hunter‹d2›»"))',
     "DB_PASSWORD: ${DB_PASSWORD:-«hunter‹d2›»}",
+    'public string ClientSecret { get; set; } = "«‹a36›»";',
+    'DriverManager.getConnection(url, "shop", "«‹a12›»");',
+    'jwt.sign({ id }, "«‹a32›»")',
 ]
 COMMANDS = [
     "deploy --token «‹h40›»",
@@ -93,6 +106,8 @@ COMMANDS = [
     "ENV API_TOKEN «‹h32›»",
     "machine git.internal login ada password «marzipan»",
     "requirepass «marzipan»",
+    "  -u admin:«marzipan» \\",
+    "auth_pass «winter‹d4›»",
 ]
 CONNECTIONS = [
     "Server=db;Uid=shop;Pwd=«‹a6›&‹d2›»;Database=shop",
@@ -111,6 +126,8 @@ CONNECTIONS = [
     "Authorization: SSWS «‹a42›»",
     "Cookie: theme=dark; sessionid=«‹l32›»; lang=en",
     f"tls: «{encoded(chr(10).join(PRIVATE_KEY))}»",
+    "SET PASSWORD FOR 'shop'@'%' = '«‹a12›»';",
+    "https://shop.internal/run?code=«‹u54›==»",
 ]
 PROSE = ["the password is «hunter‹d2›», I think", "use the token `«‹a32›»` for now", "my API key is «‹h32›»."]
 

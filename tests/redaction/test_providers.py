@@ -29,6 +29,7 @@ shippo_live_‹h40› shpat_‹h32› sq0atp-‹u22› rk_live_‹a99› whsec_�
 pk_‹d8›_‹U32› figd_‹u40› fio-u-‹u64› pat-na1-‹uuid› dG9rO‹b55› lin_api_‹a40› sk.eyJ‹a60›.‹u22› ntn_‹a46›
 00D‹a12›!‹a96› tr_prod_‹a20› tfp_‹a59› waka_‹uuid› 1000.‹h32›.‹h32› ops_eyJ‹a250› A3-‹U6›-‹U11›-‹U5›-‹U5›-‹U5›
 AGE-SECRET-KEY-1‹U58› dnkey-‹U26›-‹U52› dp.st.prd.‹a43› ory_pat_‹a32› secret-live-‹u36› tskey-auth-‹a12›-‹a32›
+eyJhdXRocyI6‹b60› AAAAAAAAAAAAAAAAAAAAAB‹a30›%3D‹a50› EAAA‹a60›
 hvs.‹u90› eyJ‹u30›.eyJ‹u60›.‹u43› eyJ‹u30›..‹u16›.‹u80›.‹u22› v4.local.‹u120›
 """.split()
 

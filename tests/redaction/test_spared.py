@@ -19,6 +19,7 @@ COMMANDS = [
     "login --password-file creds2024.txt",
     "Pass --password followed by the value",
     "--- PASS: TestScopes/Node->Core_(v2) (0.00s)",
+    "  -u app:appgroup \\",
 ]
 VERSIONS = [
     '"@inquirer/password": "^4.0.15"',
@@ -28,6 +29,7 @@ VERSIONS = [
     "1password==0.6.2",
     "src/auth/password.ts:120:14",
     "image: shop/token:2024.10.1",
+    '"secure-password": "github:shop/secure-password#v4"',
 ]
 RULES_AND_LABELS = [
     "password: 'required|string|min:8'",
@@ -43,6 +45,11 @@ RULES_AND_LABELS = [
     'getpass("Passphrase2:")',
     'url = "password=" + value + "&x=1"',
     "The password is hashed with argon2id",
+    '"password": "パスワードを入力してください"',
+    "password: \"//input[@id='pw1']\"",
+    "Rows are identified by 'uuid4' here",
+    "if update_password == 'sometimes':",
+    "search for `log.*password`, `log.*token`",
 ]
 OTHER_NAMES = [
     'render_pass: "shadow_map"',
@@ -61,6 +68,11 @@ OTHER_NAMES = [
     'key: "‹a24›"',
     'PublicKeyToken="‹h16›"',
     "PWD=/home/ada/shop2",
+    'render_pass = "gbuffer2"',
+    "RENDER_PASS=opaque3d",
+    'showPassword: "eye-off"',
+    "imagePullSecret: regcred2",
+    "SECRET_BACKEND=vault2",
 ]
 CODE = [
     "token: erc20Address",
@@ -75,8 +87,13 @@ CODE = [
     "var firstPass = BakedChildren(world, edge)[0];",
     "get_password = (lambda: password)",
     "login({password:e.target.value}),t=1",
+    "secret = hkdfSha256(ikm, salt)",
+    'pass = "dce+licm"',
     "password: &dbPassword",
     "password: Option<String>,",
+    "secret_key: X25519StaticSecret,",
+    "password: !vault |",
+    '"password": 864000,',
 ]
 REFERENCES = [
     "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db-secret-v2\n      key: password",

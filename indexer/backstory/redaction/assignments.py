@@ -11,7 +11,10 @@ from backstory.redaction.values import is_secret, is_secret_unless_code, is_uuid
 from backstory.redaction.words import looks_generated
 
 _QUOTE = r"""(?:\\?["'`])"""
-_OPERATOR = rf"{_QUOTE}?[\])]?(?:\*\*)?(?: string)?[ \t]*(?:[:?]=|=>|!==?|={{1,3}}|:|<-|\|\||\?\?| or )(?:\*\*)?[ \t]*"
+_OPERATOR = (
+    rf"{_QUOTE}?[\])]?(?:\*\*)?(?: string| \{{ get; \w+; \}})?[ \t]*"
+    r"(?:[:?]=|=>|!==?|={1,3}|:|<-|\|\||\?\?| or )(?:\*\*)?[ \t]*"
+)
 _ARGUMENT = rf"(?:{_QUOTE}, ?(?:default=)?|\()"
 _LONG_VALUE = r"[\w+/=:%.-]{12}"
 _LONG_LITERAL = rf"(?:(?:[\w&]+ = )?(?:b|\[\]byte\()?{_QUOTE}{_LONG_VALUE}|[\w+/%-]{{12}})"
@@ -30,8 +33,8 @@ _START_OF_A_SETTING = lazy.pattern(r"[ \t\d#>+*-]*")
 _END_OF_A_SETTING = lazy.pattern(r"[ \t]{0,80}(?:$|\r?\n|#)")
 _ONE_PLAIN_WORD = lazy.pattern(r"[a-z]{8,}")
 _VALUE_FIELD = lazy.pattern(
-    rf"""{_QUOTE}?[ \t,]{{0,80}}(?:\r?\n{_GUTTER})?{_QUOTE}?(?:Parameter)?(?:[vV]alue|default){_QUOTE}?\ *[:=]\ *
-    | ["'\ ]?\ ?--(?:value|body|secret-string)[\ =] | ["']>(?:<value>)?""",
+    rf"""{_QUOTE}?[ \t,{{]{{0,80}}(?:\r?\n{_GUTTER})?{_QUOTE}?(?:Parameter)?(?:[vV]alue|default){_QUOTE}?\ *[:=]\ *
+    | ["'\ ]?\ ?--(?:value|body|secret-string)[\ =] | ["']>(?:<value>)? | </key>\s{{0,80}}<string>""",
     re.VERBOSE,
 )
 
@@ -43,6 +46,8 @@ def _assigned(text: str, match: Match) -> Iterator[Span]:
     is_a_verdict = name == "PASS" and ":" in operator
     if not held or is_a_verdict:
         return
+    if "==" in operator:
+        held = min(held, Holds.SECRET)
     lead_in = _BEFORE_A_LITERAL.match(text, start)
     if value := quoted_at(text, lead_in.end() if lead_in else start):
         # In `ok ? "password" : "text"` nothing is assigned.
@@ -78,7 +83,7 @@ def _is_named_secret(name: str, value: Literal, held: Holds) -> bool:
 
 
 def _is_bare_secret(text: str, before: str, name: str, operator: str, value: Literal, held: Holds) -> bool:
-    if value.text.isdigit() and operator.strip() == "=" != operator:
+    if value.text.isdigit() and operator.startswith((" ", '"')):
         return False
     is_call = re.fullmatch(r"[A-Za-z_][\w.]*[(\[](?:[A-Za-z_.,]*[)\]])?", value.text)
     is_member = re.fullmatch(r"[A-Za-z_]+(?:\.[A-Za-z_]\w*)+", value.text)
@@ -122,6 +127,12 @@ def _paired(text: str, match: Match) -> Iterator[Span]:
         position = value.end
 
 
+def _paired_backwards(text: str, match: Match) -> Iterator[Span]:
+    value = literal_at(text, match.span(1)[0])
+    if is_secret(value.text, holds(group(text, match, 2)[-100:])):
+        yield value.start, value.end
+
+
 def _in_element(text: str, match: Match) -> Iterator[Span]:
     if is_secret(group(text, match, 2), holds(group(text, match)[-100:])):
         yield match.span(2)
@@ -132,9 +143,17 @@ def _in_prose(text: str, match: Match) -> Iterator[Span]:
     name, value = group(text, match), literal_at(text, match.span(2)[1])
     before = line_before(text, match.span()[0])
     held = _held(name, before)
-    is_directive = name == "requirepass" or re.search(r"(?:\blogin \S+|^ENV|^\s*setx?|configure set) +$", before)
+    joint = group(text, match, 2).strip()
+    is_whole_line = not before.strip() and not joint and _END_OF_A_SETTING.match(text, value.end)
+    is_directive = (
+        name == "requirepass"
+        or (is_whole_line and re.search(r"\d", value.text) and value.text.isalnum())
+        or re.search(r"(?:\blogin \S+|^ENV|^\s*setx?(?: -\w+)?|configure set) +$", before)
+    )
     if not is_directive:
-        is_stated = group(text, match, 2).strip() or value.quoted
+        if re.fullmatch(r"[a-z\d]{1,12}(?:-[a-z]+)+", value.text):
+            return
+        is_stated = joint or value.quoted or re.fullmatch(r"[A-Za-z]{6,}\d{2,}", value.text)
         has_mixed_characters = re.search(r"\d", value.text) and re.search(r"[A-Za-z]", value.text)
         if not has_mixed_characters or is_uuid(value.text) or not is_secret_unless_code(value.text, held):
             return
@@ -156,7 +175,7 @@ RULES = (
     _rule(KEYWORD, _OPERATOR, "", _assigned),
     Rule(rf"([\w.-]*{_WEAK_NAME})({_OPERATOR}){_LONG_LITERAL}", _assigned, f"{_WEAK_NAME}{_OPERATOR}{_LONG_LITERAL}"),
     _rule(KEYWORD, _ARGUMENT, _QUOTE, _passed),
-    _rule(_ANY_KEYWORD, r"(?: (?:is|was|to|is now):?)? +", r"""["'`]?[^\s\d]*\d""", _in_prose),
+    _rule(_ANY_KEYWORD, r"(?: (?:is|was|to|is now):?| +\|)? +", r"""["'`]?[^\s\d]*\d""", _in_prose),
     Rule(r"\b(requirepass|masterauth|password|[A-Z_]*PASSWORD)( +)", _in_prose),
     Rule(
         rf"""([\w.-]*{KEYWORD}[\w.-]*){_QUOTE}? ?[:=] ?{_NEXT_LINE}({_QUOTE}?{_LONG_VALUE})""",
@@ -164,9 +183,11 @@ RULES = (
         rf"{KEYWORD}[\w.-]*{_QUOTE}? ?[:=] ?{_NEXT_LINE}",
     ),
     Rule(
-        rf"(?:(?i:name|key){_QUOTE}? *[:=] *|--name |variable |secret set ){_QUOTE}?([\w.:/-]*{_ANY_KEYWORD}[\w.-]*)",
+        rf"(?:(?i:name|key){_QUOTE}? *[:=] *|--name |variable |secret set |<key>){_QUOTE}?"
+        rf"([\w.:/-]*{_ANY_KEYWORD}[\w.-]*)",
         _paired,
     ),
+    Rule(rf"- value: +(\S[^\n]*)\n[ \t]+name: +{_QUOTE}?([\w.-]+)", _paired_backwards, "- value: "),
     Rule(
         rf"<([\w:.-]*{_ANY_KEYWORD}[\w.-]*)(?: [^<>\n]*)?>(?:<!\[CDATA\[|<value>)?([^\s<]+?)(?:\]\]>)?</",
         _in_element,

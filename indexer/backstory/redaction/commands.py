@@ -54,7 +54,11 @@ def _user_and_password(text: str, match: Match) -> Iterator[Span]:
     if _HTTP_CLIENT.search(before):
         found = is_secret(password, Holds.PASSWORD)
     else:
-        found = not _OTHER_USER_FLAG.search(before) and is_secret_unless_code(password, Holds.PASSWORD)
+        # On a continued line the program is out of sight, and to Docker the same flag means a user and a group.
+        is_group = password == user or re.fullmatch(r"[a-z]{1,7}|[a-z-]*(?:group|user|data|dev)[a-z]*\d?", password)
+        is_own_line = re.fullmatch(r"\s*-[\w-]+[ =]?", before)
+        judge = is_secret if is_own_line else is_secret_unless_code
+        found = not is_group and not _OTHER_USER_FLAG.search(before) and judge(password, Holds.PASSWORD)
     if found and not password.isdigit():
         yield value.start + len(user) + 1, value.end
     elif not password and is_secret(user, Holds.TOKEN):
@@ -71,6 +75,16 @@ def _password_in_group(text: str, match: Match) -> Iterator[Span]:
         yield match.span(1)
 
 
+def _sql_password(text: str, match: Match) -> Iterator[Span]:
+    if re.search(r"(?i:\b(?:user|role|grant|login)\b)|PASSWORD|BY", line_before(text, match.span(1)[0])):
+        yield from _quoted_password(text, match)
+
+
+def _last_argument(text: str, match: Match) -> Iterator[Span]:
+    if (value := quoted_at(text, match.span(1)[0])) and is_secret(value.text, Holds.SECRET):
+        yield value.start, value.end
+
+
 def _quoted_password(text: str, match: Match) -> Iterator[Span]:
     value = quoted_at(text, match.span(1)[0])
     if value and is_secret(value.text, Holds.PASSWORD):
@@ -79,6 +93,8 @@ def _quoted_password(text: str, match: Match) -> Iterator[Span]:
 
 _STRING = r"""(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)"""
 _TAKES_A_LOGIN = r"(?:[aA]uth ?= ?|BasicAuth|DigestAuth|basic_?[aA]uth|Credentials?|\.login|\.auth|\.authenticate)\("
+_TAKES_A_HOST_AND_LOGIN = r"(?:getConnection|mysqli?_connect|new mysqli|new PDO)\("
+_TAKES_A_SIGNING_KEY = r"(?:(?i:jwt)\.(?:sign|verify|encode|decode)|createHmac)\("
 _READS_A_PASSWORD = r"(?:sudo -S|(?:sudo )?chpasswd|[^|\n]*--(?:password-stdin|with-token|stdin|passphrase-fd))"
 
 RULES = (
@@ -94,10 +110,13 @@ RULES = (
     Rule(
         r"(?i:\b(?:(?:with|encrypted|login|superuser|createdb|(?:user|role) \S+) password|identified(?: with \w+)? by)"
         r""") +(\\?["'])""",
-        _quoted_password,
+        _sql_password,
         r"""(?i:password|by) +\\?["']""",
     ),
     Rule(r"""\bPASSWORD[ (](['"])""", _quoted_password),
+    Rule(r"""(?i:set password for) \S+ ?= ?(['"])""", _quoted_password, "(?i:set password for)"),
+    Rule(rf"""{_TAKES_A_HOST_AND_LOGIN}{_STRING}, ?{_STRING}, ?(["'])""", _last_argument, _TAKES_A_HOST_AND_LOGIN),
+    Rule(rf"""{_TAKES_A_SIGNING_KEY}(?:{_STRING}|\{{[^{{}}\n]*\}}), ?(["'])""", _last_argument, _TAKES_A_SIGNING_KEY),
     Rule(r"""\bIDENTIFIED BY (\w+)""", _password_in_group),
     Rule(rf"""{_TAKES_A_LOGIN}{_STRING}, ?(["'])""", _quoted_password, _TAKES_A_LOGIN),
     Rule(

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from backstory.redaction import lazy
 
-_LONGEST = 4096
-"""Each name has its value read, so without a bound a long line of names would take quadratic time."""
+_LONGEST_QUOTED, _LONGEST_PUNCTUATED = 4096, 256
+"""Each name has its value read, so without bounds a long line of names would take quadratic time."""
 
 _QUOTED = lazy.pattern(
     r"""\\(["'])(?P<escaped>[^\n\\]*+)\\\1
@@ -15,7 +15,8 @@ _QUOTED = lazy.pattern(
     re.VERBOSE,
 )
 _BARE = lazy.pattern(r"""(?:[^\s"'`\\]++|\\[^\snrt"'])*+""", re.ASCII)
-_NEXT_FIELD = lazy.pattern(r"&&|\|\||</|/>|[;&,][A-Za-z_][a-z_]{2,}[A-Za-z_]*[=:]|[;&](?:[A-Z_]{3,}=|[A-Z][a-z]+$)")
+_LONG_TOKEN = lazy.pattern(r"[\w+/.%~-]*+={0,2}", re.ASCII)
+_NEXT_FIELD = lazy.pattern(r"&&|\|\||</\w+>|/>$|[;&,][A-Za-z_][a-z_]{2,}[A-Za-z_]*[=:]|[;&][A-Z_]{3,}=|;[A-Z][a-z]+$")
 _NEXT_PARAMETER = lazy.pattern(r"[&#]")
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 
@@ -28,7 +29,7 @@ class Literal(Struct, frozen=True):
 
 
 def quoted_at(text: str, start: int) -> Literal | None:
-    if not (match := _QUOTED.match(text, start, start + _LONGEST)):
+    if not (match := _QUOTED.match(text, start, start + _LONGEST_QUOTED)):
         return None
     start, end = match.span("plain" if match["quote"] else "escaped")
     # In `"password=" + value + "&"` the first quote closes a string.
@@ -39,12 +40,14 @@ def quoted_at(text: str, start: int) -> Literal | None:
 
 def bare_at(text: str, start: int, separator: str = "") -> Literal:
     """`separator` is the character before the value's name, which tells a query from a connection string."""
-    match = _BARE.match(text, start, start + _LONGEST)
+    match = _BARE.match(text, start, start + _LONGEST_PUNCTUATED)
     value = match[0] if match else ""
+    if len(value) == _LONGEST_PUNCTUATED and (rest := _LONG_TOKEN.match(text, start)):
+        value = max(value, rest[0], key=len)
     if separator == ";" and (braced := re.match(r"\{([^{}]+)\}(?:;|$)", value)) and not braced[1].isidentifier():
         return _literal(text, start + 1, start + braced.end(1), quoted=True)
-    if separator == ";":
-        value = value.partition(";")[0]
+    if separator == ";" and ";" in value:
+        return _literal(text, start, start + value.index(";"), quoted=False)
     if cut := (_NEXT_PARAMETER if separator in ("?", "&") else _NEXT_FIELD).search(value):
         value = value[: cut.start()]
     value = value.rstrip(",;")

@@ -8,7 +8,7 @@ from backstory.redaction.words import words_of
 KEYWORD = "(?i:pass|pw|secret|token|credential|(?:api|access|auth|private|app)[_.-]?key|mnemonic)"
 """In RE2's syntax, a part of every name that may hold something short."""
 WEAK_KEYWORD = (
-    "(?i:keys?|auth|authorization|sig|signature|sessionid|sessid|cookie|salt|pepper|pat|psk|jwt|bearer|creds)"
+    "(?i:keys?|auth|authorization|sig|signature|session|sessionid|sessid|cookie|salt|pepper|pat|psk|jwt|bearer|creds)"
 )
 """The last word, or nearly, of a name that counts only before something long."""
 
@@ -21,9 +21,11 @@ class Holds(IntEnum):
     """Perhaps a secret, perhaps an id or a hash."""
     TOKEN = 2
     """Something that a machine made."""
-    SECRET = 3
+    OTHER_SENSE = 3
+    """A password, unless the word has another of its senses, as in `render_pass` and `show_password`."""
+    SECRET = 4
     """Something that a person may have chosen, or the name of such a thing."""
-    PASSWORD = 4
+    PASSWORD = 5
 
 
 def _set(words: str) -> frozenset[str]:
@@ -31,13 +33,28 @@ def _set(words: str) -> frozenset[str]:
 
 
 _ENDINGS = (
-    (("password", "passwd", "passphrase", "requirepass", "storepass", "keypass", "sshpass", "dbpass"), Holds.PASSWORD),
+    (
+        (
+            "password",
+            "passwd",
+            "passphrase",
+            "requirepass",
+            "storepass",
+            "keypass",
+            "sshpass",
+            "bindpw",
+            "rootpw",
+            "masterauth",
+        ),
+        Holds.PASSWORD,
+    ),
     (("secret", "secretkey", "mnemonic", "passcode"), Holds.SECRET),
     (("token", "apikey", "accesskey", "authkey", "privatekey", "appkey", "credential", "credentials"), Holds.TOKEN),
 )
 _ACCOUNTS = _set(
-    """db database sql mysql mariadb pg postgres mongo redis smtp mail email imap ftp sftp ssh ldap bind admin root user
-    auth login basic default rabbit rabbitmq mqtt amqp vpn wifi keystore store gmail elastic broker app account"""
+    """become sudo db database sql mysql mariadb pg postgres mongo redis smtp mail email imap ftp sftp ssh ldap bind
+    admin root user auth login basic default rabbit rabbitmq mqtt amqp vpn wifi keystore store gmail elastic broker app
+    account"""
 )
 _SECRET_KEYS = _set(
     """api access account private priv auth app application client consumer master admin encryption encrypt enc crypto
@@ -50,6 +67,9 @@ _OTHER_KEYS = _set(
     registry search instrumentation route state s etag"""
 )
 _OTHER_TOKENS = _set("page next prev continuation pagination sync cursor resume cancellation design idempotency lock")
+_VERBS_AND_REFERENCES = _set(
+    "show hide toggle use is has need needs require ask update change reset forgot invalid wrong existing pull"
+)
 _ABOUT_A_SECRET = _set(
     """id ids name names file filename path dir url uri endpoint host port arn ref type kind class length len size min
     max count limit ttl timeout expiry expires expiration lifetime age at time date hash hashed digest checksum sha md
@@ -75,7 +95,9 @@ def holds(name: str) -> Holds:
             return Holds.NOTHING
         if qualifiers <= _STILL_THE_SECRET:
             return held
-        return min(held, Holds.SECRET if name.isupper() or held is Holds.PASSWORD else Holds.ANY_KEY)
+        if held is Holds.PASSWORD:
+            return Holds.SECRET
+        return min(held, Holds.OTHER_SENSE if name.isupper() else Holds.ANY_KEY)
     return Holds.NOTHING
 
 
@@ -85,9 +107,11 @@ def _keyword(earlier: list[str], word: str, name: str) -> Holds | None:
         return Holds.NOTHING
     for endings, held in _ENDINGS:
         if word.endswith(endings):
-            return held
+            return min(held, Holds.OTHER_SENSE) if previous in _VERBS_AND_REFERENCES else held
     if word in ("pass", "pwd", "pw", "psk"):
-        return Holds.PASSWORD if previous in _ACCOUNTS or word == "pwd" else Holds.SECRET
+        if previous in _ACCOUNTS or word == "pwd":
+            return Holds.PASSWORD
+        return Holds.OTHER_SENSE if earlier and word == "pass" else Holds.SECRET
     if word in ("key", "keys"):
         if previous in _OTHER_KEYS:
             return Holds.NOTHING
@@ -98,4 +122,4 @@ def _keyword(earlier: list[str], word: str, name: str) -> Holds | None:
         return Holds.ANY_KEY if earlier or name.isupper() else Holds.NOTHING
     if word in ("auth", "authorization", "pat", "jwt", "bearer", "creds", "pepper", "sessionid", "phpsessid"):
         return Holds.TOKEN
-    return Holds.ANY_KEY if word in ("cookie", "salt", "jsessionid") else None
+    return Holds.ANY_KEY if word in ("cookie", "salt", "session", "jsessionid") else None

@@ -9,7 +9,7 @@ from backstory.redaction.names import Holds
 from backstory.redaction.providers import FORMATS
 from backstory.redaction.rule import Match, Rule, Span, group
 from backstory.redaction.values import MASK, is_secret
-from backstory.redaction.words import looks_generated, words_of
+from backstory.redaction.words import is_noise, looks_generated, words_of
 
 VERSION = 2
 """Raise it when a rule finds more, and what is stored is redacted again."""
@@ -37,7 +37,7 @@ def _private_key(_text: str, match: Match) -> Iterator[Span]:
 
 def _url_password(text: str, match: Match) -> Iterator[Span]:
     password = group(text, match)
-    is_port_and_path = re.match(r"(?:\d+|\$\{?\w+\}?|\{\w*\})[/?#,]|/|\d+$", password) and not password.isdigit()
+    is_port_and_path = re.match(r"(?:\d+|\$\{?\w+\}?|\{\w*\})[/?#,]|/", password) and not is_noise(password)
     # Nothing but a password stands there, so a short one counts too.
     is_short = re.fullmatch(r"(?=.*\d)\w{3,4}", password)
     if not is_port_and_path and (is_short or is_secret(password, Holds.PASSWORD)):
@@ -76,7 +76,7 @@ RULES = (
         "PRIVATE KEY",
     ),
     Rule("LS0tLS1CRUdJTi[A-Za-z0-9+/]{50,}=*", _encoded_private_key, "LS0tLS1CRUdJTi"),
-    Rule(r"""://[^\s/:"'`\[]*:([^\s"'`@]+(?:@[^\s"'`@/,]+)*)@[\w\[$<{]""", _url_password),
+    Rule(r"""://[^\s/:"'`\[]*:([^\s"'`@]+(?:@[^\s"'`@/,]+|@\w+/\w+|@)*)@[\w\[$<{]""", _url_password),
     Rule(r"""\w:([^\s"'`:]+)@(?:tcp|unix)\(""", _url_password, r"@(?:tcp|unix)\("),
     Rule(r"https?://([\w-]{20,})(?::(?:x-oauth-basic)?)?@\w", _opaque, r"://[\w:-]+@"),
     Rule(
@@ -86,6 +86,7 @@ RULES = (
     ),
     Rule(r"\b(?i:basic) +([A-Za-z0-9+/]{6,}=*)", _basic_credentials, "(?i:basic) +[A-Za-z0-9+/]+[A-Z0-9]"),
     Rule(r"(?i:cookie):(?:[^\n]*?[ ;])?[\w.-]*(?i:sess|sid)[\w.-]*=([\w%.:+/=-]{16,})", _opaque, "(?i:cookie):"),
+    Rule(r"[?&](?i:appid|code)=([\w%+/=-]{32,})", _opaque, "[?&](?i:appid|code)="),
     *assignments.RULES,
     *commands.RULES,
 )

@@ -29,12 +29,13 @@ CODE_WORDS = frozenset(
     plain plaintext hidden visible masked empty blank missing invalid valid error errors wrong incorrect weak reset
     forgot confirm current get set read load fetch generate generated validate validator validation check verify prompt
     enter file path name id column attr selector button btn icon css handler callback request req response res result
-    self this include omit origin enabled disabled default auto manual stdin keyring keychain textbox schema model
-    shadow render depth forward deferred compile lint step phase stage index idx candidate provided stored""".split()
+    self this include omit origin enabled disabled default auto manual stdin keyring keychain textbox schema model lock
+    eye outline always never shadow render depth forward deferred compile lint step phase stage index idx candidate
+    provided stored""".split()
 )
-_PROSE_WORDS = frozenset(
-    """the and for not you your must should least does with from are was has have that will can cannot please too
-    short long match characters new old same see ask any only las los das der die les une per del""".split()
+PROSE_WORDS = frozenset(
+    """the and for not you your must should least does with from are was has have that will can cannot please too short
+    long match characters new old same see ask any only las los das der die les une per del""".split()
 )
 
 
@@ -47,7 +48,7 @@ def has_word(text: str, vocabulary: frozenset[str]) -> bool:
 
 
 def is_prose(text: str) -> bool:
-    return has_word(text, _PROSE_WORDS) or has_word(text, CODE_WORDS) or has_word(text, CREDENTIAL_WORDS)
+    return has_word(text, PROSE_WORDS) or has_word(text, CODE_WORDS) or has_word(text, CREDENTIAL_WORDS)
 
 
 def is_hex(text: str) -> bool:
@@ -56,15 +57,21 @@ def is_hex(text: str) -> bool:
 
 def looks_generated(text: str) -> bool:
     """Whether it, or a long part of it, was drawn at random."""
-    if len(text) < 8:
+    if len(text) < 8 or not text.isascii():
         return False
     parts = [part for part in re.split(r"[-_.:|]", text) if 14 <= len(part) < len(text)]
     return any(is_hex(part) or _oddness(part) >= (0.36 if len(part) >= 20 else 0.45) for part in (text, *parts))
 
 
+def is_noise(text: str) -> bool:
+    """Whether it is so plainly random that any word or syntax in it is there by chance."""
+    has_every_kind = all(re.search(kind, text) for kind in ("[a-z]", "[A-Z]", r"\d"))
+    return len(text) >= 12 and has_every_kind and text.isascii() and _oddness(text) >= 0.55
+
+
 def _oddness(text: str) -> float:
     """The share of neighbours that a name would seldom have: about 0.7 in random text, and under 0.3 in names."""
-    odd = 0.0
+    odd, text = 0.0, text[:64]
     for first, second in pairwise(text):
         if first.isalpha() and second.isalpha():
             odd += (first.islower() and second.isupper()) or (first + second).lower() not in _COMMON_PAIRS
