@@ -31,6 +31,8 @@ NAMES = [
     'auth: { user: "shop", pass: "«hunter‹d2›»" }',
     "curl -H 'X-Api-Key: «‹h32›»' https://api.internal",
     "API key: «‹h32›»",
+    "SIGNING_SECRETS=«‹h32›,‹h32›»",
+    "ldap.bind.credentials=«D1rectory»",
 ]
 PUNCTUATION = [
     "DB_PASSWORD=«‹a4›&‹a1›(‹a4›/‹a3›»",
@@ -56,6 +58,8 @@ PUNCTUATION = [
     "PGPASSWORD='«two words 42!»' psql",
     "SESSION_TOKEN=«‹b900›»",
     "amqp://shop:«r@bb1t/mq»@mq.internal/v",
+    "Password=«Ini(File)7»",
+    "password: '«io/Red1s»'",
 ]
 PAIRS = [
     "- name: DB_PASSWORD\n  value: «hunter‹d2›»",
@@ -72,6 +76,8 @@ PAIRS = [
     'variable "admin_password" {\n  default = "«‹a12›»"',
     "<key>API_SECRET</key><string>«‹a32›»</string>",
     "| password | «T4ble!‹d2›» |",
+    "- name: BOT_TOKEN # rotated\n  value: «‹a32›»",
+    "- name: DB_PASSWORD_RO\n  value: «readerPw1»",
 ]
 CODE = [
     'password: str = "«‹a12›»"',
@@ -88,6 +94,7 @@ CODE = [
     'public string ClientSecret { get; set; } = "«‹a36›»";',
     'DriverManager.getConnection(url, "shop", "«‹a12›»");',
     'jwt.sign({ id }, "«‹a32›»")',
+    "ENV['SMTP_PASSWORD'] ||= '«‹a12›»'",
 ]
 COMMANDS = [
     "deploy --token «‹h40›»",
@@ -108,6 +115,9 @@ COMMANDS = [
     "requirepass «marzipan»",
     "  -u admin:«marzipan» \\",
     "auth_pass «winter‹d4›»",
+    "  -u neo:«matrixreloaded» \\",
+    "cqlsh -u shop -p «‹a12›»",
+    "wandb login «‹h40›»",
 ]
 CONNECTIONS = [
     "Server=db;Uid=shop;Pwd=«‹a6›&‹d2›»;Database=shop",
@@ -128,6 +138,9 @@ CONNECTIONS = [
     f"tls: «{encoded(chr(10).join(PRIVATE_KEY))}»",
     "SET PASSWORD FOR 'shop'@'%' = '«‹a12›»';",
     "https://shop.internal/run?code=«‹u54›==»",
+    "Driver=x;Pwd={«we;ird}}9X»};",
+    "https://__token__:«‹a26›»@pypi.internal/simple",
+    "Cookie: remember_token=«‹h40›»; a=b",
 ]
 PROSE = ["the password is «hunter‹d2›», I think", "use the token `«‹a32›»` for now", "my API key is «‹h32›»."]
 

@@ -20,6 +20,8 @@ COMMANDS = [
     "Pass --password followed by the value",
     "--- PASS: TestScopes/Node->Core_(v2) (0.00s)",
     "  -u app:appgroup \\",
+    "journalctl -u nginx -p warning",
+    "docker run -u app -p 8080:80/tcp image",
 ]
 VERSIONS = [
     '"@inquirer/password": "^4.0.15"',
@@ -30,6 +32,7 @@ VERSIONS = [
     "src/auth/password.ts:120:14",
     "image: shop/token:2024.10.1",
     '"secure-password": "github:shop/secure-password#v4"',
+    "  secret: 2.1.0(react@18.3.1)",
 ]
 RULES_AND_LABELS = [
     "password: 'required|string|min:8'",
@@ -73,6 +76,7 @@ OTHER_NAMES = [
     'showPassword: "eye-off"',
     "imagePullSecret: regcred2",
     "SECRET_BACKEND=vault2",
+    "PASSWORD_CHARSET=latin1",
 ]
 CODE = [
     "token: erc20Address",
@@ -110,6 +114,8 @@ REFERENCES = [
     "Basic authentication and Basic Usage",
     "http://localhost:4873/@shop/ui",
     "ssh://‹h24›@jobs.internal",
+    'password: "$t(common:pw)"',
+    "arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-Ab12Cd",
 ]
 
 

@@ -13,7 +13,7 @@ from backstory.redaction.words import looks_generated
 _QUOTE = r"""(?:\\?["'`])"""
 _OPERATOR = (
     rf"{_QUOTE}?[\])]?(?:\*\*)?(?: string| \{{ get; \w+; \}})?[ \t]*"
-    r"(?:[:?]=|=>|!==?|={1,3}|:|<-|\|\||\?\?| or )(?:\*\*)?[ \t]*"
+    r"(?:[:?]=|\|\|=|\?\?=|=>|!==?|={1,3}|:|<-|\|\||\?\?| or )(?:\*\*)?[ \t]*"
 )
 _ARGUMENT = rf"(?:{_QUOTE}, ?(?:default=)?|\()"
 _LONG_VALUE = r"[\w+/=:%.-]{12}"
@@ -33,7 +33,8 @@ _START_OF_A_SETTING = lazy.pattern(r"[ \t\d#>+*-]*")
 _END_OF_A_SETTING = lazy.pattern(r"[ \t]{0,80}(?:$|\r?\n|#)")
 _ONE_PLAIN_WORD = lazy.pattern(r"[a-z]{8,}")
 _VALUE_FIELD = lazy.pattern(
-    rf"""{_QUOTE}?[ \t,{{]{{0,80}}(?:\r?\n{_GUTTER})?{_QUOTE}?(?:Parameter)?(?:[vV]alue|default){_QUOTE}?\ *[:=]\ *
+    rf"""{_QUOTE}?[ \t,{{]{{0,80}}(?:\#[^\n]{{0,120}})?(?:\r?\n{_GUTTER})?
+    {_QUOTE}?(?:Parameter)?(?:[vV]alue|default){_QUOTE}?\ *[:=]\ *
     | ["'\ ]?\ ?--(?:value|body|secret-string)[\ =] | ["']>(?:<value>)? | </key>\s{{0,80}}<string>""",
     re.VERBOSE,
 )
@@ -44,7 +45,8 @@ def _assigned(text: str, match: Match) -> Iterator[Span]:
     name, operator, before = text[name_start:name_end], group(text, match, 2), line_before(text, name_start)
     held = _held(name, before)
     is_a_verdict = name == "PASS" and ":" in operator
-    if not held or is_a_verdict:
+    is_part_of_an_address = operator == ":" and before.endswith((":", "://"))
+    if not held or is_a_verdict or is_part_of_an_address:
         return
     if "==" in operator:
         held = min(held, Holds.SECRET)

@@ -18,6 +18,7 @@ _PASSWORD_FLAGS = {
 }
 """For each flag, the programs that take the next word as a password."""
 _JOINED_FLAG = lazy.pattern(r"\b(?:mysql\w*|mariadb[\w-]*|7za?|rar|unrar|sshpass)\s[^|;&]*$")
+_AFTER_A_USER = lazy.pattern(r"\s(?:-u|--user|--username) \S+ $")
 _HTTP_CLIENT = lazy.pattern(r"\b(?:curl|https?|xh)\s[^|;&]*$")
 _OTHER_USER_FLAG = lazy.pattern(r"\b(?:docker|podman|compose|rsync|git|chown|date|sudo|cp)\s[^|;&]*$")
 
@@ -42,6 +43,10 @@ def _short_flag(text: str, match: Match) -> Iterator[Span]:
         takes_password = flag == "-p" and bool(_JOINED_FLAG.search(before))
     else:
         takes_password = bool(re.search(rf"\b(?:{_PASSWORD_FLAGS[flag]})\s(?:(?!\bssh\s)[^|;&])*$", before))
+        if flag == "-p" and _AFTER_A_USER.search(before) and not _JOINED_FLAG.search(before):
+            takes_password = takes_password or bool(
+                re.match(r"\S*[A-Za-z]\S*\d|\S*\d\S*[A-Za-z]", text[start : start + 40])
+            )
         # A container of that name is given ports.
         takes_password = takes_password and not re.match(r"[\"']?[\d.:]+(?:[\s\"'/]|$)", text[start : start + 40])
     if takes_password and is_secret((value := literal_at(text, start)).text, Holds.PASSWORD):
@@ -68,6 +73,11 @@ def _user_and_password(text: str, match: Match) -> Iterator[Span]:
 def _password_follows(text: str, match: Match) -> Iterator[Span]:
     if is_secret((value := literal_at(text, match.span()[1])).text, Holds.PASSWORD):
         yield value.start, value.end
+
+
+def _token_in_group(text: str, match: Match) -> Iterator[Span]:
+    if is_secret(group(text, match), Holds.TOKEN):
+        yield match.span(1)
 
 
 def _password_in_group(text: str, match: Match) -> Iterator[Span]:
@@ -117,6 +127,7 @@ RULES = (
     Rule(r"""(?i:set password for) \S+ ?= ?(['"])""", _quoted_password, "(?i:set password for)"),
     Rule(rf"""{_TAKES_A_HOST_AND_LOGIN}{_STRING}, ?{_STRING}, ?(["'])""", _last_argument, _TAKES_A_HOST_AND_LOGIN),
     Rule(rf"""{_TAKES_A_SIGNING_KEY}(?:{_STRING}|\{{[^{{}}\n]*\}}), ?(["'])""", _last_argument, _TAKES_A_SIGNING_KEY),
+    Rule(r"(?m)^(?:\$ )?[a-z-]+ (?:login|auth) ([\w.-]{20,})\r?$", _token_in_group, r" (?:login|auth) [\w.-]{20}"),
     Rule(r"""\bIDENTIFIED BY (\w+)""", _password_in_group),
     Rule(rf"""{_TAKES_A_LOGIN}{_STRING}, ?(["'])""", _quoted_password, _TAKES_A_LOGIN),
     Rule(

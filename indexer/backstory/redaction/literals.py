@@ -44,7 +44,11 @@ def bare_at(text: str, start: int, separator: str = "") -> Literal:
     value = match[0] if match else ""
     if len(value) == _LONGEST_PUNCTUATED and (rest := _LONG_TOKEN.match(text, start)):
         value = max(value, rest[0], key=len)
-    if separator == ";" and (braced := re.match(r"\{([^{}]+)\}(?:;|$)", value)) and not braced[1].isidentifier():
+    if (
+        separator == ";"
+        and (braced := re.match(r"\{((?:[^{}]|\}\})+)\}(?:;|$)", value))
+        and not braced[1].isidentifier()
+    ):
         return _literal(text, start + 1, start + braced.end(1), quoted=True)
     if separator == ";" and ";" in value:
         return _literal(text, start, start + value.index(";"), quoted=False)

@@ -49,7 +49,8 @@ _ENDINGS = (
         Holds.PASSWORD,
     ),
     (("secret", "secretkey", "mnemonic", "passcode"), Holds.SECRET),
-    (("token", "apikey", "accesskey", "authkey", "privatekey", "appkey", "credential", "credentials"), Holds.TOKEN),
+    (("credential", "credentials"), Holds.OTHER_SENSE),
+    (("token", "secrets", "apikey", "accesskey", "authkey", "privatekey", "appkey"), Holds.TOKEN),
 )
 _ACCOUNTS = _set(
     """become sudo db database sql mysql mariadb pg postgres mongo redis smtp mail email imap ftp sftp ssh ldap bind
@@ -80,7 +81,7 @@ _ABOUT_A_SECRET = _set(
 )
 _STILL_THE_SECRET = _set(
     """prod production dev development staging stage test qa uat live local old new current previous primary secondary
-    backup value plain raw base b hex v wo confirm confirmation data string str key"""
+    backup value plain raw base b hex v wo confirm confirmation data string str key ro rw readonly"""
 )
 
 
@@ -96,7 +97,8 @@ def holds(name: str) -> Holds:
         if qualifiers <= _STILL_THE_SECRET:
             return held
         if held is Holds.PASSWORD:
-            return Holds.SECRET
+            # `DB_PASSWORD_REPLICA` says whose it is, and `PASSWORD_CHARSET` is a setting.
+            return Holds.SECRET if position else Holds.OTHER_SENSE
         return min(held, Holds.OTHER_SENSE if name.isupper() else Holds.ANY_KEY)
     return Holds.NOTHING
 

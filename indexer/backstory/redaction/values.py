@@ -24,7 +24,7 @@ _OTHER_FORMAT = lazy.pattern(
     | ^\$(?:2[aby]?|[1567y]|argon2\w*|apr1|scrypt|pbkdf2[\w-]*)\$ | ^(?:pbkdf2|scrypt|argon2)[\w:]*\$  # a hash
     | ^(?:sha\d+|md5)[:-] | ^\{\w{3,12}\} | ^ENC[(\[]  # a digest or a ciphertext
     | ^pk_(?:live|test)_ | ^0x[\da-fA-F]{40}$ | ^-----  # a public key, a wallet's address or a key's armour
-    | ^(?:[\^~v]|[<>=~]=?\ ?|[a-z]+:[\^~]?)?\d+(?:\.[\dx*]+)+(?:[-+a-z][\w.]*)?(?:$|[ ,])  # a version
+    | ^(?:[\^~v]|[<>=~]=?\ ?|[a-z]+:[\^~]?)?\d+(?:\.[\dx*]+)+(?:[-+a-z][\w.]*)?(?:$|[ ,(])  # a version
     | ^\d{4}-\d\d-\d\d | ^[-+]?\d{1,5}(?:\.\d+)?[a-z%]{0,4}$ | ^\#[\da-fA-F]{3,8}$  # a date, a quantity or a colour
     | \[[^\]]*(?:a-z|A-Z|0-9) | ^\$\{[\w.]+[}:]""",
     re.VERBOSE,
@@ -32,6 +32,7 @@ _OTHER_FORMAT = lazy.pattern(
 _SYNTAX = lazy.pattern(
     r"""[$\#{]\{ | \$\([A-Za-z] | <%= | %\(\w+\)s | \\\([a-z]  # interpolation
     | ^\$env: | ^\$\d$ | ^\$[A-Z_][A-Z\d_]*$ | ^%\w+%$ | ^![A-Z]?[a-z]+$ | ^\[[\w.]+\]::  # a variable, a tag or a type
+    | ^[$@][A-Za-z_.]+\(.*\)$  # a lookup
     | ^(.)\1*$ | (?:^|[\W_])[xX]{3,}(?:$|[\W_]) | ^(?:<.*>|__\w+__|@[\w.]+@)$  # a blank to fill in
     | \(\?[=:!] | \\[dwsS][+*{] | \.\*\??[$)a-z] | ^//?\w+\[@  # a regular expression or an XPath""",
     re.VERBOSE,
@@ -47,7 +48,7 @@ _TEMPLATE = lazy.pattern(
 )
 _PATH = lazy.pattern(
     r"^(?:~|\.{1,2}|\$\w+|[A-Z]:)?[/\\][\w.@-]+(?:[/\\][\w.@:-]*)*$"
-    r"|^[\w./\\@-]+\.[a-z]{2,4}\d{0,2}$|^[a-z_-]+/[\w./-]+$"
+    r"|^[\w./\\@-]+\.[a-z]{2,4}\d{0,2}$|^[a-z_-]+/[a-z\d_./-]+$"
 )
 _IDENTIFIER = lazy.pattern(r"[A-Za-z_][\w.:/-]*", re.ASCII)
 _PLAIN_NAME = lazy.pattern(r"[A-Z]?[a-z]{0,11}(?:(?:[_.+(\[-]+|[A-Z])[a-z]{2,11}+){0,8}[()\[\]]*")
@@ -58,7 +59,7 @@ _CALL = lazy.pattern(r"[A-Za-z_][\w.]*(?:[(\[][A-Za-z_.,]*[)\]](?!\w)|[(\[]$)")
 _OPEN_CALL = lazy.pattern(r"([A-Za-z_][\w.]*)?[(\[][&*]?[A-Za-z_][\w.]*(?:[(\[{,:]|[)\]][.,;)]|$)")
 _LIST_OF_OPTIONS = lazy.pattern(r"[a-z_]+(?:[:=][\w./-]+)?(?:[|,][a-z_]{2,}(?:[:=][\w./-]+)?|,\d+)+|[a-z]+=[a-z./_-]+")
 _UUID = lazy.pattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_DESCRIPTION = lazy.pattern(r"[A-Z][a-z]+|[A-Z]+|[a-z]+(?:ed|ing|ion|ble|ive|al|ly|ory|ent|less)")
+_DESCRIPTION = lazy.pattern(r"[A-Z][a-z]+|[A-Z]+|[a-z]{,10}(?:ed|ing|ion|ble|ive|al|ly|ory|ent|less)")
 
 
 def is_secret(value: str, held: Holds) -> bool:
@@ -74,7 +75,7 @@ def is_secret(value: str, held: Holds) -> bool:
         return (is_salt and not is_prose(value)) or (held >= Holds.SECRET and _is_passphrase(value, held))
     if _is_generated(value):
         if held is Holds.ANY_KEY:
-            return len(value) >= 20 and not is_hex(value) and bool(re.fullmatch(r"[\w+/=-]+", value))
+            return len(value) >= 20 and not is_hex(value) and bool(re.fullmatch(r"[\w+/-]+=*", value))
         return held > Holds.TOKEN or len(value) >= 12
     if held is Holds.ANY_KEY or _STAND_IN_WORDS.search(value) or _TEMPLATE.search(value) or _PATH.search(value):
         return False
@@ -86,6 +87,8 @@ def is_secret_unless_code(value: str, held: Holds) -> bool:
     value = value[:_JUDGED_CHARACTERS]
     if not is_secret(value, held):
         return False
+    if re.fullmatch(r"[^()]*\([^()]*\)\w[^().]*", value):
+        return True
     if is_noise(value) and not re.match(r"[\w.]+[(\[][a-z_.]*(?:$|[,)\]](?!\w))", value):
         return True
     if (call := _OPEN_CALL.match(value)) and not looks_generated(call[0]) and len(call[0]) > 6:
@@ -122,7 +125,7 @@ def _is_chosen(value: str, held: Holds) -> bool:
         return False
     is_identifier = _IDENTIFIER.fullmatch(value)
     has_number = re.search(r"\d\d|[A-Za-z]\d[a-z]", value)
-    is_disguised = re.search(r"[A-Za-z][0134][a-z]{2}|\w[!@#$%^&*]|\d{4}|123", value)
+    is_disguised = re.search(r"[A-Za-z][0134][a-z]{2}|\w[!@#$%^&*]|\)\w|\d{4}|123", value)
     if has_word(value, CODE_WORDS) and not is_disguised:
         return False
     if (
@@ -138,7 +141,8 @@ def _is_chosen(value: str, held: Holds) -> bool:
         return held is Holds.PASSWORD and len(value) >= (6 if value.isalpha() else 12) and not is_label
     if held is Holds.OTHER_SENSE and not (is_disguised or re.fullmatch(r"[A-Za-z]{5,}\d{2,}", value)):
         return False
-    if is_identifier and not has_number and has_word(value, CREDENTIAL_WORDS):
+    is_own_word = held is Holds.PASSWORD and value.isalnum() and not re.search("(?i)password", value)
+    if is_identifier and not has_number and not is_own_word and has_word(value, CREDENTIAL_WORDS):
         return False
     if held < Holds.PASSWORD and is_identifier:
         # `tls-cert-2024` and `oauth2Client` name a secret, and `hunter22` is one.

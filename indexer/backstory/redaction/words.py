@@ -59,7 +59,7 @@ def looks_generated(text: str) -> bool:
     """Whether it, or a long part of it, was drawn at random."""
     if len(text) < 8 or not text.isascii():
         return False
-    parts = [part for part in re.split(r"[-_.:|]", text) if 14 <= len(part) < len(text)]
+    parts = [part for part in re.split(r"[-_.:|,]", text) if 14 <= len(part) < len(text)]
     return any(is_hex(part) or _oddness(part) >= (0.36 if len(part) >= 20 else 0.45) for part in (text, *parts))
 
 
