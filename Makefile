@@ -33,3 +33,4 @@ $(INSTALLED): pyproject.toml
 	$(BIN)/python -c "open('$@', 'w').close()"
 
 -include vscode-client/client.mk
+-include tests/wine/wine.mk

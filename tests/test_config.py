@@ -13,7 +13,8 @@ def loaded(content):
     return load_config(folders)
 
 
-def test_no_file_is_needed():
+def test_no_file_is_needed(box):
+    (box.data / "config.toml").unlink(missing_ok=True)
     config = load_config(Folders.from_environment())
     assert (config.settings, config.problems, config.may_save) == (Settings(), (), True)
 

@@ -6,6 +6,7 @@ import pytest
 
 from backstory.system import canonical_path
 from support.agents.writer import Saved
+from support.git import add_worktree, remove_worktree
 
 
 def held_in(box, *directories, **options):
@@ -39,7 +40,7 @@ def test_a_home_under_version_control_does_not_own_the_folders_below_it(box):
 
 def test_worktrees_are_one_project(box):
     box.repository()
-    box.git("worktree", "add", tree := box.root / "anywhere")
+    tree = add_worktree(box.project, box.root / "anywhere")
     ours = held_in(box, box.project, tree / "api")
     assert shown(box.project) == shown(tree) == ours
 
@@ -48,14 +49,14 @@ def test_worktrees_are_one_project(box):
 def test_a_removed_worktree_keeps_its_sessions(box, removal):
     box.repository()
     tree = box.root / ("shop-cache" if removal == "pruned" else "anywhere")
-    box.git("worktree", "add", "-b", "cache", tree)
+    add_worktree(box.project, tree, "cache")
     ours = held_in(box, tree, branch="cache")
     if removal == "after saving":
         shown(box.project)
     if removal == "deleted":
         shutil.rmtree(tree)
     else:
-        box.git("worktree", "remove", tree)
+        remove_worktree(box.project, tree)
     box.session("Start", directory=box.root / "shop-window", branch="unheard-of")
     assert shown(box.project) == ours
 

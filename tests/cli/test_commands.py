@@ -83,5 +83,5 @@ def test_the_demo_runs_from_a_wheel_and_leaves_the_users_data_alone(box, monkeyp
     output = box.run("demo", "--keep", box.root / "sample").stdout
     assert all(step in output for step in ("Indexed 8 sessions", "1. Search", "2. Hover", "3. Insert", "(backstory:"))
     assert (box.root / "sample" / "courier" / "NOTES.md").is_file()
-    assert not box.data.exists()
+    assert box.stored() == []
     assert "is not empty" in box.run("demo", "--keep", box.root / "sample", status=2).stderr

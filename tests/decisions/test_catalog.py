@@ -168,6 +168,7 @@ def test_search_by_keywords_completes_a_half_typed_word(box):
     assert search("sourdough", 5) == search("", 5) == search("?!", 5) == []
 
 
+@pytest.mark.needs_model
 def test_search_by_meaning_needs_no_word_in_common(box):
     box.session("Let's use integer cents instead of floats for prices, because rounding errors add up.")
     box.session(EIGHT)

@@ -1,6 +1,8 @@
 import tomllib
 from pathlib import Path
 
+import pytest
+
 from backstory.model import Mark
 from backstory.notes.honesty import reproposals
 from backstory.notes.note import Note
@@ -13,6 +15,7 @@ def hints(history, text):
     return list(filter(None, reproposals(history.decisions, Note(text.split("\n")))))
 
 
+@pytest.mark.needs_model
 def test_nine_hints_in_ten_are_right_and_most_proposals_get_one(box):
     sessions = [box.session(*case["said"]).session for case in CASES]
     history = settled(box, vectors=True)
@@ -55,6 +58,7 @@ def test_a_rejection_that_is_cited_dismissed_or_superseded_is_not_raised(box):
         assert len(hints(history, proposal)) == count
 
 
+@pytest.mark.needs_model
 def test_what_an_agent_passed_over_by_itself_is_raised_only_once_confirmed(box):
     box.session("Make it durable.", "I'll keep the job queue in SQLite instead of Redis, because it needs no server.")
     history, proposal = settled(box, vectors=True), "We could move the job queue to Redis."

@@ -1,16 +1,24 @@
 import json
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
 from filelock import FileLock
 
+from backstory.system import WINDOWS
 from backstory_server.demo.sample import create_sample
 from support.sandbox import COMMAND
 
 PROPOSAL = "Could we move the pending jobs into Redis to make the workers faster?"
 REDIS_SESSION = "3f6a1c52-8d0e-4b7a-9c21-5e4d7b90a1f3"
+UNHURRIED = [
+    sys.executable,
+    "-c",
+    "from backstory_server.hook import events; events.DEADLINE_SECONDS[events.PROMPT] = 120; events.run_hook()",
+]
+"""Under Wine, the imports alone can outlast the hook's deadline."""
 
 
 @pytest.fixture
@@ -22,10 +30,13 @@ def sample(box, monkeypatch):
     return sample
 
 
-def added(box, prompt, session="new"):
+def added(box, prompt, session="new", program=UNHURRIED if WINDOWS else COMMAND):
     payload = {"hook_event_name": "UserPromptSubmit", "session_id": session, "cwd": str(box.project), "prompt": prompt}
     done = box.run(
-        "hook", input=json.dumps(payload | {"transcript_path": "", "permission_mode": "default"}), cwd=box.root
+        "hook",
+        input=json.dumps(payload | {"transcript_path": "", "permission_mode": "default"}),
+        cwd=box.root,
+        program=program,
     )
     assert done.stderr == ""
     return done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
@@ -71,7 +82,7 @@ def test_the_current_session_counts_only_once_compacted(box):
 def test_a_prompt_indexes_nothing(box):
     box.session("Where do we keep the jobs?", "I suggest Redis.", "No, don't use Redis. It is one more server.")
     assert added(box, PROPOSAL) == ""
-    assert not box.data.exists()
+    assert box.stored() == []
 
 
 def test_a_session_is_saved_as_it_ends_even_while_another_process_indexes(box):
@@ -100,7 +111,7 @@ def test_it_gives_up_on_input_that_never_ends(box):
 def test_a_locked_library_or_a_damaged_index_adds_nothing(box, sample):
     with closing(sqlite3.connect(box.data / "library.sqlite")) as rival:
         rival.execute("BEGIN IMMEDIATE")
-        assert added(box, PROPOSAL) == ""
+        assert added(box, PROPOSAL, program=COMMAND) == ""
     for file in (box.data / "indexes").rglob("*.trm"):
         file.write_bytes(b"torn")
     assert added(box, PROPOSAL) == ""

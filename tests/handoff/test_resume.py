@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from backstory.handoff.resume import CannotResumeError, quoted
+from backstory.system import real_path
 from support.editor import Editor
 
 AWKWARD = "a b'c\"d$HOME`x`;e\\"
@@ -13,7 +14,7 @@ def test_a_session_is_resumed_or_else_handed_over(box):
     session = box.session("Count the stock in the warehouse", "Eleven pallets.", id="abc-123")
     with Editor(box.project) as editor:
         answer = editor.ready().request("backstory/resume", session="abc-123", shell="/bin/zsh")
-        assert answer == {"command": "claude --resume abc-123", "directory": box.project.as_posix()}
+        assert answer == {"command": "claude --resume abc-123", "directory": real_path(box.project)}
         session.file.unlink()
         assert "no longer has" in editor.request("backstory/resume", session="abc-123", shell="/bin/zsh")["problem"]
         assert "Eleven pallets." in editor.request("backstory/context", session="abc-123")["text"]

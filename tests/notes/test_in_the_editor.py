@@ -35,6 +35,7 @@ def keywords_only(box):
     box.configure('model = "off"\n')
 
 
+@pytest.mark.needs_model
 def test_an_approach_rejected_three_days_ago_is_remembered_when_proposed_in_other_words(box):
     box.session(
         "The payment tests are slow.",
@@ -60,6 +61,7 @@ def test_an_approach_rejected_three_days_ago_is_remembered_when_proposed_in_othe
         eventually(lambda: diagnostics(editor, note) == [])
 
 
+@pytest.mark.needs_model
 def test_the_samples_notes_get_decisions_first_then_passages_and_nothing_off_topic(box):
     sample = create_sample(box.root / "sample")
     with Editor(sample.project, env={"BACKSTORY_HOME": str(sample.data)}) as editor:

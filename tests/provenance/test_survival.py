@@ -11,6 +11,7 @@ from backstory.model import Action, Outcome
 from backstory.provenance.tracing import MAX_LINES
 from backstory.sources import hunks
 from support.credits import by_hand, credits, opened, record, stories
+from support.git import add_worktree, remove_worktree
 
 CART = """\
 import { taxRate } from './tax';
@@ -188,10 +189,10 @@ def test_a_subagent_inside_progress_records(box):
 def test_work_in_a_worktree_that_is_gone(box):
     worktree = box.root / "work" / "elsewhere"
     box.repository()
-    box.git("worktree", "add", worktree)
+    add_worktree(box.project, worktree)
     box.session("Add up the cart", id="a", directory=worktree).write("src/cart.js", CART)
     box.index()
-    box.git("worktree", "remove", "--force", worktree)
+    remove_worktree(box.project, worktree)
     assert credits(box, "src/cart.js", CART) == "a aaaa"
 
 

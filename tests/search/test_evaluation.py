@@ -8,6 +8,7 @@ from backstory_server.demo.sample import create_sample
 QUERIES = Path(__file__).with_name("sample_queries.jsonl")
 
 
+@pytest.mark.needs_model
 def test_the_sample_queries_do_not_regress(box, monkeypatch):
     sample = create_sample(box.root / "sample", now=datetime(2026, 6, 1, tzinfo=UTC).timestamp())
     monkeypatch.setenv("BACKSTORY_HOME", str(sample.data))

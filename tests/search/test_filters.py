@@ -43,6 +43,7 @@ def test_filter(box, names, query, expected):
     assert sorted(names[id] for id in box.search(query)) == expected.split()
 
 
+@pytest.mark.needs_model
 def test_filters_hold_for_hits_by_meaning(box, names):
     assert [names[id] for id in box.search("costs are sluggish -memory", vectors=True)] == ["second"]
 

@@ -41,18 +41,21 @@ def test_many_appends_leave_few_segments_and_the_same_ranking(box):
         indexer.update_keywords([str(session.file)])
         assert len(history.searcher.index.snapshot().parts) <= 5
         if number % 40 == 39:
-            indexer.update_vectors(lambda: history.searcher.embedder)
+            if box.has_model:
+                indexer.update_vectors(lambda: history.searcher.embedder)
             assert scores(history, "tax refund")
     piecemeal = scores(history, "tax refund")
-    remove(box.data)
+    box.remove_data()
     assert scores(box.index(vectors=True), "tax refund") == piecemeal
 
 
 @pytest.mark.parametrize("text", ["why did we retry?", "Größe 购物车 😀", "word, " * 400, ""])
+@pytest.mark.needs_model
 def test_queries_get_the_vectors_that_fastembed_gives(box, text):
     assert model(box.models).query(text) == pytest.approx(model(box.models).passage(text), abs=1e-5)
 
 
+@pytest.mark.needs_model
 def test_no_text_is_embedded_twice(box, monkeypatch):
     embedded, embed = [], Embedder.passage
     monkeypatch.setattr(Embedder, "passage", lambda self, text: embedded.append(text) or embed(self, text))

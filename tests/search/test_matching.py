@@ -50,12 +50,14 @@ def test_touched_files_and_commits_match(box, others):
         assert box.search(query, vectors=True)[0] == session.session
 
 
+@pytest.mark.needs_model
 def test_a_hit_needs_no_word_in_common(box, others):
     session = box.session("Customers cannot sign in", "Their passwords were rejected because the hash changed.")
     assert box.search("login failure") == []
     assert box.search("login failure", vectors=True)[0] == session.session
 
 
+@pytest.mark.needs_model
 def test_a_real_word_is_not_taken_for_a_typo(box):
     box.session("Show the full address in the shipping form")
     (hit,) = box.index(vectors=True).searcher.search(parse_query("dull shipping form"), 1)
@@ -68,6 +70,7 @@ def test_what_was_never_discussed_finds_nothing(box, others, vectors):
     assert box.search("?!", vectors=vectors) == []
 
 
+@pytest.mark.needs_model
 def test_relevance_is_comparable_between_queries(box, others):
     box.session("Round the cart total once, at the end", "Rounding each line lost a cent.")
     searcher = box.index(vectors=True).searcher

@@ -40,7 +40,8 @@ def test_new_sessions_and_turns_become_searchable(box):
         eventually(lambda: editor.search("archive"))
         session.say("Customers cannot sign in, since their passwords are rejected.")
         eventually(lambda: editor.search("passwords"))
-        eventually(lambda: editor.search("login failure") == [session.session])
+        if box.has_model:
+            eventually(lambda: editor.search("login failure") == [session.session])
 
 
 def test_one_editor_goes_on_when_the_other_is_killed(box):
@@ -66,6 +67,7 @@ def test_a_dead_indexing_process_is_replaced(box):
         eventually(lambda: not editor.ready().request("backstory/status")["problems"])
 
 
+@pytest.mark.needs_model
 def test_keywords_work_without_the_model_and_vectors_join_later(box):
     session = box.session("Customers cannot sign in", "Their passwords are rejected.")
     cache = box.root / "models"
@@ -80,6 +82,7 @@ def test_keywords_work_without_the_model_and_vectors_join_later(box):
         assert editor.request("backstory/status")["problems"] == []
 
 
+@pytest.mark.needs_model
 def test_the_download_and_the_indexing_report_progress(box):
     for number in range(40):
         box.session(*(f"Message {n} of session {number} is about parcel {n * number}." for n in range(30)))
@@ -100,8 +103,8 @@ def test_a_change_to_the_settings_file_takes_effect(box):
     with Editor(box.project) as editor:
         editor.ready()
         box.configure("model = 'off'\nmodle = 1\n")
-        status = eventually(lambda: (s := editor.request("backstory/status"))["vectors"] == "off" and s)
-        assert "`modle` is ignored" in status["problems"][0]
+        eventually(lambda: editor.request("backstory/status")["vectors"] == "off")
+        assert "`modle` is ignored" in eventually(lambda: editor.request("backstory/status")["problems"])[0]
         editor.request("backstory/saveAllProjects")
         eventually(lambda: editor.request("backstory/status")["savesAllProjects"])
     assert (box.data / "config.toml").read_text() == "model = 'off'\nmodle = 1\nsave_all_projects = true\n"

@@ -5,6 +5,7 @@ import pytest
 import zstandard
 
 from backstory.sources import readers
+from backstory.system import real_path
 from support.agents import Codex, CodexCompressed, CodexPaginated, CopilotCli
 from support.agents.cursor import database
 from support.agents.writer import OTHER, SESSION, Saved, changes, diff, encoded, patch, touches_read, write
@@ -51,7 +52,7 @@ def test_a_patch_in_each_wrapping(box, call):
         "function_call_output", call_id="c", output=json.dumps({"output": "Done", "metadata": {"exit_code": 0}})
     )
     (touch,) = touches_read(writer.save())
-    assert (touch.path, changes(touch)) == ((box.project / "cart.py").as_posix(), ["-TTL = 5", '+TTL = "60"'])
+    assert (touch.path, changes(touch)) == (real_path(box.project / "cart.py"), ["-TTL = 5", '+TTL = "60"'])
     assert [(turn.text, turn.call.outcome) for turn in Saved().turns[1:]] == [("cart.py", "applied")]
 
 

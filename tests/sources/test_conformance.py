@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from backstory.library.ledger import Ledger
 from backstory.sources import readers
-from backstory.system import canonical_path
+from backstory.system import WINDOWS, canonical_path
 from support.agents import FORMATS
 from support.agents.writer import OTHER, SESSION, Saved, changes, encoded, touches_read, write
 
@@ -198,7 +198,7 @@ def test_odd_directory_names(box, format, name):
 
 
 @every_format
-@pytest.mark.skipif(sys.platform == "win32", reason="Links need a privilege there.")
+@pytest.mark.needs_posix("links need a privilege on Windows, and Wine 8 makes none")
 def test_a_workspace_opened_through_a_link(box, format):
     link = box.root / "link"
     link.symlink_to(box.project)
@@ -263,7 +263,7 @@ def home_of(writer):
 def test_an_archive_can_be_moved_by_a_setting_or_turned_off(box, format):
     writer = story(format(box)).save()
     whole = Saved(box.project).turns
-    moved = home_of(writer).rename(box.root / "odd ?#% name")
+    moved = home_of(writer).rename(box.root / ("odd #% name" if WINDOWS else "odd ?#% name"))
     box.configure(f"archives.{format.agent} = '{moved}'")
     assert Saved(box.project).turns == whole
     assert Saved(box.project).agents[format.agent].sessions_in_all_projects == 1

@@ -12,6 +12,7 @@ from backstory.sources import jsonl, patches
 from backstory.system import remove
 from support.agents import FORMATS
 from support.agents.writer import Saved, encoded, write
+from support.examples import examples
 
 texts = st.sampled_from(["Go on", "Done.", "Use a queue, since a list is not safe across threads.", "好"])
 steps = st.one_of(
@@ -44,7 +45,7 @@ def played(writer, script):
 
 
 @pytest.mark.parametrize("format", [format for format in FORMATS if format.layout == "lines"])
-@settings(max_examples=12)
+@settings(max_examples=examples(12))
 @given(script=st.lists(steps, max_size=8), cuts=st.lists(st.floats(0, 1), min_size=1, max_size=5))
 def test_any_sequence_of_appends_equals_reading_at_once(box, format, script, cuts):
     with scratch(box) as folder:
@@ -75,7 +76,7 @@ def test_a_file_read_in_bounded_parts_equals_one_read_whole(box, format, monkeyp
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@settings(max_examples=20)
+@settings(max_examples=examples(20))
 @given(data=st.data())
 def test_no_value_in_any_field_makes_a_reader_raise(box, format, data):
     def spoiled(value):
@@ -91,7 +92,7 @@ def test_no_value_in_any_field_makes_a_reader_raise(box, format, data):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@settings(max_examples=15)
+@settings(max_examples=examples(15))
 @given(at=st.floats(0, 1), length=st.integers(0, 50), noise=st.binary(max_size=20))
 def test_no_bytes_make_a_reader_raise(box, format, at, length, noise):
     def spoiled(content):

@@ -87,6 +87,8 @@ def test_every_archive_is_watched_and_reading_raises_no_event(box):
         closing(Watcher(load_config(Folders.from_environment()), events.put, print)),
     ):
         changes_until(CursorEditor(box).file)
+        # Wine watches a subfolder only once it has been opened, as the first indexing does.
+        list(os.walk(box.home))
         for writer in writers:
             writer.talk("Go on").save()
             changes_until(writer.file)

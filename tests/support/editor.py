@@ -67,7 +67,7 @@ class Editor:
     def ready(self, *, vectors=False):
         def check():
             status = self.request("backstory/status")
-            return status["keywords"] == "ready" and (not vectors or status["vectors"] == "ready")
+            return status["keywords"] == "ready" and (not vectors or status["vectors"] in ("ready", "off"))
 
         eventually(check)
         return self

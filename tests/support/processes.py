@@ -1,8 +1,16 @@
+from contextlib import suppress
+
 import psutil
 
 
 def children(pid):
-    return [child.pid for child in psutil.Process(pid).children(recursive=True)]
+    """Without the console hosts that Windows adds."""
+    found = []
+    for child in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if child.name() != "conhost.exe":
+                found.append(child.pid)
+    return found
 
 
 def is_gone(pid):

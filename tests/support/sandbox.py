@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -14,7 +15,9 @@ from backstory.history import History
 from backstory.indexing.indexer import Indexer
 from backstory.indexing.model import obtain_model
 from backstory.search.query import parse_query
+from backstory.system import remove
 from backstory_server.demo.recorder import Recorder
+from support import git
 
 COMMAND = [sys.executable, "-P", "-m", "backstory_server"]
 START = datetime(2026, 3, 2, 12, tzinfo=UTC).timestamp()
@@ -23,13 +26,15 @@ AGENT_VARIABLES = ("CLAUDE", "CODEX", "COPILOT", "CURSOR", "GEMINI", "VSCODE", "
 
 
 class Sandbox:
-    def __init__(self, root, models):
-        self.root, self.models = root, models
+    def __init__(self, root, models, has_model=True):
+        self.root, self.models, self.has_model = root, models, has_model
         self.home, self.data, self.project = root / "home", root / "data", root / "work" / "shop"
         self.home.mkdir(parents=True)
         self.project.mkdir(parents=True)
         self._sessions = 0
         self._histories = []
+        if not has_model:
+            self.configure("")
 
     def enter(self, unset, set):
         """Point the environment into the sandbox, through the given functions."""
@@ -40,6 +45,8 @@ class Sandbox:
             homes | {"BACKSTORY_HOME": self.data, "BACKSTORY_MODELS": self.models, "TZ": "UTC"}
         ).items():
             set(name, str(value))
+        if not self.has_model:
+            set("HF_HUB_OFFLINE", "1")
         if hasattr(time, "tzset"):
             time.tzset()
 
@@ -54,17 +61,28 @@ class Sandbox:
         return recorder
 
     def configure(self, text):
+        if not self.has_model and not re.search(r"^model\b", text, re.MULTILINE):
+            text = f'model = "off"\n{text}'
         self.data.mkdir(exist_ok=True)
         (self.data / "config.toml").write_text(text, encoding="utf-8")
 
+    def stored(self):
+        """All that is in the data folder, but for the settings."""
+        return [entry for entry in self.data.glob("*") if entry.name != "config.toml"]
+
+    def remove_data(self):
+        self.close()
+        for entry in self.stored():
+            remove(entry)
+
     def index(self, *folders, vectors=False, everything=False):
-        """Index in this process, and return the history."""
+        """Index in this process, and return the history. `vectors` are made only if there is a model."""
         config = load_config(Folders.from_environment())
         history = History(config, None if everything else folders or [self.project])
         self._histories.append(history)
         indexer = Indexer(history, lambda _: None)
         indexer.update_keywords()
-        if vectors:
+        if vectors and self.has_model:
             history.searcher.embedder = model(config.folders.models)
             indexer.update_vectors(lambda: history.searcher.embedder)
         return history
@@ -83,9 +101,9 @@ class Sandbox:
         hits = self.index(**options).searcher.search(parse_query(query), 10)
         return [hit.passage.session.id for hit in hits]
 
-    def run(self, *arguments, status=0, cwd=None, input=None):
+    def run(self, *arguments, status=0, cwd=None, input=None, program=COMMAND):
         """Run the real command."""
-        command = [*COMMAND, *map(str, arguments)]
+        command = [*program, *map(str, arguments)]
         done = subprocess.run(
             command, cwd=cwd or self.project, input=input or "", capture_output=True, encoding="utf-8", timeout=300
         )
@@ -97,15 +115,12 @@ class Sandbox:
         return json.loads(self.run(*arguments, "--json", **options).stdout)
 
     def git(self, *arguments, cwd=None):
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "init.defaultBranch=main"]
-        command = ["git", *identity, *map(str, arguments)]
-        return subprocess.run(command, cwd=cwd or self.project, check=True, capture_output=True, text=True).stdout
+        return git.run(cwd or self.project, *arguments)
 
     def repository(self, folder=None):
         folder = folder or self.project
         folder.mkdir(parents=True, exist_ok=True)
-        self.git("init", cwd=folder)
-        self.git("commit", "--allow-empty", "-m", "Start", cwd=folder)
+        git.start_repository(folder)
         return folder
 
     def close(self):

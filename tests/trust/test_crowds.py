@@ -4,11 +4,13 @@ import json
 import os
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
+import pytest
 from mcp import Client, StdioServerParameters
 
-from backstory.system import remove
+from backstory.system import WINDOWS, remove
 from support.chatter import WORDS, chatter
 from support.editor import Editor, position
 from support.processes import children, is_gone
@@ -32,7 +34,9 @@ async def test_two_editors_the_command_line_mcp_and_the_hook_while_the_writer_di
             async with Client(mcp) as agent:
                 started = set(children(os.getpid())) - before
                 for process in (first.process.pid, *children(first.process.pid)):
-                    psutil.Process(process).kill()
+                    # The worker ends by itself once the server is gone.
+                    with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+                        psutil.Process(process).kill()
                 sessions[1].say("A walrus came by.")
                 eventually(lambda: second.search("walrus")[:1] == [sessions[1].session])
                 assert not (await agent.call_tool("search", {"query": "parcel"})).is_error
@@ -46,7 +50,17 @@ async def test_two_editors_the_command_line_mcp_and_the_hook_while_the_writer_di
     assert everything_visible(box.index(vectors=True)) == crowded
 
 
+def test_mixed_requests_are_answered_while_sessions_grow(box):
+    assert len(megabytes_during_mixed_requests(box, 500)) == 5
+
+
+@pytest.mark.skipif(WINDOWS, reason="under Wine it takes minutes, and measures Wine's memory")
 def test_ten_thousand_mixed_requests_leave_memory_flat(box):
+    megabytes = megabytes_during_mixed_requests(box, 10_000)
+    assert megabytes[-1] - megabytes[30] < 10, megabytes
+
+
+def megabytes_during_mixed_requests(box, count):
     sessions, chance = chatter(box, 12, 5), random.Random(5)
     with Editor(box.project) as editor:
         editor.ready(vectors=True)
@@ -66,11 +80,11 @@ def test_ten_thousand_mixed_requests_leave_memory_flat(box):
             lambda _: editor.request("backstory/status"),
         ]
         megabytes = []
-        for number in range(10_000):
+        for number in range(count):
             words = f"{' '.join(chance.sample(WORDS, 3))} {number}"
             chance.choice(requests)(words)
             if number % 100 == 0:
                 chance.choice(sessions).user(words)
                 megabytes.append(psutil.Process(editor.process.pid).memory_info().rss / 1e6)
         assert editor.request("backstory/status")["problems"] == []
-    assert megabytes[-1] - megabytes[30] < 10, megabytes
+    return megabytes

@@ -3,7 +3,6 @@ import random
 import shutil
 import sqlite3
 import subprocess
-import sys
 import time
 from contextlib import closing, suppress
 
@@ -16,7 +15,7 @@ from support.editor import Editor
 from support.sandbox import COMMAND, eventually, model
 from support.traces import everything_visible
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX limits and permissions")
+VECTOR_FILES = [pytest.param(pattern, marks=pytest.mark.needs_model) for pattern in ("keys", "rows.*")]
 
 
 def size_of(folder):
@@ -31,15 +30,14 @@ def size_of(folder):
 def test_killing_the_indexer_again_and_again_changes_nothing(box):
     chatter(box, 60, 8)
     expected = everything_visible(box.index(vectors=True))
-    box.close()
-    remove(box.data)
+    box.remove_data()
     chance, kills = random.Random(3), 0
     while True:
         with subprocess.Popen(
             [*COMMAND, "index"], cwd=box.project, stdout=subprocess.PIPE, stderr=subprocess.PIPE
         ) as run:
             # Each run dies a little after it has begun to write, so the kills fall in every stage.
-            watched = box.data / ("vectors" if kills >= 12 else "")
+            watched = box.data / ("vectors" if kills >= 12 and box.has_model else "")
             before = size_of(watched)
             while run.poll() is None and size_of(watched) == before:
                 time.sleep(0.001)
@@ -53,15 +51,14 @@ def test_killing_the_indexer_again_and_again_changes_nothing(box):
     assert everything_visible(box.index(vectors=True)) == expected
 
 
-@posix_only
+@pytest.mark.needs_posix("a limit on the size of files stands in for the full disk")
 @pytest.mark.parametrize("limit", [20_000, 300_000])
 def test_a_full_disk_is_named_and_loses_nothing(box, limit):
     import resource
 
     chatter(box, 30, 8)
     expected = everything_visible(box.index())
-    box.close()
-    remove(box.data)
+    box.remove_data()
     full = subprocess.run(
         [*COMMAND, "index", "--no-vectors"],
         cwd=box.project,
@@ -74,7 +71,7 @@ def test_a_full_disk_is_named_and_loses_nothing(box, limit):
     assert everything_visible(box.index()) == expected
 
 
-@posix_only
+@pytest.mark.needs_posix("a folder has no write permission to take away")
 def test_a_read_only_data_folder_is_named(box):
     chatter(box, 2, 2)
     box.run("index", "--no-vectors")
@@ -88,7 +85,7 @@ def test_a_read_only_data_folder_is_named(box):
     assert len(box.json("list")) == 3
 
 
-@pytest.mark.parametrize("pattern", ["*.toc", "*.trm", "*.pst", "*.psg", "keys", "rows.*"])
+@pytest.mark.parametrize("pattern", ["*.toc", "*.trm", "*.pst", "*.psg", *VECTOR_FILES])
 @pytest.mark.parametrize("harm", ["truncate", "delete", "garble"])
 def test_a_harmed_cache_is_rebuilt_unasked(box, pattern, harm):
     chatter(box, 4, 3)
@@ -103,6 +100,15 @@ def test_a_harmed_cache_is_rebuilt_unasked(box, pattern, harm):
     assert everything_visible(box.index(vectors=True)) == expected
 
 
+def test_a_running_server_rebuilds_an_index_that_is_deleted_under_it(box):
+    session = box.session("Count the stock")
+    with Editor(box.project) as editor:
+        assert editor.ready().search("stock") == [session.session]
+        remove(box.data / "indexes")
+        eventually(lambda: editor.search("stock") == [session.session] and list(box.data.glob("indexes/*/*.toc")))
+
+
+@pytest.mark.needs_model
 def test_a_running_server_rebuilds_what_is_deleted_under_it(box):
     session = box.session("Customers cannot sign in", "Their passwords are rejected.")
     with Editor(box.project) as editor:
@@ -164,6 +170,7 @@ def test_a_library_from_a_newer_version_is_refused_and_untouched(box):
 
 
 @pytest.mark.parametrize("harm", ["truncated", "missing", "garbled"])
+@pytest.mark.needs_model
 def test_a_half_downloaded_model_is_fetched_again(box, monkeypatch, harm):
     session = box.session("Customers cannot sign in", "Their passwords are rejected.")
     model(box.models)
@@ -179,6 +186,7 @@ def test_a_half_downloaded_model_is_fetched_again(box, monkeypatch, harm):
     assert [row["session"] for row in box.json("search", "login failure")] == [session.session]
 
 
+@pytest.mark.needs_model
 def test_a_changed_model_gets_vectors_of_its_own(box):
     session = box.session("Customers cannot sign in", "Their passwords are rejected.")
     box.run("index")

@@ -1,6 +1,5 @@
 import json
 import stat
-import sys
 
 import numpy as np
 import pytest
@@ -46,9 +45,10 @@ def test_no_planted_secret_is_in_any_byte_of_ours(box):
     assert files_holding(box.data, "literal")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the profile's own permissions apply")
+@pytest.mark.needs_posix("the profile's own permissions apply")
 def test_the_data_folder_is_owner_only(box):
-    box.data.mkdir(mode=0o755)
+    box.data.mkdir(exist_ok=True)
+    box.data.chmod(0o755)
     box.index()
     assert stat.S_IMODE(box.data.stat().st_mode) == 0o700
 
@@ -89,7 +89,7 @@ def test_a_forgotten_session_leaves_no_trace_and_stays_away(box):
     store = VectorStore(box.index().config.folders, DEFAULT_MODEL)
     store.refresh()
     hashes = np.array([text_hash(text) for text in (SECRET_TALK, "zanzibar", "Count the stock")], np.uint64)
-    assert (store.find(hashes) >= 0).tolist() == [False, False, True]
+    assert (store.find(hashes) >= 0).tolist() == [False, False, box.has_model]
     assert box.listed() == [kept.session]
 
 
@@ -139,6 +139,7 @@ def test_an_editor_can_forget(box):
         eventually(lambda: editor.search("stock") == [kept.session])
 
 
+@pytest.mark.needs_model
 def test_with_the_model_cached_nothing_uses_the_network(box, monkeypatch):
     session = box.session("Customers cannot sign in", "Their passwords are rejected.")
     model(box.models)
@@ -242,6 +243,7 @@ def test_traces_that_a_reader_holds_on_to_go_once_it_has_left(box):
     assert files_holding(box.data, "zanzibar") == []
 
 
+@pytest.mark.needs_model
 def test_no_library_of_ours_keeps_telemetry_in_the_home_folder(box, monkeypatch):
     # ONNX Runtime sends from native code, which no audit hook sees.
     for name in ("CI", "ORT_DISABLE_TELEMETRY"):

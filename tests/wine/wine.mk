@@ -1,0 +1,7 @@
+# The tests under Wine, with Windows' Python. The root Makefile includes this file.
+
+.PHONY: test-windows
+
+test-windows: $(INSTALLED)
+	tests/wine/install $(BIN)/python
+	tests/wine/python -m pytest --no-model -rfEs $(or $(TESTS),--numprocesses auto)
