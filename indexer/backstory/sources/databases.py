@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from backstory.system import sqlite_uri
+
 DatabaseError = sqlite3.DatabaseError
 Connection = sqlite3.Connection
 
@@ -18,7 +20,7 @@ def read_only(path: str | Path) -> Iterator[Connection]:
     """Text comes as bytes, since it need not be valid UTF-8."""
     # Even a reader creates the write-ahead log and its index beside a database that nobody has open.
     mode = "immutable=1" if _is_closed_with_log(path) else "mode=ro"
-    with closing(sqlite3.connect(f"{Path(path).as_uri()}?{mode}", timeout=2, uri=True)) as connection:
+    with closing(sqlite3.connect(f"{sqlite_uri(path)}?{mode}", timeout=2, uri=True)) as connection:
         connection.text_factory = bytes
         yield connection
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from backstory.sources.jsonl import read_object
 from backstory.sources.values import as_objects, as_text, field, first_text, parse_json
@@ -45,5 +46,8 @@ def uri_path(uri: Any) -> str:
     """The canonical path of a URI, given as text or as the editor serialises it."""
     if field(uri, "scheme") == "file" and (host := first_text(uri, "authority")):
         return canonical_path(f"//{host}{first_text(uri, 'path')}")
+    if field(uri, "scheme") == "vscode-remote" and first_text(uri, "path").startswith("/"):
+        host, path = (quote(first_text(uri, part), errors="replace") for part in ("authority", "path"))
+        return canonical_path(f"vscode-remote://{host}{path}")
     path = as_text(uri) or first_text(uri, "path", "fsPath", "external")
     return path and canonical_path(path)

@@ -13,6 +13,7 @@ import msgspec
 
 from backstory.sources.reader import DAMAGED, TOO_LARGE, Checkpoint
 from backstory.sources.values import LENIENT_JSON, as_object, clean_json, parse_json
+from backstory.system import open_foreign
 
 MAX_LINE_BYTES = 64 << 20
 MAX_DOCUMENT_BYTES = 512 << 20
@@ -117,7 +118,9 @@ def read_object(path: str | Path) -> dict[str, Any]:
     """A file that is one JSON object. Empty if it is damaged."""
     if os.path.getsize(path) > MAX_DOCUMENT_BYTES:
         raise OSError(errno.EFBIG, f"it is larger than {MAX_DOCUMENT_BYTES >> 20} MB")
-    return as_object(parse_json(Path(path).read_bytes()))
+    with open_foreign(path) as file:
+        content = file.read()
+    return as_object(parse_json(content))
 
 
 def _values_in(text: str) -> tuple[list[object], bool]:

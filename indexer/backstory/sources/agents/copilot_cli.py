@@ -11,6 +11,7 @@ from backstory.sources.copilot_events import add_event
 from backstory.sources.jsonl import Records, decode_object
 from backstory.sources.reader import Checkpoint, Reader, Reading, Source, file_source, home_from, names_in
 from backstory.sources.values import as_text, as_time, parse_json
+from backstory.system import open_foreign
 
 _YAML_ENTRY = re.compile(r"^(\w+):[ \t]*(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
 
@@ -30,7 +31,7 @@ def _discover(home: Path, _: Sequence[str]) -> Iterator[Source]:
 
 def _read(source: Source, checkpoint: Checkpoint | None) -> Reading:
     facts = next((_workspace_facts(path) for path in source.paths if path.endswith(".yaml")), {})
-    with open(source.paths[0], "rb", buffering=1 << 18) as file:
+    with open_foreign(source.paths[0]) as file:
         records = Records(file, decode_object, checkpoint)
         conversation = Conversation(source.name, memory=records.memory)
         for event in records:

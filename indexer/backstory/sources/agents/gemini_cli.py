@@ -38,6 +38,7 @@ from backstory.sources.values import (
     first_text,
     joined_text,
 )
+from backstory.system import open_foreign
 from backstory.text import decode_file
 
 _TOOLS = {
@@ -120,7 +121,7 @@ class _Log:
                 self.skipped[NOT_UNDERSTOOD if whole else DAMAGED] += 1
             self._add_whole(whole)
             return
-        with path.open("rb") as file:
+        with open_foreign(path) as file:
             records = Records(file, decode_object)
             for record in records:
                 self._apply(record)

@@ -13,6 +13,7 @@ from backstory.sources.agents.claude_code.rewinds import Rewinds
 from backstory.sources.jsonl import Records
 from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD, Checkpoint, Reading, Source, unknown
 from backstory.sources.values import as_object, as_text, as_time, clean_json, joined_text, parse_json
+from backstory.system import open_foreign
 
 _BOOKKEEPING = frozenset(
     "agent-color agent-name agent-setting content-replacement file-history-snapshot last-prompt mode "
@@ -24,7 +25,7 @@ _EMPTY_REPLIES = frozenset({"(no content)", "No response requested."})
 
 def read(source: Source, checkpoint: Checkpoint | None) -> Reading:
     path = Path(source.paths[0])
-    with path.open("rb", buffering=1 << 18) as file:
+    with open_foreign(path) as file:
         records = Records(file, decode, checkpoint)
         transcript = _Transcript(path, records)
         for record in records:

@@ -17,6 +17,7 @@ from backstory.sources import databases
 from backstory.sources.jsonl import Records, decode_object
 from backstory.sources.reader import DAMAGED, TOO_LARGE, Checkpoint
 from backstory.sources.values import as_object, as_text, as_time, field, first_text
+from backstory.system import open_foreign
 
 FOLDERS = ("sessions", "archived_sessions")
 NAMES_FILE = "session_index.jsonl"
@@ -83,7 +84,7 @@ def relatives(path: str, thread: str) -> list[str]:
 @contextmanager
 def opened(path: str, checkpoint: Checkpoint | None = None) -> Iterator[Rollout]:
     """A compressed file is always read from its start."""
-    with open(path, "rb", buffering=1 << 18) as file:
+    with open_foreign(path) as file:
         if not is_compressed(path):
             yield Records(file, decode_object, checkpoint)
             return
@@ -111,7 +112,7 @@ def thread_names(home: Path) -> dict[str, str]:
 @lru_cache(maxsize=4)
 def _thread_names(path: Path, _state: str) -> dict[str, str]:
     try:
-        with path.open("rb") as file:
+        with open_foreign(path) as file:
             return {first_text(row, "id"): first_text(row, "thread_name") for row in Records(file, decode_object)}
     except OSError:
         return {}

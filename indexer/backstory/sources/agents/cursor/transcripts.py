@@ -15,7 +15,7 @@ from backstory.sources.conversation import Conversation
 from backstory.sources.jsonl import MAX_LINE_BYTES, Records, decode_object
 from backstory.sources.reader import NOT_UNDERSTOOD, Reading, Source, file_source, names_in, unknown
 from backstory.sources.values import as_list, field, first_text, joined_text
-from backstory.system import canonical_path, file_system_roots, native_spellings
+from backstory.system import canonical_path, file_system_roots, native_spellings, open_foreign
 
 _FOLDER = "agent-transcripts"
 _PUNCTUATION = re.compile(r"[\W_]+")
@@ -52,7 +52,7 @@ def read(path: Path, source: Source) -> Reading:
 def _reading(path: Path, source: Source, directory: str) -> Reading:
     session, _, thread = source.name.partition("/")
     conversation = messages.begin(session, directory, thread)
-    with path.open("rb") as file:
+    with open_foreign(path) as file:
         records = Records(file, decode_object)
         lines = (line.decode(errors="replace") for line in iter(lambda: file.readline(MAX_LINE_BYTES), b""))
         time = None

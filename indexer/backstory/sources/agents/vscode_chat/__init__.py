@@ -11,6 +11,7 @@ from backstory.sources.conversation import Conversation
 from backstory.sources.copilot_events import add_event
 from backstory.sources.jsonl import Records, decode_object
 from backstory.sources.reader import Checkpoint, Reader, Reading, Source, file_source, names_in
+from backstory.system import open_foreign
 
 _WINDOWLESS = ("globalStorage/emptyWindowChatSessions", "globalStorage/transferredChatSessions")
 _EVENT_LOGS = os.path.join("GitHub.copilot-chat", "transcripts")
@@ -55,7 +56,7 @@ def _read(source: Source, _: Checkpoint | None) -> Reading:
 
 
 def _read_events(path: Path, conversation: Conversation) -> Reading:
-    with path.open("rb") as file:
+    with open_foreign(path) as file:
         records = Records(file, decode_object)
         for event in records:
             add_event(conversation, event, records)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from backstory.sources.jsonl import Records, decode_object, read_object
 from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD
 from backstory.sources.values import as_count, as_list, as_object
+from backstory.system import open_foreign
 
 _WHOLE, _SET, _SPLICE, _DELETE = range(4)
 
@@ -22,7 +23,7 @@ def load(path: Path) -> State:
         fields = read_object(path)
         return State(fields, {} if fields else {DAMAGED: 1})
     fields = {}
-    with path.open("rb") as file:
+    with open_foreign(path) as file:
         records = Records(file, decode_object)
         for change in records:
             if change.get("kind") == _WHOLE:
