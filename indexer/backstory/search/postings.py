@@ -5,6 +5,8 @@ codec handles postings one Python call at a time, so ours stores each term's pos
 searcher reads them too, but ranking takes the arrays straight to numpy.
 """
 
+import errno
+import os
 import warnings
 import zlib
 from collections.abc import Iterable, Sequence
@@ -14,13 +16,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from backstory.system import make_private_folder
+from backstory.system import make_private_folder, open_to_keep, patiently, remove
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")
     from whoosh import fields, formats
     from whoosh.codec.whoosh3 import W3Codec, W3FieldWriter, W3TermInfo
     from whoosh.filedb.filestore import FileStorage
+    from whoosh.filedb.structfile import StructFile
     from whoosh.index import TOC, clean_files
     from whoosh.matching import ListMatcher
     from whoosh.reading import TermNotFound
@@ -31,6 +34,8 @@ Postings = tuple[NDArray[np.int32], NDArray[np.uint8]]
 FIELD = "text"
 _INDEX_NAME = "MAIN"
 _ATTACHMENT = ".psg"
+_ERRORS_OF_DAMAGE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EINVAL, errno.ENAMETOOLONG)
+"""What a missing file raises, or a garbled name or offset. Any other `OSError` says nothing about the index."""
 
 
 class DamagedIndexError(Exception):
@@ -46,7 +51,7 @@ class Segment:
         for name, checksum in record.checksums.items():
             if _checksum(Path(storage.folder, name)) != checksum:
                 raise DamagedIndexError(f"{name} fails its checksum")
-        self.attachment = Path(storage.folder, record.make_filename(_ATTACHMENT)).read_bytes()
+        self.attachment = patiently(Path(storage.folder, record.make_filename(_ATTACHMENT)).read_bytes)
         """Whatever the writer stored beside the postings."""
         self._terms = record.codec().terms_reader(storage, record)
 
@@ -73,15 +78,17 @@ class Segment:
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._storage = FileStorage(str(folder), supports_mmap=False)
+        self._storage = _Storage(str(folder), supports_mmap=False)
 
     def version(self) -> tuple[int, int] | None:
         """Changes with each commit, also if the folder is made anew. None if there is no index."""
-        try:
-            generation = self._generation()
-            return generation, (self.folder / TOC._filename(_INDEX_NAME, generation)).stat().st_mtime_ns
-        except OSError:
-            return None
+        missing = -1
+        while (generation := self._generation()) not in (-1, missing):
+            try:
+                return generation, patiently((self.folder / TOC._filename(_INDEX_NAME, generation)).stat).st_mtime_ns
+            except FileNotFoundError:
+                missing = generation  # A commit may have replaced it since the folder was listed.
+        return None
 
     def open(self, reusable: Iterable[Segment] = ()) -> list[Segment]:
         """The segments of the latest commit."""
@@ -93,8 +100,11 @@ class Store:
                 return [self._segment(record, known) for record in records]
             except Exception as error:
                 # Whoosh's failures on a damaged file are of many kinds. A commit meanwhile is no damage.
-                if self.version() == version:
-                    raise DamagedIndexError(str(error)) from error
+                if self.version() != version:
+                    continue
+                if isinstance(error, OSError) and error.errno not in _ERRORS_OF_DAMAGE:
+                    raise
+                raise DamagedIndexError(str(error)) from error
 
     def write_segment(self, size: int, postings: Iterable[tuple[str, Postings]], attachment: bytes) -> Segment:
         """`postings` are sorted by term. The segment is not visible until a commit names it."""
@@ -128,6 +138,26 @@ class Store:
         return segment
 
 
+class _Storage(FileStorage):  # type: ignore[misc]
+    """Whoosh's own takes a folder that it cannot list for empty, and its readers keep files from being removed."""
+
+    def list(self) -> list[str]:
+        try:
+            return patiently(lambda: os.listdir(self.folder))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def open_file(self, name: str, **options: Any) -> Any:
+        return StructFile(open_to_keep(Path(self.folder, name)), name=name, **options)
+
+    def delete_file(self, name: str) -> None:
+        remove(Path(self.folder, name))
+
+    def rename_file(self, oldname: str, newname: str, safe: bool = False) -> None:
+        rename = super().rename_file
+        patiently(lambda: rename(oldname, newname, safe))
+
+
 class ArrayCodec(W3Codec):  # type: ignore[misc]
     def postings_reader(self, dbfile: Any, terminfo: Any, format_: Any, term: Any = None, scorer: Any = None) -> Any:
         passages, counts = _unpack(dbfile, terminfo)
@@ -157,7 +187,7 @@ def _unpack(file: Any, terminfo: Any) -> Postings:
 
 def _checksum(file: Path) -> int:
     checksum = 0
-    with file.open("rb") as stream:
+    with patiently(lambda: file.open("rb")) as stream:
         while block := stream.read(1 << 18):
             checksum = zlib.crc32(block, checksum)
     return checksum
