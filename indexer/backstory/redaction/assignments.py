@@ -8,7 +8,7 @@ from backstory.redaction.literals import Literal, bare_at, line_before, literal_
 from backstory.redaction.names import KEYWORD, WEAK_KEYWORD, Holds, holds
 from backstory.redaction.rule import Match, Rule, Span, group
 from backstory.redaction.values import is_secret, is_secret_unless_code, is_uuid
-from backstory.redaction.words import looks_generated
+from backstory.redaction.words import CODE_WORDS, has_word, looks_generated
 
 _QUOTE = r"""(?:\\?["'`])"""
 _OPERATOR = (
@@ -31,17 +31,29 @@ _BEFORE_A_LITERAL = lazy.pattern(
 _WORD_BEFORE = lazy.pattern(r"(?i)\b(?:api|access|secret|private|license|encryption|signing|master) $")
 _START_OF_A_SETTING = lazy.pattern(r"[ \t\d#>+*-]*")
 _END_OF_A_SETTING = lazy.pattern(r"[ \t]{0,80}(?:$|\r?\n|#)")
+_START_OF_A_CELL = lazy.pattern(r"[ \t\d>+-]*\|(?:.*\|)? +")
+_END_OF_A_CELL = lazy.pattern(r" {1,80}\|(?!\|)")
+_OPEN_TEMPLATE = lazy.pattern(r"\{[{%][^{}]*$")
+_LOGIN_BEFORE = lazy.pattern(
+    r"""(?:\b(?:login|authenticate)|(?<![a-z_.])Client|\.Client)\((?:[^()]*,\ ?)?(?:\{\ ?)?["']?$
+    | (?i:\buser_?name)\\?["']?\ ?[:=]\ ?\\?["'][^"'\n]+["'],?\s*\\?["']?$""",
+    re.VERBOSE,
+)
 _ONE_PLAIN_WORD = lazy.pattern(r"[a-z]{8,}")
 _VALUE_FIELD = lazy.pattern(
     rf"""{_QUOTE}?[ \t,{{]{{0,80}}(?:\#[^\n]{{0,120}})?(?:\r?\n{_GUTTER})?
     {_QUOTE}?(?:Parameter)?(?:[vV]alue|default){_QUOTE}?\ *[:=]\ *
-    | ["'\ ]?\ ?--(?:value|body|secret-string)[\ =] | ["']>(?:<value>)? | </key>\s{{0,80}}<string>""",
+    | ["'\ ]?\ ?--(?:value|body|secret-string)[\ =] | ["']>(?:<value>)? | </key>\s{{0,80}}<string>
+    | </(?:param-)?[nN]ame>[\s\d>+-]{{0,80}}<(?:param-)?[vV]alue>""",
     re.VERBOSE,
 )
 
 
 def _assigned(text: str, match: Match) -> Iterator[Span]:
     (name_start, name_end), start = match.span(1), match.span(2)[1]
+    # In a chain of the same assignment, only the last has a value.
+    if text.startswith(text[name_start:start], start):
+        return
     name, operator, before = text[name_start:name_end], group(text, match, 2), line_before(text, name_start)
     held = _held(name, before)
     is_a_verdict = name == "PASS" and ":" in operator
@@ -93,7 +105,8 @@ def _is_bare_secret(text: str, before: str, name: str, operator: str, value: Lit
     if operator == "=" and is_in_data and not is_call and not is_member:
         return True
     is_whole_line = _START_OF_A_SETTING.fullmatch(before) and _END_OF_A_SETTING.match(text, value.end)
-    if is_whole_line and operator in (": ", "=") and _ONE_PLAIN_WORD.fullmatch(value.text):
+    is_whole_cell = _END_OF_A_CELL.match(text, value.end) and _START_OF_A_CELL.fullmatch(before)
+    if (is_whole_line or is_whole_cell) and operator in (": ", "=") and _ONE_PLAIN_WORD.fullmatch(value.text):
         return True
     is_variable = re.fullmatch(r"[a-z_]+\d", value.text) and not is_whole_line and " = " in operator
     return not is_variable and is_secret_unless_code(value.text, held)
@@ -146,6 +159,8 @@ def _in_prose(text: str, match: Match) -> Iterator[Span]:
     before = line_before(text, match.span()[0])
     held = _held(name, before)
     joint = group(text, match, 2).strip()
+    if not value.quoted and _OPEN_TEMPLATE.search(before):
+        return
     is_whole_line = not before.strip() and not joint and _END_OF_A_SETTING.match(text, value.end)
     is_directive = (
         name == "requirepass"
@@ -167,6 +182,43 @@ def _in_prose(text: str, match: Match) -> Iterator[Span]:
         yield value.start, value.end
 
 
+def _quoted_setting(text: str, match: Match) -> Iterator[Span]:
+    """`:password "…"` and `rcon_password "…"`, but not a shell function such as `read_password "…"`."""
+    name, value = group(text, match)[-100:], quoted_at(text, match.span(2)[0])
+    if not value or has_word(name, CODE_WORDS) or not is_secret(value.text, holds(name)):
+        return
+    if name.startswith(":") or _END_OF_A_SETTING.match(text, value.end + 1):
+        yield value.start, value.end
+
+
+def _changed_to(text: str, match: Match) -> Iterator[Span]:
+    value = literal_at(text, match.span()[1])
+    is_phrase = re.fullmatch(r"[a-z]{4,}(?:-[a-z]{4,}){2,}", value.text) and not value.text.startswith("some")
+    is_cited = value.quoted and text[value.end] != "`"
+    has_number = re.search(r"\d\d", value.text) and is_secret_unless_code(value.text, Holds.PASSWORD)
+    ends_a_clause = re.match(r"[,.;]?(?:$|[\n\"])|[,.;] | (?:and|so|for|on)\b", text[value.end : value.end + 6])
+    if (is_cited or ((is_phrase or has_number) and ends_a_clause)) and is_secret(value.text, Holds.PASSWORD):
+        yield value.start, value.end
+
+
+def _key_of_a_login(text: str, match: Match) -> Iterator[Span]:
+    """On its own, `key` mostly names an entry of a map."""
+    start, value = match.span()[0], group(text, match)
+    if _LOGIN_BEFORE.search(text[max(start - 120, 0) : start]) and is_secret(value, Holds.TOKEN):
+        yield match.span(1)
+
+
+def _after_a_user(text: str, match: Match) -> Iterator[Span]:
+    """`NEO4J_AUTH=user/password`, which a path can resemble."""
+    value = literal_at(text, match.span(1)[0])
+    user, _, password = value.text.partition("/")
+    is_account = user in ("neo4j", "admin", "root")
+    is_telling = len(password) >= 8 and re.search(r"[A-Za-z]{5}\d\d|\w[!@#%&]", password)
+    is_likely = is_account or is_telling or looks_generated(password)
+    if is_likely and "/" not in password and is_secret(password, Holds.PASSWORD):
+        yield value.start + len(user) + 1, value.end
+
+
 def _rule(keyword: str, joint: str, value: str, secrets: Callable[[str, Match], Iterator[Span]]) -> Rule:
     return Rule(rf"([\w.-]*{keyword}[\w.-]*)({joint}){value}", secrets, rf"{keyword}[\w.-]*(?:{joint}){value}")
 
@@ -185,10 +237,19 @@ RULES = (
         rf"{KEYWORD}[\w.-]*{_QUOTE}? ?[:=] ?{_NEXT_LINE}",
     ),
     Rule(
-        rf"(?:(?i:name|key){_QUOTE}? *[:=] *|--name |variable |secret set |<key>){_QUOTE}?"
+        rf"(?:(?i:name|key){_QUOTE}? *[:=] *|--name |variable |secret set |<key>|<(?:param-)?[nN]ame>){_QUOTE}?"
         rf"([\w.:/-]*{_ANY_KEYWORD}[\w.-]*)",
         _paired,
     ),
+    Rule(r"""[\s{](:[\w-]*password) +(\\?")""", _quoted_setting, r"""password +\\?["']"""),
+    Rule(rf"""(?m)^{_GUTTER}(?:seta? )?(\w+_password) +(")""", _quoted_setting, r"""password +\\?["']"""),
+    Rule(
+        r"(?i:\b(?:changed|reset|set|updated|rotated) (?:[\w']+ ){0,3}(?:password|passphrase|passwd|pwd?) to:? )",
+        _changed_to,
+        "(?i:(?:password|passphrase|passwd|pwd?) to)",
+    ),
+    Rule(rf"\b[kK]ey{_QUOTE}? ?[:=] ?{_QUOTE}([A-Za-z0-9+/]{{24,}}=*){_QUOTE}", _key_of_a_login),
+    Rule(rf"_AUTH(?:=|: )({_QUOTE}?\w+/)", _after_a_user),
     Rule(rf"- value: +(\S[^\n]*)\n[ \t]+name: +{_QUOTE}?([\w.-]+)", _paired_backwards, "- value: "),
     Rule(
         rf"<([\w:.-]*{_ANY_KEYWORD}[\w.-]*)(?: [^<>\n]*)?>(?:<!\[CDATA\[|<value>)?([^\s<]+?)(?:\]\]>)?</",

@@ -18,8 +18,9 @@ _PASSWORD_FLAGS = {
 }
 """For each flag, the programs that take the next word as a password."""
 _JOINED_FLAG = lazy.pattern(r"\b(?:mysql\w*|mariadb[\w-]*|7za?|rar|unrar|sshpass)\s[^|;&]*$")
-_AFTER_A_USER = lazy.pattern(r"\s(?:-u|--user|--username) \S+ $")
+_AFTER_A_USER = lazy.pattern(r"\s(?:-u |--user |--username[ =]|-u [\"']?jdbc:\S+ -n )\S+ $")
 _HTTP_CLIENT = lazy.pattern(r"\b(?:curl|https?|xh)\s[^|;&]*$")
+_SAMBA_CLIENT = lazy.pattern(r"\b(?:smb\w+|rpcclient|samba-tool|winexe|wmic|net (?:ads|rpc))\s[^|;&]*$")
 _OTHER_USER_FLAG = lazy.pattern(r"\b(?:docker|podman|compose|rsync|git|chown|date|sudo|cp)\s[^|;&]*$")
 
 
@@ -101,9 +102,27 @@ def _quoted_password(text: str, match: Match) -> Iterator[Span]:
         yield value.start, value.end
 
 
-_STRING = r"""(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)"""
+def _typed_password(text: str, match: Match) -> Iterator[Span]:
+    if value := quoted_at(text, match.span(1)[0]):
+        password = value.text.removesuffix("{enter}")
+        if is_secret(password, Holds.PASSWORD):
+            yield value.start, value.end - (len(value.text) - len(password))
+
+
+def _samba_password(text: str, match: Match) -> Iterator[Span]:
+    if _SAMBA_CLIENT.search(line_before(text, match.span(1)[0])):
+        value = literal_at(text, match.span(1)[0])
+        user, _, password = value.text.partition("%")
+        if is_secret(password, Holds.PASSWORD):
+            yield value.start + len(user) + 1, value.end
+
+
+_STRING = r"""(?:"[^"\n]*"|'[^'\n]*'|[\w.$]+(?:->\w+)*)"""
 _TAKES_A_LOGIN = r"(?:[aA]uth ?= ?|BasicAuth|DigestAuth|basic_?[aA]uth|Credentials?|\.login|\.auth|\.authenticate)\("
-_TAKES_A_HOST_AND_LOGIN = r"(?:getConnection|mysqli?_connect|new mysqli|new PDO)\("
+_TAKES_A_HOST_AND_LOGIN = r"(?:DriverManager\.getConnection|mysqli?_connect|new \\?(?:mysqli|PDO))\("
+_PASSWORD_FIELD = r"(?i:passw(?:or)?d(?:[_-]?(?:input|field|box|confirm(?:ation)?))?)"
+_TYPES = r"\.(?:fill|type|sendKeys|send_keys|setValue|pressSequentially)\("
+_PGPASS_SERVER = r"(?:[\w.*-]+:(?:543\d|6432|6543)|(?:\*|localhost|[\w-]+(?:\.[\w-]+)+):\*)"
 _TAKES_A_SIGNING_KEY = r"(?:(?i:jwt)\.(?:sign|verify|encode|decode)|createHmac)\("
 _READS_A_PASSWORD = r"(?:sudo -S|(?:sudo )?chpasswd|[^|\n]*--(?:password-stdin|with-token|stdin|passphrase-fd))"
 
@@ -125,7 +144,17 @@ RULES = (
     ),
     Rule(r"""\bPASSWORD[ (](['"])""", _quoted_password),
     Rule(r"""(?i:set password for) \S+ ?= ?(['"])""", _quoted_password, "(?i:set password for)"),
-    Rule(rf"""{_TAKES_A_HOST_AND_LOGIN}{_STRING}, ?{_STRING}, ?(["'])""", _last_argument, _TAKES_A_HOST_AND_LOGIN),
+    Rule(rf"""{_TAKES_A_HOST_AND_LOGIN}{_STRING}, ?{_STRING}, ?(["'])""", _quoted_password, _TAKES_A_HOST_AND_LOGIN),
+    Rule(rf"""getConnection\({_STRING}, ?{_STRING}, ?(["'])""", _last_argument, r"getConnection\("),
+    Rule(rf"""{_PASSWORD_FIELD}(?:/i?)?[\\"'\])]*(?:\.clear\(\))?{_TYPES}(\\?["'])""", _typed_password, _TYPES),
+    Rule(rf"""{_TYPES}["'][^\s,()]*{_PASSWORD_FIELD}[\\"'\]]+, ?(["'])""", _typed_password, _TYPES),
+    Rule(r"""\s(?:-U ?|--user[ =])(["']?[\w.@/\\-]+%)""", _samba_password),
+    Rule(
+        rf"""(?m)(?:^(?:\+| *\d+\t)?|echo ["']){_PGPASS_SERVER}(?::[\w.*-]+){{2}}:([^\s:"']+)(?:\r?$|["'] ?>)""",
+        _password_in_group,
+        r":(?:543\d|6432|6543|\*):",
+    ),
+    Rule(r"cloudflared(?:\.exe)? service install ([\w+/-]{40,}=*)", _token_in_group, "cloudflared"),
     Rule(rf"""{_TAKES_A_SIGNING_KEY}(?:{_STRING}|\{{[^{{}}\n]*\}}), ?(["'])""", _last_argument, _TAKES_A_SIGNING_KEY),
     Rule(r"(?m)^(?:\$ )?[a-z-]+ (?:login|auth) ([\w.-]{20,})\r?$", _token_in_group, r" (?:login|auth) [\w.-]{20}"),
     Rule(r"""\bIDENTIFIED BY (\w+)""", _password_in_group),

@@ -22,6 +22,7 @@ FORMATS: tuple[tuple[str, ...], ...] = (
     ("Azure", f"{_ALNUM}{{52}}JQQJ9", _run(_ALNUM, 20), "JQQJ9"),
     ("Cloudflare", "cf(?:k|ut|at)_", _run(_ALNUM, 40)),
     ("Cloudflare", r"v1\.0-", f"{_HEX}{{24}}-{_run(_HEX, 100)}"),
+    ("Cloudflare", "eyJhIjoi", f"{_ALNUM}{{44}}LCJ[0z]Ijoi{_run(_BASE64, 60)}"),
     ("Deno", "dd[po]_", _run(_ALNUM, 36)),
     ("DigitalOcean", "do[opr]_v1_", _run(_HEX, 60)),
     ("Fly.io", "fo1_", _run(_URL64, 40)),
@@ -163,6 +164,9 @@ FORMATS: tuple[tuple[str, ...], ...] = (
     ("Stripe", "[sr]k_(?:live|test|prod)_", _run(_ALNUM, 16)),
     ("Stripe", "whsec_", _run(_BASE64, 24)),
     ("WooCommerce", "cs_", rf"{_HEX}{{40}}\b"),
+    # Games and streams.
+    ("Riot", "RGAPI-", _UUID),
+    ("Twitch", r"live_\d{6,12}_", _run(_ALNUM, 30)),
     # Work tools.
     ("Adobe", "p8e-", _run(_URL64, 32)),
     ("Asana", r"[012]/\d{13,16}(?:/\d{13,16})?:", _run(_HEX, 32)),
@@ -174,7 +178,7 @@ FORMATS: tuple[tuple[str, ...], ...] = (
     ("Linear", "lin_(?:api|oauth)_", _run(_ALNUM, 34)),
     ("Mapbox", r"sk\.eyJ", rf"{_run(_URL64, 20)}\.{_run(_URL64, 20)}"),
     ("Notion", "ntn_|secret_", _run(_ALNUM, 40)),
-    ("Salesforce", f"00D{_ALNUM}{{12,15}}!", _run(r"[\w.]", 60) + r"\w"),
+    ("Salesforce", f"00D{_ALNUM}{{12,15}}!", _run(r"[\w.-]", 60) + r"\w"),
     ("Trigger.dev", "tr_(?:dev|stg|prod|pat)_", _run(_ALNUM, 20)),
     ("Typeform", "tfp_", _run(r"\w", 50)),
     ("WakaTime", "waka_", _UUID),

@@ -11,7 +11,7 @@ from backstory.redaction.rule import Match, Rule, Span, group
 from backstory.redaction.values import MASK, is_secret
 from backstory.redaction.words import is_noise, looks_generated, words_of
 
-VERSION = 2
+VERSION = 3
 """Raise it when a rule finds more, and what is stored is redacted again."""
 
 _KEY_LINE = r"(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*)"
@@ -87,6 +87,8 @@ RULES = (
     Rule(r"\b(?i:basic) +([A-Za-z0-9+/]{6,}=*)", _basic_credentials, "(?i:basic) +[A-Za-z0-9+/]+[A-Z0-9]"),
     Rule(r"(?i:cookie):(?:[^\n]*?[ ;])?[\w.-]*(?i:sess|sid)[\w.-]*=([\w%.:+/=-]{16,})", _opaque, "(?i:cookie):"),
     Rule(r"[?&](?i:appid|code)=([\w%+/=-]{32,})", _opaque, "[?&](?i:appid|code)="),
+    # Twitch's marker also begins the names of scopes, so what follows must look random.
+    Rule(r"\boauth:([a-z0-9]{30})\b", _opaque, "oauth:"),
     *assignments.RULES,
     *commands.RULES,
 )
