@@ -40,11 +40,15 @@ def signatures(repository: str, known: frozenset[str] = frozenset()) -> frozense
     if not is_repository(repository):
         return known
     settings = ask(repository, "config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
-    remotes = {_remote_signature(line.partition(" ")[2]) for line in settings.splitlines()}
+    addresses = {_remote_signature(line.partition(" ")[2]) for line in settings.splitlines()}
     # Finding the first commit walks the whole history, so it is done once.
     has_first_commit = any(signature.startswith(_FIRST_COMMIT) for signature in known)
     firsts = "" if has_first_commit else ask(repository, "rev-list", "--max-parents=0", "--first-parent", "HEAD") or ""
-    return known | remotes | {f"{_FIRST_COMMIT}{commit}" for commit in firsts.split()}
+    return known | addresses | {f"{_FIRST_COMMIT}{commit}" for commit in firsts.split()}
+
+
+def remotes(signatures: frozenset[str]) -> set[str]:
+    return {signature for signature in signatures if not signature.startswith(_FIRST_COMMIT)}
 
 
 def _remote_signature(url: str) -> str:

@@ -1,6 +1,6 @@
 """One workspace's history: what every front opens, and hands to the features."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
@@ -50,12 +50,18 @@ class History:
         return self.library.is_current() and repositories.import_count(self.library) == self._imports
 
     def hidden(self, text: str) -> str:
-        """For an agent: without what `redact` patterns match that have yet to clean the library."""
-        if not self.config.settings.redact:
-            return text
-        from backstory.library.patterns import hide_unapplied
+        redact = self.redactor_of_unapplied()
+        return redact(text) if redact else text
 
-        return hide_unapplied(self.library, self.config.settings.redact, text)
+    def redactor_of_unapplied(self) -> Callable[[str], str] | None:
+        """It hides what the `redact` patterns match that have yet to clean the library, if there are any."""
+        if not self.config.settings.redact:
+            return None
+        from backstory.library.patterns import unapplied
+        from backstory.redaction.redactor import Redactor
+
+        patterns = unapplied(self.library, self.config.settings.redact)
+        return Redactor(patterns.values()) if patterns else None
 
     @cached_property
     def searcher(self) -> "Searcher":

@@ -30,8 +30,8 @@ def urgent_warnings(history: History) -> list[str]:
     waiting = patterns.awaiting_consent(history.library, history.config.settings.redact)
     return [
         *(
-            f"{describe_survey(number, survey)} {'It is not in force' if survey.is_wide else 'Nothing is erased'} "
-            "until you agree, in your editor or in `backstory index`."
+            f"{describe_survey(number, survey)} They are hidden from agents, and erased "
+            "once you agree, in your editor or in `backstory index`."
             for number, survey in waiting.items()
         ),
         *loss_warnings(history),
@@ -78,5 +78,5 @@ def _describe_loss(loss: Loss) -> str:
         *["the old library's unfinished log"] * loss.has_log,
     ]
     if kept:
-        sentences.append(f"Kept: {' and '.join(kept)}.")
+        sentences.append(f"Kept, and out of reach of new `redact` patterns: {' and '.join(kept)}.")
     return " ".join([*sentences, f"To end this warning, delete {loss.folder}"])

@@ -95,11 +95,11 @@ class World:
 
     def backup(self, giver, taker):
         back_up(self.histories[giver], path := next(self._paths))
-        assert import_from(self.histories[taker], path, lambda _: None).problems == []
+        assert import_from(self.histories[taker], path, lambda _: None, lambda _: True).problems == []
 
     def export(self, giver, taker):
         if export(self.histories[giver], path := next(self._paths)) or any(path.glob("*.jsonl")):
-            assert import_from(self.histories[taker], path, lambda _: None).problems == []
+            assert import_from(self.histories[taker], path, lambda _: None, lambda _: True).problems == []
 
     def union(self):
         ids = {id for id, _ in self.turns} - self.forgotten

@@ -217,7 +217,7 @@ def test_a_backup_overwrites_nothing_that_would_be_lost(box):
     box.run("backup", backup)
     session.file.unlink()
     (box.data / "library.sqlite").write_bytes(b"")
-    assert "holds 1 session that the library lacks" in box.run("backup", backup, status=1).stderr
+    assert "holds all or part of 1 session that the library lacks" in box.run("backup", backup, status=1).stderr
     assert notes.read_text() == "My notes"
 
 
@@ -241,3 +241,29 @@ def test_any_library_is_salvaged_without_its_first_page(box, kind):
     (box.data / "library.sqlite").write_bytes(b"\xff" * 4096 + content[4096:])
     assert "was salvaged" in box.run("list").stderr
     assert sum(row["turns"] for row in box.json("list", "--all")) == (49 if kind == "format 1" else 42)
+
+
+def test_a_backup_that_is_ahead_of_the_library_is_not_replaced(box):
+    session = about(box, "walrus")["walrus"]
+    box.run("backup", box.root / "older")
+    session.user("Now feed the otter")
+    box.run("backup", box.root / "newer")
+    session.file.unlink()
+    shutil.copyfile(box.root / "older", box.data / "library.sqlite")
+    assert "Import it first" in box.run("backup", box.root / "newer", status=1).stderr
+    box.run("import", box.root / "newer")
+    box.run("backup", box.root / "newer")
+
+
+def test_a_lost_session_can_be_forgotten_and_forgotten_turns_stay_away(box):
+    sessions = about(box, "walrus", "otter")
+    fork = box.session(day=9)
+    fork.file.write_text(sessions["otter"].file.read_text().replace(sessions["otter"].session, fork.session))
+    fork.user("Now count the stock")
+    box.run("forget", sessions["otter"].session, "--yes")
+    box.run("index")
+    sessions["walrus"].file.unlink()
+    (box.data / "library.sqlite").write_bytes(b"")
+    assert "Forgot 1 session" in box.run("forget", sessions["walrus"].session, "--yes").stdout
+    assert [row["turns"] for row in box.json("list")] == [1]
+    assert files_holding(box.data, "walrus") == files_holding(box.data, "otter") == []

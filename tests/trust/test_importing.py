@@ -200,3 +200,58 @@ def test_what_cannot_be_imported_is_named_and_the_rest_is_taken(box):
         assert f"{box.root / 'newer'} was written by a newer" in box.run("import", box.root / "newer", status=1).stderr
         assert "neither" in box.run("import", box.project, status=1).stderr
         assert "neither" in box.run("import", box.root / "out" / "backstory-index.md", status=1).stderr
+
+
+def test_a_library_that_knows_its_repository_is_sound(box):
+    clone(box, box.project, "https://example.invalid/acme/shop")
+    box.session("Count the stock")
+    for _ in range(2):
+        assert "damaged" not in box.run("index", "--no-vectors").stderr
+
+
+def test_a_remote_says_more_than_a_first_commit_from_a_template(box, monkeypatch):
+    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        monkeypatch.setenv(name, "2026-01-01T12:00:00Z")
+    other = box.root / "work" / "other"
+    clone(box, box.project, "https://example.invalid/acme/shop")
+    clone(box, other, "https://example.invalid/acme/other")
+    box.run("index", "--no-vectors", cwd=other)
+    with machine(box, "laptop"):
+        clone(box, box.project, "https://example.invalid/acme/other")
+        session = box.session("Cap the retries")
+        handed = hand_over(box, "backup")
+    box.run("import", handed)
+    assert (box.listed(), box.listed(other)) == ([], [session.session])
+
+
+def test_a_teammates_forgettings_can_be_left_out(box):
+    session = box.session("Count the stock")
+    box.run("export", box.root / "mine")
+    with machine(box, "teammate"):
+        box.run("import", box.root / "mine")
+        box.run("forget", session.session, "--yes")
+        box.run("export", box.root / "theirs")
+    box.run("import", box.root / "theirs", "--no-forget")
+    assert box.listed() == [session.session]
+
+
+def test_a_backup_undoes_a_pattern_in_titles_and_branches_too(box):
+    session = box.session("The Zanzibar merger", branch="Zanzibar-x")
+    session.title("Zanzibar launch")
+    before = box.run("show", session.session).stdout
+    box.run("backup", box.root / "backup")
+    session.file.unlink()
+    box.configure("redact = ['Zanzibar']")
+    box.run("index", "--no-vectors")
+    box.configure("")
+    box.run("import", box.root / "backup")
+    assert box.run("show", session.session).stdout == before
+
+
+def test_an_export_hands_over_no_more_than_it_says(box):
+    kept, _, secret = (box.session(text) for text in ("Count the stock", "Ship the parcel", "The zanzibar merger"))
+    box.run("export", box.root / "out")
+    box.run("forget", secret.session, "--yes")
+    box.run("export", box.root / "out")
+    assert files_holding(box.root / "out", "zanzibar") == []
+    assert "holds 1 other exported session" in box.run("export", box.root / "out", kept.session, status=1).stderr

@@ -70,6 +70,7 @@ def test_a_new_pattern_cleans_what_is_stored(box):
     session.file.unlink()
     box.configure("redact = ['(?i)zanzibar']")
     assert "The [redacted] merger closes" in box.run("show", session.session).stdout
+    box.run("index")
     assert files_holding(box.data, "zanzibar") == []
     assert box.search("merger") == [session.session]
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import nullcontext
 
 import pytest
 from filelock import FileLock
@@ -9,6 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from support.chatter import chatter
 from support.editor import Editor
+from support.libraries import another_writer
 from support.sandbox import COMMAND, eventually
 from support.traces import files_holding
 
@@ -81,12 +83,26 @@ def test_index_asks_before_a_wide_pattern_cleans(box, pattern):
     box.configure(f"redact = ['{pattern}']")
     refused = box.run("index", "--no-vectors").stderr
     assert ("matches ordinary text" in refused, "«" in refused) == (True, True)
-    assert "It is not in force" in box.run("show", session.session).stderr
+    assert "once you agree" in box.run("show", session.session).stderr
     assert "has not cleaned the library yet" in box.run("export", box.root / "out", status=1).stderr
     assert files_holding(box.data, "[redacted]") == []
     box.run("index", "--no-vectors", input="y\n")
     assert files_holding(box.data, "[redacted]")
     assert "pattern" not in problems(box)
+
+
+@pytest.mark.parametrize("is_busy", [False, True])
+def test_other_commands_hide_what_a_new_pattern_matches_and_erase_nothing(box, is_busy):
+    session = box.session(TALK, "Let's use escrow for zanzibar instead of cash, because it is safer.")
+    box.run("index", "--no-vectors")
+    box.configure("redact = ['zanzibar']")
+    commands = (["list"], ["search", "merger", "--json"], ["decisions", "--markdown"], ["show", session.session])
+    with another_writer(box) if is_busy else nullcontext():
+        outputs = [box.run(*command).stdout for command in commands]
+        box.run("export", box.root / "out", status=1)
+    assert [("redacted" in output, "zanzibar" in output) for output in outputs] == [(True, False)] * 4
+    box.configure("")
+    assert TALK in shown(box, session)
 
 
 def test_index_cleans_with_a_narrow_pattern_unasked(box):

@@ -25,6 +25,7 @@ from backstory.search.embedder import Embedder
 _LARGE_BACKLOG = 150
 _LONG_SESSION = 1000
 _MOMENT_SECONDS = 0.5
+_PATIENCE_WITHOUT_PROGRESS_SECONDS = 60
 _FIRST_COMMIT_SECONDS = 0.1
 _LONGEST_COMMIT_INTERVAL = 6.0
 
@@ -172,14 +173,17 @@ class Indexer:
 
     @contextmanager
     def _lock(self, step: str, *, wait: bool) -> Iterator[None]:
-        at_first = 0
+        at_first, signs_of_life, deadline = 0, object(), 0.0
         with ExitStack() as held:
             while True:
                 try:
                     held.enter_context(locked(self._config.folders, f"{self._scope.name}.{step}", 0.5 * wait))
                     break
                 except BusyError:
-                    if not wait:
+                    signs = self._library.database.stamp(), self._index.store.version(), len(self._store)
+                    if signs != signs_of_life:
+                        signs_of_life, deadline = signs, time.monotonic() + _PATIENCE_WITHOUT_PROGRESS_SECONDS
+                    if not wait or time.monotonic() > deadline:
                         raise
                 if step == "vectors":
                     at_first = max(at_first, remaining := self.unembedded_count())

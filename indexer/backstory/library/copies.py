@@ -7,8 +7,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from backstory.library.write_ahead_log import NEXT_SEAL, has_foreign_log, has_log, side_files, uri_of
-from backstory.system import remove
+from msgspec import Struct
+
+from backstory.library.write_ahead_log import NEXT_SEAL, has_foreign_log, has_log, side_files
+from backstory.system import remove, sqlite_uri
 
 _KEPT_SECONDS = 30 * 86400
 _SCRATCH_PREFIX = "copying-"
@@ -37,11 +39,24 @@ def copy_file(file: Path, target: Path) -> None:
         write_copy(source, target)
 
 
-def sessions_in(file: Path) -> dict[str, int] | None:
-    """The number of turns by session id, in a library of any format. None if the file is no readable library."""
+class Holdings(Struct, frozen=True):
+    turns: dict[str, int]
+    """How many, by session id."""
+    marks: int
+    revision: tuple[int, str] | None
+    """Format 1 has none."""
+
+
+def holdings_of(file: Path) -> Holdings | None:
+    """Of a library of any format. None if the file is no readable library."""
     try:
         with closing(_open_foreign(file)) as source:
-            return dict(source.execute("SELECT id, turn_count FROM sessions"))
+            has_revisions = source.execute("PRAGMA user_version").fetchone()[0] > 1
+            return Holdings(
+                dict(source.execute("SELECT id, turn_count FROM sessions")),
+                source.execute("SELECT count(*) FROM decision_marks").fetchone()[0],
+                source.execute("SELECT * FROM revisions ORDER BY stamp DESC").fetchone() if has_revisions else None,
+            )
     except sqlite3.Error:
         return None
 
@@ -65,4 +80,4 @@ def remove_automatic_copies(file: Path, *, only_expired: bool = False) -> None:
 
 def _open_foreign(file: Path) -> sqlite3.Connection:
     has_own_log = has_log(file) and not has_foreign_log(file)
-    return sqlite3.connect(f"{uri_of(file)}?{'mode=ro' if has_own_log else 'immutable=1'}", uri=True)
+    return sqlite3.connect(f"{sqlite_uri(file.absolute())}?{'mode=ro' if has_own_log else 'immutable=1'}", uri=True)

@@ -6,7 +6,9 @@ import msgspec
 from msgspec import Struct
 
 from backstory.library.database import Database, Revision
-from backstory.system import write_atomically
+from backstory.system import patiently, write_atomically
+
+_FORGOTTEN_TURNS = ".forgotten"
 
 
 class Inventory(Struct, frozen=True):
@@ -28,12 +30,17 @@ def save_inventory(database: Database) -> None:
     """The revision has a line of its own, since every command reads it."""
     with database.reading():
         content = msgspec.json.Encoder().encode_lines([database.revision(), take_inventory(database)])
+        # These can be many, and seldom change.
+        forgotten_file = _file(database.file, _FORGOTTEN_TURNS)
+        if database.value("SELECT count(*) FROM forgotten_turns") != _read(forgotten_file).count(b"\n"):
+            rows = database.execute("SELECT * FROM forgotten_turns")
+            write_atomically(forgotten_file, msgspec.json.Encoder().encode_lines(rows))
     write_atomically(_file(database.file), content)
 
 
 def listed_revision(library: Path) -> Revision | None:
     try:
-        with _file(library).open("rb") as stream:
+        with patiently(lambda: _file(library).open("rb")) as stream:
             return msgspec.json.decode(stream.readline(), type=Revision)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
@@ -41,10 +48,24 @@ def listed_revision(library: Path) -> Revision | None:
 
 def listed_inventory(library: Path) -> Inventory:
     try:
-        return msgspec.json.decode(_file(library).read_bytes().partition(b"\n")[2], type=Inventory)
-    except (FileNotFoundError, msgspec.DecodeError):
+        return msgspec.json.decode(_read(_file(library)).partition(b"\n")[2], type=Inventory)
+    except msgspec.DecodeError:
         return Inventory()
 
 
-def _file(library: Path) -> Path:
-    return library.with_suffix(".inventory")
+def listed_forgotten_turns(library: Path) -> list[tuple[str, float, int]]:
+    try:
+        return msgspec.json.Decoder(tuple[str, float, int]).decode_lines(_read(_file(library, _FORGOTTEN_TURNS)))
+    except msgspec.DecodeError:
+        return []
+
+
+def _read(file: Path) -> bytes:
+    try:
+        return patiently(file.read_bytes)
+    except FileNotFoundError:
+        return b""
+
+
+def _file(library: Path, suffix: str = ".inventory") -> Path:
+    return library.with_suffix(suffix)

@@ -88,10 +88,10 @@ def for_stored_text(library: Library, patterns: Sequence[str]) -> Redactor | Non
     return None if _fingerprints(library, redact) <= applied else redact
 
 
-def hide_unapplied(library: Library, patterns: Sequence[str], text: str) -> str:
-    applied = _applied(library)
-    unapplied = [pattern for pattern in patterns if _fingerprint(library, pattern) not in applied]
-    return Redactor(unapplied)(text) if unapplied else text
+def unapplied(library: Library, patterns: Sequence[str]) -> dict[int, str]:
+    """Those that stored text may still match, by their numbers."""
+    applied = _applied(library) if patterns else set()
+    return {n: pattern for n, pattern in enumerate(patterns, 1) if _fingerprint(library, pattern) not in applied}
 
 
 def note_applied(library: Library, redact: Redactor) -> None:

@@ -67,12 +67,17 @@ def _merge_facts(library: Library, key: int, ours: Session | None, record: Recor
     sides = [(theirs, record.title), *([(ours, saving.given_title(library.database, key))] if ours else [])]
     sessions = [session for session, _ in sides]
     # An export has whole seconds.
-    titles = [(title.by_user, int(session.updated), title.text) for session, title in sides if title]
-    by_user, _, title = max(titles, default=(False, 0, None))
+    titles = [
+        (title.by_user, int(session.updated), _unredacted_length(title.text), title.text)
+        for session, title in sides
+        if title
+    ]
+    by_user, *_, title = max(titles, default=(False, 0, 0, None))
+    branches = [(int(each.updated), _unredacted_length(each.branch), each.branch) for each in sessions if each.branch]
     facts = (
         title,
         by_user,
-        max(((int(each.updated), each.branch) for each in sessions if each.branch), default=(0, ""))[1],
+        max(branches, default=(0, 0, ""))[2],
         min(((int(each.started), each.directory) for each in sessions if each.directory), default=(0, ""))[1],
         any(each.automated for each in sessions),
         max(filter(None, (each.forked_from for each in sessions)), default=None),
@@ -109,12 +114,16 @@ def _merge_turns(
 def _better(ours: Turn, theirs: Turn) -> Turn:
     """A call with its result beats one without, and more text beats less, whether it was cut short or redacted."""
 
-    def rank(turn: Turn) -> tuple[bool, float, int, bytes]:
-        content = msgspec.json.encode(replace(turn, rewound=False))
+    def rank(turn: Turn) -> tuple[bool, float, int, str]:
+        content = msgspec.json.encode(replace(turn, rewound=False)).decode()
         has_result = turn.call is not None and turn.call.outcome is not Outcome.UNKNOWN
-        return has_result, turn.time or 0, len(content.replace(REDACTED.encode(), b"")), content
+        return has_result, turn.time or 0, _unredacted_length(content), content
 
     return replace(ours if ours == theirs else max(ours, theirs, key=rank), rewound=ours.rewound or theirs.rewound)
+
+
+def _unredacted_length(text: str) -> int:
+    return len(text.replace(REDACTED, ""))
 
 
 def _interleaved(ours: list[str], theirs: list[str], times: dict[str, float]) -> list[str]:

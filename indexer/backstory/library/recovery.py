@@ -76,6 +76,10 @@ def losses(library: Library, folders: Folders) -> list[Loss]:
     return [loss for loss in found if not loss.is_made_good]
 
 
+def is_rescued(folders: Folders, session_id: str) -> bool:
+    return any(folders.rescued.glob(f"*/{folders.transcripts_of(session_id).name}"))
+
+
 def discard_superfluous(library: Library, folders: Folders) -> None:
     """Rescued transcripts go once their sessions are whole again, or forgotten."""
     for folder, expected, now in _rescues(library, folders):
@@ -135,6 +139,9 @@ def _rescue(library: Library, folders: Folders, rescue: Path | None) -> None:
     if tombstones := expected.forgotten - now.forgotten - now.turns.keys():
         with database.writing():
             database.executemany("INSERT OR IGNORE INTO forgotten_sessions VALUES (?)", zip(tombstones))
+            if expected.forgotten.isdisjoint(now.turns):
+                turns = inventory.listed_forgotten_turns(database.file)
+                database.executemany("INSERT OR IGNORE INTO forgotten_turns VALUES (?, ?, ?)", turns)
         now = inventory.take_inventory(database)
     accounted_for = _accounted_for(folders, expected, now)
     orphans = [folder for folder in folders.transcripts.glob("*") if folder.name not in accounted_for]

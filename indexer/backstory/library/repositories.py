@@ -51,10 +51,23 @@ def matches(library: Library, preferred: Sequence[str]) -> dict[str, str]:
     local = dict(recorded(library, imported=False))
     local |= look_up(library, (root for root in preferred if root not in local))
     candidates = [root for root in (*preferred, *sorted(local)) if git.is_repository(root)]
-    clones = {path: [root for root in candidates if local[root] & signatures] for path, signatures in imported.items()}
-    return {path: roots[0] for path, roots in clones.items() if roots}
+    clones = {}
+    for path, signatures in imported.items():
+        # Projects that grew from one template share their first commit, so a remote says more.
+        alike = [root for root in candidates if local[root] & signatures]
+        by_remote = [root for root in alike if git.remotes(local[root] & signatures)]
+        if alike:
+            clones[path] = (by_remote or alike)[0]
+    return clones
+
+
+def namesakes(library: Library, roots: Iterable[str]) -> list[str]:
+    """The imported roots at whose paths this machine has another repository."""
+    imported = recorded(library, imported=True)
+    local = look_up(library, (root for root in roots if root in imported and git.is_repository(root)))
+    return sorted(root for root, signatures in local.items() if signatures and signatures.isdisjoint(imported[root]))
 
 
 def _insert(library: Library, repositories: Signatures, *, imported: bool) -> None:
-    rows = [(path, signature, imported) for path, signatures in repositories.items() for signature in signatures]
+    rows = [(imported, path, signature) for path, signatures in repositories.items() for signature in signatures]
     library.database.executemany("INSERT OR IGNORE INTO repositories VALUES (?, ?, ?)", rows)

@@ -10,7 +10,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import quote
+
+from backstory.system import sqlite_uri
 
 NEXT_SEAL = (
     "UPDATE meta SET value = 'seal:' || substr(value, -16) || ':' || lower(hex(randomblob(8))) WHERE name = 'seal'"
@@ -67,15 +68,9 @@ def is_whole(file: Path) -> bool:
     return state_of(file)[2] > 0
 
 
-def uri_of(file: Path) -> str:
-    """As SQLite takes it, which is without a host even for a network share."""
-    path = file.absolute().as_posix()
-    return f"file://{quote(os.fsencode(path if path.startswith('/') else f'/{path}'))}"
-
-
 def seal_of(file: Path) -> bytes | None:
     """Of the file alone. Format 1 has none."""
-    with closing(sqlite3.connect(f"{uri_of(file)}?immutable=1", uri=True)) as connection:
+    with closing(sqlite3.connect(f"{sqlite_uri(file.absolute())}?immutable=1", uri=True)) as connection:
         has_meta = connection.execute("SELECT 1 FROM sqlite_schema WHERE name = 'meta'").fetchone()
         row = has_meta and connection.execute("SELECT value FROM meta WHERE name = 'seal'").fetchone()
     return row[0][-16:].encode() if row else None

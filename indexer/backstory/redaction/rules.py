@@ -11,7 +11,7 @@ from backstory.redaction.rule import Match, Rule, Span, group
 from backstory.redaction.values import MASK, is_secret
 from backstory.redaction.words import is_noise, looks_generated, words_of
 
-VERSION = 3
+VERSION = 2
 """Raise it when a rule finds more, and what is stored is redacted again."""
 
 _KEY_LINE = r"(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*)"

@@ -11,7 +11,7 @@ from backstory.config import Folders
 from backstory.handoff.summary import summary_markdown, summary_of
 from backstory.library.library import Library
 from backstory.model import Decision, Session, Turn
-from backstory.system import make_private_folder, remove, write_atomically
+from backstory.system import make_private_folder, patiently, remove, write_atomically
 from backstory.transcripts.render import LINES_BEFORE_TEXT, render, turn_mark
 
 SUFFIX = ".backstory.md"
@@ -80,7 +80,7 @@ class Transcripts:
         stamp, token = self._library.database.revision(session.stamp)
         footer = f"\n<!-- {token} {_LAYOUT} {stamp} session {session.key} -->\n".encode()
         try:
-            content = path.read_bytes()
+            content = patiently(path.read_bytes)
         except FileNotFoundError:
             content = b""
         if not content.endswith(footer):

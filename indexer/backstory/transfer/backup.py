@@ -5,8 +5,8 @@ from pathlib import Path
 from backstory.errors import BackstoryError
 from backstory.history import History
 from backstory.library import repositories
-from backstory.library.copies import sessions_in
-from backstory.library.erasure import is_forgotten
+from backstory.library.copies import holdings_of
+from backstory.library.inventory import take_inventory
 from backstory.text import counted
 
 
@@ -20,15 +20,21 @@ def back_up(history: History, target: Path) -> int:
     repositories.look_up_all(library)
     target.parent.mkdir(parents=True, exist_ok=True)
     library.database.copy_to(target)
-    return sum(map(bool, (sessions_in(target) or {}).values()))
+    written = holdings_of(target)
+    return sum(map(bool, written.turns.values())) if written else 0
 
 
 def _check_replaceable(history: History, target: Path) -> None:
-    held, library = sessions_in(target), history.library
+    held, library = holdings_of(target), history.library
     if held is None:
         raise BackstoryError(f"{target} was left as it is, since it is not a readable Backstory library.")
-    if lacking := [id for id in held if not library.session(id) and not is_forgotten(library, id)]:
+    if held.revision and library.database.descends_from(held.revision):
+        return  # Whatever has left the library since then was meant to.
+    ours = take_inventory(library.database)
+    lacking = [id for id, turns in held.turns.items() if turns > ours.turns.get(id, 0) and id not in ours.forgotten]
+    if lacking or held.marks > ours.marks:
+        surplus = f"all or part of {counted(len(lacking), 'session')}" if lacking else "marks"
         raise BackstoryError(
-            f"{target} was left as it is, since it holds {counted(len(lacking), 'session')} that the library lacks. "
+            f"{target} was left as it is, since it holds {surplus} that the library lacks. "
             "Import it first, or name another file."
         )

@@ -15,15 +15,16 @@ from backstory.library.repositories import Signatures
 from backstory.model import Session
 from backstory.sources import agent_name
 from backstory.system import remove, write_atomically
-from backstory.text import day, iso_time
+from backstory.text import counted, day, iso_time
 from backstory.transcripts.files import file_stem
 from backstory.transfer.layout import FORGOTTEN, FORMAT, INDEX, ExportedPlace, ExportedSession
+from backstory.transfer.origins import session_in
 
 
 def export(history: History, folder: Path, chosen: Sequence[Session] = ()) -> int:
     """A Markdown and a JSON file per session, and an index. By default every session. Returns their number."""
     library = history.library
-    if waiting := patterns.awaiting_consent(library, history.config.settings.redact):
+    if waiting := patterns.unapplied(library, history.config.settings.redact):
         raise BackstoryError(
             f"Nothing was exported, since `redact` pattern {min(waiting)} has not cleaned the library yet. "
             "`backstory index` does that."
@@ -33,6 +34,8 @@ def export(history: History, folder: Path, chosen: Sequence[Session] = ()) -> in
     signatures = repositories.recorded(library)
     sessions = chosen or library.sessions(history.scope)
     shown = {turn.id for session in sessions for turn in library.turns(session)}
+    forgettings = erasure.forgettings(library)
+    _clear_for(folder, chosen, forgettings.sessions)
     index = ["# Sessions", ""]
     for session in sessions:
         stem = f"{day(session.started)}-{file_stem(session)}"
@@ -43,11 +46,21 @@ def export(history: History, folder: Path, chosen: Sequence[Session] = ()) -> in
         index.append(f"- {day(session.started)} {link}, {agent_name(session.agent)}")
     write_atomically(folder / INDEX, "\n".join([*index, ""]).encode())
     # Sessions that were picked out are for someone else, whose library must not forget what ours did.
-    if not chosen and (forgettings := erasure.forgettings(library)).sessions:
+    if not chosen and forgettings.sessions:
         write_atomically(folder / FORGOTTEN, msgspec.json.encode(forgettings, order="deterministic") + b"\n")
     else:
         remove(folder / FORGOTTEN)
     return len(sessions)
+
+
+def _clear_for(folder: Path, chosen: Sequence[Session], forgotten: frozenset[str]) -> None:
+    """A folder may hold an earlier export, and is handed over as a whole."""
+    earlier = {file: id for file in folder.glob("*.json") if (id := session_in(file))}
+    if chosen and (others := set(earlier.values()) - {session.id for session in chosen} - forgotten):
+        raise BackstoryError(f"{folder} holds {counted(len(others), 'other exported session')}. Name a new folder.")
+    for file in (file for file, id in earlier.items() if id in forgotten):
+        remove(file.with_suffix(".md"))
+        remove(file)
 
 
 def _exported(history: History, session: Session, shown: set[str], signatures: Signatures) -> ExportedSession:

@@ -1,7 +1,7 @@
 """Merge another library's sessions, marks and forgettings into this one."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -38,17 +38,24 @@ class Outcome(Struct):
     """From a project's path there to its clone here."""
     homeless: list[str] = []
     """The folders of projects that are nowhere to be found here."""
+    namesakes: list[str] = []
+    """The folders that hold another repository here than they did there."""
     problems: list[str] = []
 
 
-def import_from(history: History, path: Path, report: Report) -> Outcome:
-    """Each session is merged in a transaction of its own, so an import that was cut short can be run again."""
+def import_from(history: History, path: Path, report: Report, may_forget: Callable[[list[Session]], bool]) -> Outcome:
+    """Each session is merged in a transaction of its own, so an import that was cut short can be run again.
+
+    `may_forget` is asked about the sessions here that the other side has forgotten.
+    """
     library, config = history.library, history.config
     if not config.may_save:
         raise BackstoryError(" ".join([*config.problems, "Nothing is imported until that is mended."]))
     redact = patterns.for_new_text(library, config.settings.redact)
     with opened(path, config.folders) as origin:
-        outcome = Outcome(forgotten=erasure.merge_forgettings(library, origin.forgettings), problems=origin.problems)
+        outcome = Outcome(problems=origin.problems)
+        if may_forget(list(filter(None, map(library.session, sorted(origin.forgettings.sessions))))):
+            outcome.forgotten = erasure.merge_forgettings(library, origin.forgettings)
         repositories.look_up_all(library)
         repositories.add_imported(library, {canonical_path(root): each for root, each in origin.signatures.items()})
         aliases = repositories.matches(library, history.scope.roots())
@@ -66,12 +73,18 @@ def import_from(history: History, path: Path, report: Report) -> Outcome:
     outcome.matched = {root: aliases[root] for root in sorted(roots & aliases.keys())}
     lost = {root for root in roots if _is_homeless(scope, root)}
     outcome.homeless = sorted(root for root in lost if not any(relative_to(root, other) for other in lost))
+    outcome.namesakes = repositories.namesakes(library, roots)
     return outcome
 
 
 def _merge(history: History, scope: Scope, record: Record, redact: Redactor, outcome: Outcome) -> Iterator[str]:
     """Yields the root of the project that the session began in, if it is kept."""
     library, session = history.library, record.session
+    # The first release's exports name a directory, and not its repository.
+    visits = (
+        (place if place.repository else library.places.locate(place.path), *rest) for place, *rest in record.visits
+    )
+    record = replace(record, visits=tuple(visits))
     worked_in = [place for place, _, worked_in in record.visits if worked_in]
     if any(map(scope.excludes, worked_in)):
         outcome.excluded += 1

@@ -13,7 +13,7 @@ from msgspec import Struct
 from backstory.config import Folders
 from backstory.errors import BackstoryError, describe
 from backstory.library import erasure, repositories
-from backstory.library.copies import copy_file, scratch_folder, sessions_in
+from backstory.library.copies import copy_file, holdings_of, scratch_folder
 from backstory.library.database import LibraryError, NewerFormatError
 from backstory.library.decisions import SavedMark
 from backstory.library.erasure import Forgettings
@@ -48,18 +48,26 @@ class _Header(Struct):
 def opened(path: Path, folders: Folders) -> Iterator[Origin]:
     library = path / folders.library.name if path.is_dir() else path
     if path.is_dir() and not library.exists():
-        yield _export(path, sorted(path.glob("*.json")))
-    elif path.suffix == ".json":
+        yield _export(path, sorted(path.glob("*.[jJ][sS][oO][nN]")))
+    elif path.suffix.lower() == ".json":
         yield _export(path, [path])
     else:
         with scratch_folder(folders.data) as scratch, closing(_copied(library, Path(scratch, "library"))) as copy:
             yield _library(copy)
 
 
+def session_in(file: Path) -> str | None:
+    """The id of the session that the file is an export of, if it is one."""
+    try:
+        return _decoded(file, _Header).session
+    except BackstoryError:
+        return None
+
+
 def _copied(file: Path, copy: Path) -> Library:
     """An older format is brought up to date in the copy."""
-    if sessions_in(file) is None:
-        raise BackstoryError(f"{file} is neither a readable Backstory library nor an export.")
+    if holdings_of(file) is None:
+        raise BackstoryError(f"{file} is damaged, or is neither a Backstory library nor an export.")
     try:
         copy_file(file, copy)
         return Library(copy)
@@ -72,7 +80,9 @@ def _copied(file: Path, copy: Path) -> Library:
 
 
 def _library(library: Library) -> Origin:
-    repositories.look_up_all(library)
+    # A library of this machine may never have noted its repositories. One that did knows better than this disk.
+    if not repositories.recorded(library):
+        repositories.look_up_all(library)
     records = [partial(record_of, library, session) for session in library.every_session()]
     return Origin(list(records), erasure.forgettings(library), repositories.recorded(library))
 

@@ -12,8 +12,7 @@ from backstory.indexing.indexer import Indexer
 from backstory.safety import urgent_warnings
 from backstory.search.embedder import Embedder, ModelUnavailableError, is_enabled
 from backstory.text import counted
-from backstory_server.cli.consent import accept_narrow_patterns
-from backstory_server.cli.output import note, progress_bars
+from backstory_server.cli.output import hide_from_output, note, progress_bars
 
 _QUICKLY_EMBEDDED = 300
 
@@ -27,9 +26,9 @@ def caught_up(workspace: str, everything: bool = False, *, vectors: bool = False
     """With new sessions saved and searchable by keyword, unless another process is doing just that."""
     with open_history(workspace, everything) as history, ThreadPoolExecutor(1) as loader:
         model = loader.submit(Embedder, history.config) if vectors and is_enabled(history.config) else None
-        accept_narrow_patterns(history)
         for problem in (*history.config.problems, *catch_up(history), *urgent_warnings(history)):
             note(problem)
+        hide_from_output(history.redactor_of_unapplied())
         if model:
             _use_vectors(history, model)
         yield history

@@ -4,9 +4,9 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import click
 import msgspec
@@ -21,11 +21,30 @@ if TYPE_CHECKING:
 
 _UUID_START = re.compile(r"[0-9a-fA-F]{8}-")
 _SHORT_ID = 8
+_IDS = ("session", "turn", "quoteHash")
 _TIME_ORDERED_SHORT_ID = 13
 
 
+Shown = TypeVar("Shown")
+
+
+def hide_from_output(redact: Callable[[str], str] | None) -> None:
+    """For the rest of the command, since agents run commands too."""
+    click.get_current_context().meta[__name__] = redact
+
+
+def hidden(value: Shown) -> Shown:
+    """Text, or JSON's built-in types, but for the ids in them."""
+    redact = click.get_current_context().meta.get(__name__)
+    if redact is None or not isinstance(value, (str, dict, list, tuple)):
+        return value
+    if isinstance(value, dict):
+        return cast(Shown, {name: each if name in _IDS else hidden(each) for name, each in value.items()})
+    return cast(Shown, redact(value) if isinstance(value, str) else list(map(hidden, value)))
+
+
 def print_json(value: object) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2).decode())
+    click.echo(msgspec.json.format(msgspec.json.encode(hidden(msgspec.to_builtins(value))), indent=2).decode())
 
 
 def note(message: str) -> None:
@@ -42,12 +61,16 @@ def short_id(session: Session) -> str:
 
 def print_session(session: Session, *facts: str, time: float | None = None) -> None:
     details = " · ".join(filter(None, (agent_name(session.agent), day(time or session.updated), *facts)))
-    title = click.style(one_line(session.title), bold=True)
-    click.echo(f"{click.style(short_id(session), fg='cyan')}  {title}  {click.style(one_line(details), dim=True)}")
+    title = click.style(one_line(hidden(session.title)), bold=True)
+    click.echo(
+        f"{click.style(short_id(session), fg='cyan')}  {title}  {click.style(one_line(hidden(details)), dim=True)}"
+    )
 
 
 def print_detail(text: str, highlights: Sequence[tuple[int, int]] = ()) -> None:
     """An indented paragraph under a session's line. `highlights` point into the text, which is one line already."""
+    if (shown := hidden(text)) != text:
+        text, highlights = shown, ()
     indent, position = " " * (_SHORT_ID + 2), 0
     width = max(min(shutil.get_terminal_size().columns, 120) - len(indent), 20)
     for line in textwrap.wrap(text if highlights else one_line(text), width):

@@ -56,7 +56,7 @@ def command(
         if as_json:
             print_json([decision_row(history, decision) for decision in decisions])
         elif as_log:
-            click.echo(decision_log(history.decisions, decisions), nl=False)
+            click.echo(history.hidden(decision_log(history.decisions, decisions)), nl=False)
         elif not decisions:
             note("No decision seems to be about that." if words else "No decisions were found in this history.")
         else:

@@ -1,9 +1,11 @@
 import click
 
+from backstory.errors import BusyError
 from backstory.history import History
 from backstory.indexing.indexer import Indexer
+from backstory.indexing.progress import Report
 from backstory.library import erasure
-from backstory.library.recovery import losses
+from backstory.library.recovery import is_rescued, losses
 from backstory.library.salvage import set_aside_libraries
 from backstory.model import Session
 from backstory.projects import Project, Scope
@@ -48,24 +50,38 @@ def command(
     with open_history(project or workspace, everything) as history:
         # Only a session that is known can be kept from coming back.
         with progress_bars() as report:
-            Indexer(history, report).update_keywords()
-        chosen = _chosen(history, sessions, end)
-        if not chosen:
+            _catch_up(history, report)
+        folders = history.config.folders
+        lost = frozenset(id for id in sessions if not history.library.session(id) and is_rescued(folders, id))
+        named = tuple(id for id in sessions if id not in lost)
+        chosen = _chosen(history, named, end) if named or not sessions else []
+        for loss in losses(history.library, folders):
+            if loss.has_log or (loss.transcripts and not sessions):
+                note(f"What was kept of a replaced library may hold more. Delete it yourself: {loss.folder}")
+        if not chosen and not lost:
             note("No session is to be forgotten.")
             return
         for other in () if keep_shared else erasure.sharers(history.library, chosen):
             note(f"{short_id(other)} “{other.title}” loses the turns that it shares, unless you pass --keep-shared.")
         if not yes:
-            _ask(chosen)
+            _ask(chosen, len(chosen) + len(lost))
+        erasure.merge_forgettings(history.library, erasure.Forgettings(lost))
         erasure.forget(history.library, chosen, keep_shared=keep_shared)
-        Indexer(history, lambda _: None).update_keywords()
+        _catch_up(history, lambda _: None)
         if erasure.has_traces(history.library):
-            note("Another process is reading the library, so its traces there go when Backstory next indexes.")
+            note(
+                "Another process is reading or indexing, so the last traces go when Backstory next indexes."
+            )
         for aside in set_aside_libraries(history.config.folders):
             note(f"The damaged library that was set aside may still hold them. Delete it yourself: {aside}")
-        for loss in (loss for loss in losses(history.library, history.config.folders) if loss.has_log):
-            note(f"The log of a replaced library may still hold them. Delete it yourself: {loss.folder}")
-    click.echo(f"Forgot {counted(len(chosen), 'session')}.")
+    click.echo(f"Forgot {counted(len(chosen) + len(lost), 'session')}.")
+
+
+def _catch_up(history: History, report: Report) -> None:
+    try:
+        Indexer(history, report).update_keywords()
+    except BusyError as error:
+        note(str(error))
 
 
 def _chosen(history: History, ids: tuple[str, ...], end: float) -> list[Session]:
@@ -94,8 +110,8 @@ def _other_directories(history: History, scope: Scope, session: Session) -> list
     return sorted({place.path for place, _ in visits} - covered)
 
 
-def _ask(chosen: list[Session]) -> None:
+def _ask(chosen: list[Session], count: int) -> None:
     for session in chosen[:_SHOWN]:
         print_session(session)
-    if not confirmed(f"Forget {counted(len(chosen), 'session')}?"):
+    if not confirmed(f"Forget {counted(count, 'session')}?"):
         raise click.ClickException("Nothing was forgotten. Answer y, or pass --yes.")

@@ -8,7 +8,7 @@ from backstory.library.salvage import check
 from backstory.search.embedder import ModelUnavailableError, is_enabled
 from backstory.text import counted
 from backstory_server.cli import options
-from backstory_server.cli.consent import accept_narrow_patterns, ask_about_wide_patterns
+from backstory_server.cli.consent import ask_about_patterns
 from backstory_server.cli.opening import open_history
 from backstory_server.cli.output import note, progress_bars
 
@@ -26,8 +26,7 @@ def command(no_vectors: bool, rebuild: bool, yes: bool, everything: bool, worksp
         if not config.may_save:
             raise BackstoryError(" ".join([*problems, "Nothing is saved until that is mended."]))
         check(history.library)
-        accept_narrow_patterns(history)
-        ask_about_wide_patterns(history, yes=yes)
+        ask_about_patterns(history, yes=yes)
         how = "by keyword"
         with progress_bars(even_if_brief=True) as report:
             indexer = Indexer(history, report)

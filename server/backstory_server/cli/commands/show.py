@@ -16,4 +16,4 @@ def command(session: str, path_only: bool, everything: bool, workspace: str) -> 
         if path_only:
             click.echo(history.transcripts.locate(found).path)
         else:
-            click.echo(history.transcripts.markdown(found), nl=False)
+            click.echo(history.hidden(history.transcripts.markdown(found)), nl=False)

@@ -6,8 +6,9 @@ ALTER TABLE turns ADD COLUMN backing INTEGER NOT NULL DEFAULT 0;
 
 -- Hashes of each repository's remotes and first commits, by which another machine's path finds its project here.
 CREATE TABLE repositories (
+    -- SQLite 3.40 reports damage in such a table unless its key's columns come first, and in order.
+    imported INTEGER NOT NULL,
     path TEXT NOT NULL,
     signature TEXT NOT NULL,
-    imported INTEGER NOT NULL,
     PRIMARY KEY (imported, path, signature)
 ) WITHOUT ROWID;
