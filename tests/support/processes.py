@@ -7,8 +7,8 @@ def children(pid):
     """Without the console hosts that Windows adds."""
     found = []
     for child in psutil.Process(pid).children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            if child.name() != "conhost.exe":
+        with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+            if "conhost.exe" not in " ".join(child.cmdline()[:1]):
                 found.append(child.pid)
     return found
 

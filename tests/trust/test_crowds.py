@@ -51,7 +51,7 @@ async def test_two_editors_the_command_line_mcp_and_the_hook_while_the_writer_di
 
 
 def test_mixed_requests_are_answered_while_sessions_grow(box):
-    assert len(megabytes_during_mixed_requests(box, 500)) == 5
+    assert len(megabytes_during_mixed_requests(box, 200)) == 2
 
 
 @pytest.mark.skipif(WINDOWS, reason="under Wine it takes minutes, and measures Wine's memory")

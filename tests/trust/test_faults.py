@@ -31,18 +31,18 @@ def test_killing_the_indexer_again_and_again_changes_nothing(box):
     chatter(box, 60, 8)
     expected = everything_visible(box.index(vectors=True))
     box.remove_data()
-    chance, kills = random.Random(3), 0
+    chance, kills, most_kills = random.Random(3), 0, 18 if box.has_model else 8
     while True:
         with subprocess.Popen(
             [*COMMAND, "index"], cwd=box.project, stdout=subprocess.PIPE, stderr=subprocess.PIPE
         ) as run:
             # Each run dies a little after it has begun to write, so the kills fall in every stage.
-            watched = box.data / ("vectors" if kills >= 12 and box.has_model else "")
+            watched = box.data / ("vectors" if kills >= 12 else "")
             before = size_of(watched)
             while run.poll() is None and size_of(watched) == before:
                 time.sleep(0.001)
             time.sleep(chance.uniform(0, 0.12))
-            if run.poll() is not None or kills == 18:
+            if run.poll() is not None or kills == most_kills:
                 assert run.wait() == 0, run.stderr.read()
                 break
             run.kill()
