@@ -15,11 +15,12 @@ import numpy as np
 import psutil
 
 from archive import Writer, generate
-from backstory.config import Folders, load_config
+from backstory.config.folders import Folders
+from backstory.config.settings import load_config
 from backstory.history import History
 from backstory.indexing.indexer import Indexer
-from backstory.indexing.model import obtain_model
-from backstory.search.vectors import Vectors, normalised
+from backstory.models.download import obtain_model
+from backstory.search.index.vector_store import Vectors, normalised
 from backstory_server.demo.recorder import Recorder
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -1,6 +1,7 @@
 import pytest
 
-from backstory.config import Folders, Settings, load_config, save_setting
+from backstory.config.folders import Folders
+from backstory.config.settings import Settings, load_config, save_setting
 from backstory.errors import BackstoryError
 from support.agents.writer import Saved, write
 

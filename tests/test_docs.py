@@ -8,7 +8,7 @@ import click
 import msgspec
 import pytest
 
-from backstory.config import Settings
+from backstory.config.settings import Settings
 from backstory_server.cli.main import commands
 from backstory_server.lsp import publisher
 from backstory_server.lsp.client import EditorSettings

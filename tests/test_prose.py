@@ -1,6 +1,6 @@
 import pytest
 
-from backstory.prose import blocks, prose_lines, sentences, without_markup
+from backstory.text.prose import blocks, prose_lines, sentences, without_markup
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from backstory.sources import databases
-from backstory.sources.editors import uri_path
+from backstory.sources.toolkit import databases
+from backstory.sources.toolkit.editors import uri_path
 from backstory.system import WINDOWS, canonical_path, real_path
 from support.editor import Editor
 

@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from backstory.config import Config
+from backstory.config.settings import Config
 from backstory.library import repositories
-from backstory.library.database import LibraryError
-from backstory.library.recovery import open_library, settle
-from backstory.projects import Scope
+from backstory.library.recovery.replacement import open_library, settle
+from backstory.library.storage.database import LibraryError
+from backstory.projects.scope import Scope
 
 if TYPE_CHECKING:
     from backstory.decisions.catalog import Decisions
@@ -57,7 +57,7 @@ class History:
         """It hides what the `redact` patterns match that have yet to clean the library, if there are any."""
         if not self.config.settings.redact:
             return None
-        from backstory.library.patterns import unapplied
+        from backstory.library.erasure.patterns import unapplied
         from backstory.redaction.redactor import Redactor
 
         patterns = unapplied(self.library, self.config.settings.redact)

@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
-from backstory.decisions import register
 from backstory.decisions.catalog import LIKELY
+from backstory.decisions.lookup import register
 from backstory.decisions.selections import mark_selection
+from backstory.domain import Mark
 from backstory.indexing.indexer import Indexer
-from backstory.model import Mark
 from support.decisions import EIGHT, EIGHTY, NO_REDIS, reject_redis, settled
 
 SQLITE = "Let's keep the job queue in SQLite instead of Redis, because it needs no server."

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backstory.decisions import findings
-from backstory.decisions.extraction import REACH, decisions_in
-from backstory.model import Kind, Role, Session, Turn
+from backstory.decisions.extract import findings
+from backstory.decisions.extract.extraction import REACH, decisions_in
+from backstory.domain import Kind, Role, Session, Turn
 from support.decisions import EIGHT, NO_REDIS, reject_redis
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from backstory.decisions.parts import is_refusal
+from backstory.decisions.extract.parts import is_refusal
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from backstory.model import Mark
-from backstory.notes.honesty import reproposals
+from backstory.domain import Mark
 from backstory.notes.note import Note
+from backstory.notes.reproposals import reproposals
 from support.decisions import reject_redis, settled
 
 CASES = tomllib.loads(Path(__file__).with_name("proposals.toml").read_text(encoding="utf-8"))["cases"]

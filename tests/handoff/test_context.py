@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backstory.context import context_pack_of
+from backstory.citations import citations_in
 from backstory.errors import BackstoryError
 from backstory.handoff.envelope import estimate_tokens
-from backstory.handoff.summary import summary_of
-from backstory.notes.citations import citations_in
+from backstory.pack_subjects import context_pack_of
+from backstory.summaries.summary import summary_of
 
 PLAN = "# Move sessions to signed cookies\n\nLogins are lost on deploy, so sessions move out of memory."
 

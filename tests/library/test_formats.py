@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from backstory.library.database import FORMAT
+from backstory.library.storage.database import FORMAT
 
 RETRY_STORM = "1e8c7f93-b5a2-4d16-a7f0-6c9e3d2b8a54"
 FORGOTTEN = "6c31f8ad-d0e5-4972-9f4c-83b6e7a20d15"

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from backstory import markdown
-from backstory.text import one_line
+from backstory.text import markdown
+from backstory.text.plain import one_line
 
 HOSTILE = st.lists(
     st.sampled_from(

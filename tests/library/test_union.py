@@ -8,13 +8,9 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backstory.config import Config, Folders
-from backstory.history import History
-from backstory.library import erasure, saving
-from backstory.library.decisions import marks_of, save_mark
-from backstory.library.places import Visit
-from backstory.library.records import record_of
-from backstory.model import (
+from backstory.config.folders import Folders
+from backstory.config.settings import Config
+from backstory.domain import (
     Action,
     Decider,
     Decision,
@@ -28,6 +24,12 @@ from backstory.model import (
     Turn,
     Verdict,
 )
+from backstory.history import History
+from backstory.library.erasure import forgetting
+from backstory.library.marks import marks_of, save_mark
+from backstory.library.places import Visit
+from backstory.library.writing import saving
+from backstory.library.writing.merging import record_of
 from backstory.sources.reader import Reading
 from backstory.transfer.backup import back_up
 from backstory.transfer.export import export
@@ -69,7 +71,7 @@ class World:
         saved = library.turns(library.session(id)) if library.session(id) else []
         # A source only grows, though each machine may have gone its own way.
         numbers = [number for number in sorted(numbers) if not saved or 1000 + number >= saved[-1].time]
-        if erasure.is_forgotten(library, id) or not numbers:
+        if forgetting.is_forgotten(library, id) or not numbers:
             return
         turns = tuple(turn(id, number, is_finished) for number in numbers)
         with library.database.writing():
@@ -90,7 +92,7 @@ class World:
     def forget(self, library, id):
         library = self.histories[library].library
         if session := library.session(id):
-            erasure.forget(library, [session])
+            forgetting.forget(library, [session])
             self.forgotten.add(id)
 
     def backup(self, giver, taker):
@@ -110,7 +112,7 @@ class World:
         library = self.histories[number].library
         records = [record_of(library, session) for session in library.every_session()]
         held = {each.session.id: (list(each.turns), [saved.mark for saved in each.marks]) for each in records}
-        return held, erasure.forgettings(library).sessions
+        return held, forgetting.forgettings(library).sessions
 
 
 @settings(max_examples=30)

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from backstory.model import Session
+from backstory.citations import Citation, citations_in, decision_link
+from backstory.domain import Session
 from backstory.notes import comments, quotes
-from backstory.notes.citations import Citation, citations_in, decision_link
 from support.decisions import made_up
 
 PIECES = [

@@ -4,8 +4,8 @@ from functools import partial
 
 import pytest
 
-from backstory.notes import comments, honesty, quotes
-from backstory.notes.citations import citations_in, decision_link
+from backstory.citations import citations_in, decision_link
+from backstory.notes import comments, quotes, stale_citations
 from backstory.notes.comments import Syntax
 from support.decisions import EIGHT, EIGHTY, settled
 
@@ -26,13 +26,13 @@ def written(decisions, form, quote):
 
 def outdated(decisions, text):
     cited = list(citations_in(text.split("\n")))
-    found = (honesty.outdated_citation(decisions, each, {other.citation for other in cited}) for each in cited)
+    found = (stale_citations.outdated_citation(decisions, each, {other.citation for other in cited}) for each in cited)
     return list(filter(None, found))
 
 
 def fixed(decisions, text, syntax=None):
     (found,), lines = outdated(decisions, text), text.split("\n")
-    fix = honesty.updated(decisions, lines, found, found.current, syntax)
+    fix = stale_citations.updated(decisions, lines, found, found.current, syntax)
     lines[fix.start[0] : fix.end[0] + 1] = [
         lines[fix.start[0]][: fix.start[1]] + fix.text + lines[fix.end[0]][fix.end[1] :]
     ]

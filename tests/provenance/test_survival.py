@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backstory.model import Action, Outcome
-from backstory.provenance.tracing import MAX_LINES
-from backstory.sources import hunks
+from backstory.domain import Action, Outcome
+from backstory.provenance.lines.tracing import MAX_LINES
+from backstory.sources.toolkit import hunks
 from support.credits import by_hand, credits, opened, record, stories
 from support.git import add_worktree, remove_worktree
 

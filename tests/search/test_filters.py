@@ -1,7 +1,7 @@
 import pytest
 
 from backstory.errors import BadRequestError
-from backstory.search.query import parse_query
+from backstory.search.query.parsing import parse_query
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from whoosh.index import open_dir
 from whoosh.query import Term
 
 from backstory.indexing.indexer import Indexer
-from backstory.search.embedder import Embedder
-from backstory.search.postings import FIELD
-from backstory.search.query import parse_query
+from backstory.models.embedder import Embedder
+from backstory.search.index.postings import FIELD
+from backstory.search.query.parsing import parse_query
 from backstory.system import remove
 from support.sandbox import model
 

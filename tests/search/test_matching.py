@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backstory.errors import BadRequestError
-from backstory.search.query import MAX_QUERY_CHARACTERS, parse_query
+from backstory.search.query.parsing import MAX_QUERY_CHARACTERS, parse_query
 from backstory.search.snippets import snippet
 from backstory_server.rows.hits import hit_row
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from backstory.indexing.ingest import Ingest
-from backstory.sources import jsonl
+from backstory.sources.toolkit import jsonl
 from support.agents.writer import Saved, write
 
 AGENT = {"isSidechain": True, "agentId": "a1"}

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from backstory.sources import databases
+from backstory.sources.toolkit import databases
 from support.agents import CursorCli, CursorEditor, CursorTranscript
 from support.agents.cursor import database
 from support.agents.vscode import uri, window

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backstory.sources import jsonl, patches
+from backstory.sources.toolkit import jsonl, patches
 from backstory.system import remove
 from support.agents import FORMATS
 from support.agents.writer import Saved, encoded, write

@@ -7,7 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from backstory.config import Folders, load_config
+from backstory.config.folders import Folders
+from backstory.config.settings import load_config
 from backstory.live.watcher import Watcher
 from support.agents import FORMATS, ClaudeCode, Codex, CursorEditor, Gemini, GeminiJson
 from support.agents.writer import OTHER, Saved, write

@@ -1,6 +1,6 @@
 import pytest
 
-from backstory.sources import jsonl
+from backstory.sources.toolkit import jsonl
 from support.agents import VsCodeEvents, VsCodeJson, VsCodeLog
 from support.agents.vscode import uri
 from support.agents.writer import Saved, changes, encoded, touches_read, write

@@ -2,12 +2,12 @@
 
 from textwrap import dedent
 
+from backstory.domain import FileTouch, Outcome, Role, ToolCall
 from backstory.library.places import visits_of
-from backstory.library.saving import save
-from backstory.model import FileTouch, Outcome, Role, ToolCall
+from backstory.library.writing.saving import save
 from backstory.provenance.why import saved_text
-from backstory.sources import turns
 from backstory.sources.reader import Reading
+from backstory.sources.toolkit import turns
 from backstory.system import canonical_path
 from support.sandbox import DAY, START
 

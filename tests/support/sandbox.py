@@ -10,11 +10,12 @@ import uuid
 from datetime import UTC, datetime
 from functools import cache
 
-from backstory.config import Config, Folders, load_config
+from backstory.config.folders import Folders
+from backstory.config.settings import Config, load_config
 from backstory.history import History
 from backstory.indexing.indexer import Indexer
-from backstory.indexing.model import obtain_model
-from backstory.search.query import parse_query
+from backstory.models.download import obtain_model
+from backstory.search.query.parsing import parse_query
 from backstory.system import remove
 from backstory_server.demo.recorder import Recorder
 from support import git

@@ -1,6 +1,6 @@
 """Look at the data folder as bytes, and at the history as a user would."""
 
-from backstory.search.query import parse_query
+from backstory.search.query.parsing import parse_query
 
 
 def files_holding(folder, text):

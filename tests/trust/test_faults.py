@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from backstory.library.database import FORMAT
+from backstory.library.storage.database import FORMAT
 from backstory.system import remove
 from support.chatter import chatter
 from support.editor import Editor

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from backstory.library.database import FORMAT
+from backstory.library.storage.database import FORMAT
 from backstory.sources import readers
 from support.decisions import reject_redis
 from support.editor import Editor

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from backstory import system
-from backstory.config import Folders
-from backstory.search.keywords import KeywordIndex
-from backstory.search.query import parse_query
-from backstory.search.vectors import VectorStore
+from backstory.config.folders import Folders
+from backstory.search.index.snapshots import KeywordIndex
+from backstory.search.index.vector_store import VectorStore
+from backstory.search.query.parsing import parse_query
 from backstory.sources.agents.codex.archive import opened
 from support.editor import Editor
 from support.sandbox import eventually

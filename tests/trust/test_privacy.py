@@ -4,11 +4,11 @@ import stat
 import numpy as np
 import pytest
 
-from backstory.config import DEFAULT_MODEL
-from backstory.library import erasure
-from backstory.search.passages import text_hash
-from backstory.search.query import parse_query
-from backstory.search.vectors import VectorStore
+from backstory.config.settings import DEFAULT_MODEL
+from backstory.library.erasure import forgetting
+from backstory.search.index.passages import text_hash
+from backstory.search.index.vector_store import VectorStore
+from backstory.search.query.parsing import parse_query
 from support.editor import Editor
 from support.sandbox import eventually, model
 from support.secrets import PRIVATE_KEY, SECRETS
@@ -124,7 +124,7 @@ def test_a_project_or_all_before_a_date_can_be_forgotten(box):
 def test_a_scrub_that_was_cut_short_is_finished(box):
     session = box.session(SECRET_TALK)
     library = box.index().library
-    erasure.forget(library, [library.session(session.session)])
+    forgetting.forget(library, [library.session(session.session)])
     assert files_holding(box.data, "zanzibar")
     box.run("list")
     assert files_holding(box.data, "zanzibar") == []

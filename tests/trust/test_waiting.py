@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
-from backstory.config import Folders
-from backstory.search.vectors import VectorStore
+from backstory.config.folders import Folders
+from backstory.search.index.vector_store import VectorStore
 from support.decisions import reject_redis
 from support.editor import Editor
 from support.libraries import another_writer, mark

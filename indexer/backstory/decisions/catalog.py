@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.decisions import marks, ranking
-from backstory.decisions.findings import findings_of
-from backstory.decisions.register import Register
-from backstory.decisions.relations import folded
+from backstory.decisions import marking
+from backstory.decisions.extract.findings import findings_of
+from backstory.decisions.links.relations import folded
+from backstory.decisions.lookup import matching
+from backstory.decisions.lookup.register import Register
 from backstory.decisions.terms import Finding, refused_text
+from backstory.domain import Decision, DecisionId, Mark, Session
 from backstory.errors import BadRequestError
-from backstory.library.decisions import links_from, save_mark
 from backstory.library.library import Library, UnknownSessionError
-from backstory.model import Decision, DecisionId, Mark, Session
-from backstory.projects import Scope
+from backstory.library.links import links_from
+from backstory.library.marks import save_mark
+from backstory.projects.scope import Scope
 
 if TYPE_CHECKING:
-    from backstory.decisions.meaning import Meanings, Wanted
+    from backstory.decisions.lookup.embeddings import Meanings, Wanted
     from backstory.search.searcher import Searcher
 
 LIKELY = 0.5
@@ -52,9 +54,9 @@ class Decisions:
 
     def of_session(self, session: Session) -> list[Decision]:
         """In the order of the conversation."""
-        successors = marks.successors(links_from(self.library, session))
+        successors = marking.successors(links_from(self.library, session))
         decisions = (group[0].decision for group in self._groups(session))
-        return [marks.with_successor(d, successors.get(d.id)) for d in decisions if d.mark is not Mark.DISMISSED]
+        return [marking.with_successor(d, successors.get(d.id)) for d in decisions if d.mark is not Mark.DISMISSED]
 
     def all(self) -> list[Decision]:
         """Newest first."""
@@ -65,10 +67,10 @@ class Decisions:
     def search(self, text: str, limit: int) -> list[DecisionHit]:
         """Best first, superseded ones included."""
         self.register.refresh()
-        covered = ranking.coverage(self.register, ranking.query_terms(self.register, text))
-        entries, cosines = list(ranking.best(covered, limit + _CANDIDATES)), {}
+        covered = matching.coverage(self.register, matching.query_terms(self.register, text))
+        entries, cosines = list(matching.best(covered, limit + _CANDIDATES)), {}
         if (model := self.searcher().embedder) and any(map(str.isalnum, text)):
-            from backstory.decisions.meaning import embedded
+            from backstory.decisions.lookup.embeddings import embedded
 
             vector = embedded(model, text)
             entries = list(dict.fromkeys([*entries, *self.meanings.nearest(vector, limit + _CANDIDATES)]))
@@ -76,7 +78,7 @@ class Decisions:
         hits = [
             DecisionHit(decision, entry.session, relevance)
             for entry in entries
-            if (relevance := ranking.relevance(covered.get(entry, 0), cosines.get(entry))) >= _NOISE
+            if (relevance := matching.relevance(covered.get(entry, 0), cosines.get(entry))) >= _NOISE
             and (decision := self.register.shown(entry))
         ]
         return sorted(hits, key=lambda hit: (-hit.relevance, -hit.decision.time))[:limit]
@@ -87,8 +89,8 @@ class Decisions:
         if found is None:
             return None
         decision, representative = found
-        successors = marks.successors(links_from(self.library, self.session_of(decision)))
-        return marks.with_successor(replace(decision, mark=representative.mark), successors.get(representative.id))
+        successors = marking.successors(links_from(self.library, self.session_of(decision)))
+        return marking.with_successor(replace(decision, mark=representative.mark), successors.get(representative.id))
 
     def current(self, decision: Decision) -> Decision:
         """The last of its line of successors, which is itself if it has none."""
@@ -116,14 +118,14 @@ class Decisions:
 
     @cached_property
     def meanings(self) -> "Meanings":
-        from backstory.decisions.meaning import Meanings
+        from backstory.decisions.lookup.embeddings import Meanings
 
         return Meanings(self.register, self.searcher().store, lambda decision: decision.statement)
 
     @cached_property
     def refusals(self) -> "Meanings":
         """Of what each decision turned down."""
-        from backstory.decisions.meaning import Meanings
+        from backstory.decisions.lookup.embeddings import Meanings
 
         return Meanings(self.register, self.searcher().store, refused_text)
 
@@ -137,4 +139,4 @@ class Decisions:
         return None
 
     def _groups(self, session: Session) -> list[list[Finding]]:
-        return folded(marks.with_marks(self.library, session, findings_of(self.library, session)))
+        return folded(marking.with_marks(self.library, session, findings_of(self.library, session)))

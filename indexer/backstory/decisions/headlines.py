@@ -1,9 +1,9 @@
 """A decision on one line."""
 
-from backstory.decisions.parts import BEFORE_ANSWER
-from backstory.model import Decision, Verdict
-from backstory.prose import without_emphasis
-from backstory.text import one_line
+from backstory.decisions.extract.parts import BEFORE_ANSWER
+from backstory.domain import Decision, Verdict
+from backstory.text.plain import one_line
+from backstory.text.prose import without_emphasis
 
 _DECLINED = "Declined: "
 

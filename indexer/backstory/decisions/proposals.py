@@ -2,15 +2,15 @@
 
 from msgspec import Struct
 
-from backstory.decisions import language, parts
 from backstory.decisions.catalog import Decisions
-from backstory.decisions.meaning import embedded
-from backstory.decisions.register import Entry
-from backstory.decisions.statements import LONGEST_QUOTE
+from backstory.decisions.extract import parts, wording
+from backstory.decisions.extract.statements import LONGEST_QUOTE
+from backstory.decisions.lookup.embeddings import embedded
+from backstory.decisions.lookup.register import RegisterEntry
 from backstory.decisions.terms import Finding, Terms, chosen_text, terms_of
-from backstory.model import Decider, Decision
-from backstory.search.embedder import Embedder
-from backstory.search.vectors import Vectors
+from backstory.domain import Decider, Decision
+from backstory.models.embedder import Embedder
+from backstory.search.index.vector_store import Vectors
 
 _NEAREST = 5
 _SAME_IDEA, _SAME_SUBJECT, _SAME_QUESTION = 0.5, 0.45, 0.55
@@ -26,10 +26,10 @@ class Proposal(Struct, frozen=True):
 def proposal_in(sentence: str, heading: str) -> Proposal | None:
     if len(sentence) > LONGEST_QUOTE:
         return None
-    text, affirmed = language.plain(sentence), parts.affirmed(sentence)
-    is_explicit = bool(language.PROPOSAL.search(text))
-    may_be_one = is_explicit or language.INSTRUCTION.match(text) or language.PROPOSALS_TITLE.search(heading.lower())
-    is_negated = may_be_one and language.NEGATION.search(language.plain(affirmed))
+    text, affirmed = wording.plain(sentence), parts.affirmed(sentence)
+    is_explicit = bool(wording.PROPOSAL.search(text))
+    may_be_one = is_explicit or wording.INSTRUCTION.match(text) or wording.PROPOSALS_TITLE.search(heading.lower())
+    is_negated = may_be_one and wording.NEGATION.search(wording.plain(affirmed))
     return Proposal(affirmed, is_explicit) if may_be_one and not is_negated else None
 
 
@@ -51,7 +51,7 @@ def earlier_rejection(decisions: Decisions, proposal: Proposal, surroundings: st
     return max(rejections, key=lambda decision: (decision.confidence, decision.time), default=None)
 
 
-def _paraphrased(decisions: Decisions, model: Embedder, vector: Vectors) -> list[Entry]:
+def _paraphrased(decisions: Decisions, model: Embedder, vector: Vectors) -> list[RegisterEntry]:
     """Near what a decision turned down, and nearer to that than to what it chose."""
     nearest = decisions.refusals.cosines(vector, decisions.refusals.nearest(vector, _NEAREST))
     return [

@@ -2,12 +2,12 @@
 
 import re
 
-from backstory.decisions import upkeep
 from backstory.decisions.catalog import Decisions
-from backstory.decisions.parts import quoted_decision
+from backstory.decisions.extract.parts import quoted_decision
+from backstory.decisions.links import linking
+from backstory.domain import Decision, Mark, Session, Turn
 from backstory.errors import BadRequestError
-from backstory.library.decisions import save_mark
-from backstory.model import Decision, Mark, Session, Turn
+from backstory.library.marks import save_mark
 
 _LONGEST_SELECTION = 2000
 _NOT_AS_RENDERED = re.compile(r"[\s\\`~]")
@@ -30,5 +30,5 @@ def mark_selection(decisions: Decisions, session: Session, turn: Turn, selected:
     decision = quoted_decision(session, turn, start, end)
     save_mark(decisions.library, decision, Mark.CONFIRMED)
     decisions.register.refresh()
-    upkeep.relink(decisions, session)
+    linking.relink(decisions, session)
     return decisions.find(decision.id) or decision

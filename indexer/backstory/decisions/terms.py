@@ -4,9 +4,9 @@ from typing import Self
 
 from msgspec import Struct
 
-from backstory.decisions import parts
-from backstory.decisions.evidence import Sign
-from backstory.model import Decider, Decision, Mark, Verdict
+from backstory.decisions.extract import parts
+from backstory.decisions.extract.evidence import Sign
+from backstory.domain import Decider, Decision, Mark, Verdict
 from backstory.search.analysis import STOP_WORDS, stem, tokens
 
 Terms = frozenset[str]

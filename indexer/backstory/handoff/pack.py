@@ -5,16 +5,16 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from backstory import markdown
+from backstory.citations import Citation, citation_link
 from backstory.decisions.headlines import decision_line
-from backstory.handoff import state
+from backstory.domain import Decision, Role, Session, Turn, Verdict
+from backstory.handoff import loose_ends
 from backstory.handoff.envelope import enveloped, estimate_tokens
-from backstory.handoff.excerpts import closing_report, lead, requests, standing
-from backstory.handoff.selection import Work
-from backstory.model import Decision, Role, Session, Turn, Verdict
-from backstory.notes.citations import Citation, citation_link
-from backstory.prose import without_emphasis
-from backstory.text import shorten
+from backstory.handoff.work import Work
+from backstory.summaries.excerpts import closing_report, lead, requests, standing
+from backstory.text import markdown
+from backstory.text.plain import shorten
+from backstory.text.prose import without_emphasis
 
 DEFAULT_BUDGET = 3000
 
@@ -56,7 +56,7 @@ _ESSENTIAL_WORTH = 70
 """A line worth less than this may not take the share of the budget that is kept for the last exchange."""
 
 
-class Match(Struct, frozen=True):
+class MatchedPassage(Struct, frozen=True):
     """A passage that made a session part of the pack."""
 
     session: Session
@@ -68,7 +68,7 @@ def context_pack(
     works: Sequence[Work],
     decisions_of: Callable[[Session], list[Decision]],
     budget: int,
-    matches: Sequence[Match] = (),
+    matches: Sequence[MatchedPassage] = (),
 ) -> str:
     """`works` end with the one to carry on from. The pack is empty if the budget holds no line at all."""
     pack, writer = _Pack(budget), _Writer(works)
@@ -121,7 +121,7 @@ class _Writer:
         self._labels = {work.session.id: f"s{number}" for number, work in enumerate(works, 1)}
 
     def sections(
-        self, decisions_of: Callable[[Session], list[Decision]], matches: Sequence[Match]
+        self, decisions_of: Callable[[Session], list[Decision]], matches: Sequence[MatchedPassage]
     ) -> dict[_Section, _Lines]:
         last = self._works[-1]
         decisions = [d for work in self._works for d in decisions_of(work.session) if not d.is_superseded]
@@ -134,9 +134,9 @@ class _Writer:
             _Section.OUTCOME: [(-n, line) for n, line in enumerate(self._outcomes())],
             _Section.FILES: list(enumerate(self._files())),
             _Section.COMMITS: [(-n, line) for n, line in enumerate(self._commits())],
-            _Section.BLOCKERS: self._remarks(last, list(state.blockers(last.turns))),
+            _Section.BLOCKERS: self._remarks(last, list(loose_ends.blockers(last.turns))),
             _Section.TODOS: self._todos(),
-            _Section.NEXT: self._remarks(last, list(state.next_steps(last.turns))),
+            _Section.NEXT: self._remarks(last, list(loose_ends.next_steps(last.turns))),
         }
 
     def last_exchange(self) -> Iterator[tuple[int, str, str]]:
@@ -208,9 +208,9 @@ class _Writer:
     def _todos(self) -> _Lines:
         """A later session's list replaces an earlier one's."""
         keepers = [work for work in self._works if any(turn.call and turn.call.todos for turn in work.turns)]
-        return self._remarks(keepers[-1], state.open_todos(keepers[-1].turns)) if keepers else []
+        return self._remarks(keepers[-1], loose_ends.open_todos(keepers[-1].turns)) if keepers else []
 
-    def _remarks(self, work: Work, remarks: list[state.Remark]) -> _Lines:
+    def _remarks(self, work: Work, remarks: list[loose_ends.Remark]) -> _Lines:
         return [(number, self._line(text, work.session, turn, 260)) for number, (text, turn) in enumerate(remarks)]
 
     def _line(self, text: str, session: Session, turn: Turn, limit: int) -> str:

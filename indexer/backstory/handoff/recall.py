@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from backstory import markdown
+from backstory.citations import Citation, citation_link
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.headlines import decision_line
 from backstory.decisions.terms import Finding, Terms, terms_of
+from backstory.domain import Decision, Kind, Session, Verdict
 from backstory.handoff.envelope import enveloped
 from backstory.library.forks import family_of
 from backstory.library.library import Library
-from backstory.model import Decision, Kind, Session, Verdict
-from backstory.notes.citations import Citation, citation_link
-from backstory.search.query import Query
-from backstory.sources.turns import HISTORY_TAG, without_elements
+from backstory.search.query.parsing import Query
+from backstory.sources.toolkit.turns import HISTORY_TAG, without_elements
+from backstory.text import markdown
 
 if TYPE_CHECKING:
     from backstory.search.searcher import Hit
@@ -48,7 +48,7 @@ def reminders(
     asked = terms_of(prompt)
     if len(asked) < 2:
         return []
-    from backstory.search.passages import PROSE
+    from backstory.search.index.passages import PROSE
     from backstory.search.searcher import Method
 
     searcher = decisions.searcher()

@@ -6,10 +6,10 @@ import shlex
 
 from msgspec import Struct
 
+from backstory.domain import Session
 from backstory.errors import BackstoryError
 from backstory.library.ledger import Ledger
 from backstory.library.library import Library
-from backstory.model import Session
 from backstory.sources import agent_name, readers
 from backstory.system import on_disk
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.config import Config
+from backstory.config.settings import Config
 from backstory.errors import describe
-from backstory.library.ledger import Entry, Ledger
+from backstory.library.ledger import Ledger, LedgerEntry
 from backstory.library.library import Library
-from backstory.projects import Scope
+from backstory.projects.scope import Scope
 from backstory.sources import archive_folders, readers
 from backstory.sources.reader import Reader, Source, file_source
-from backstory.text import one_line
+from backstory.text.plain import one_line
 
 _log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Job(Struct, frozen=True):
     def signature(self) -> str:
         return _signature(self.source)
 
-    def is_done(self, entry: Entry | None) -> bool:
+    def is_done(self, entry: LedgerEntry | None) -> bool:
         """Another process may have done it since it was found."""
         if entry is None or entry.problem or entry.version != self.reader.version:
             return False

@@ -6,21 +6,21 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 
-from backstory.decisions import upkeep
+from backstory.decisions.links import linking
 from backstory.errors import BackstoryError, BusyError
 from backstory.history import History
-from backstory.indexing import vectors
-from backstory.indexing.children import ASSISTANT, end_child, start_child, tell
+from backstory.indexing import embedding
 from backstory.indexing.ingest import Ingest
-from backstory.indexing.keywords import KeywordWriter
-from backstory.indexing.progress import Progress, Report, Stage
 from backstory.indexing.scrubbing import keep_clean
 from backstory.library import repositories
 from backstory.library.ledger import Ledger
-from backstory.library.recovery import discard_superfluous
-from backstory.locks import locked
-from backstory.projects import Scope
-from backstory.search.embedder import Embedder
+from backstory.library.recovery.replacement import discard_superfluous
+from backstory.models.embedder import Embedder
+from backstory.processes.children import ASSISTANT, end_child, start_child, tell
+from backstory.processes.locks import locked
+from backstory.progress import Progress, Report, Stage
+from backstory.projects.scope import Scope
+from backstory.search.index.keyword_writer import KeywordWriter
 
 _LARGE_BACKLOG = 150
 _LONG_SESSION = 1000
@@ -91,7 +91,7 @@ class Indexer:
             repositories.look_up(self._library, (project.root for project in self._scope.projects))
             self._has_looked_up_repositories = True
         if transcripts:
-            yield from upkeep.update_by_words(self._decisions)
+            yield from linking.update_by_words(self._decisions)
             yield from self._write_transcripts()
         if self._config.settings.save_all_projects and self._config.may_save:
             yield from Ingest(self._library, self._config, Scope(None, self._config.settings)).run()
@@ -134,41 +134,41 @@ class Indexer:
 
     def unembedded_count(self) -> int:
         """A session whose decisions have yet to be compared by meaning counts as one text."""
-        return vectors.count(self._missing()) + len(upkeep.awaiting_meaning(self._decisions))
+        return embedding.count(self._missing()) + len(linking.awaiting_meaning(self._decisions))
 
     def update_vectors(self, embedder: Callable[[], Embedder], *, wait: bool = True) -> None:
         """`embedder` is called only if a text lacks its vector."""
         if not self.unembedded_count():
             return
         model = cache(embedder)
-        if vectors.count(self._missing()):
+        if embedding.count(self._missing()):
             model()  # A download must not hold the lock.
         with self._lock("vectors", wait=wait), self._patience(wait=wait):
             self._embed(model, self._missing)
-            upkeep.update_by_meaning(self._decisions, lambda: self._embed(model, self._missing_decisions))
+            linking.update_by_meaning(self._decisions, lambda: self._embed(model, self._missing_decisions))
 
-    def _embed(self, model: Callable[[], Embedder], missing: Callable[[], list[vectors.Missing]]) -> None:
+    def _embed(self, model: Callable[[], Embedder], missing: Callable[[], list[embedding.Missing]]) -> None:
         done, snapshot = 0, None
-        while snapshot is not (snapshot := self._index.snapshot()) and vectors.count(wanted := missing()):
-            total = done + vectors.count(wanted)
-            for count in vectors.embed(self._store, model(), wanted):
+        while snapshot is not (snapshot := self._index.snapshot()) and embedding.count(wanted := missing()):
+            total = done + embedding.count(wanted)
+            for count in embedding.embed(self._store, model(), wanted):
                 done += count
                 self._report(Progress(Stage.EMBEDDING, done, total))
                 if self._index.snapshot() is not snapshot:
                     break  # The newest turns go first.
 
-    def _missing_decisions(self) -> list[vectors.Missing]:
+    def _missing_decisions(self) -> list[embedding.Missing]:
         self._store.refresh()
-        return [vectors.missing_texts(*wanted, self._store) for wanted in self._decisions.texts_to_embed()]
+        return [embedding.missing_texts(*wanted, self._store) for wanted in self._decisions.texts_to_embed()]
 
-    def _missing(self) -> list[vectors.Missing]:
+    def _missing(self) -> list[embedding.Missing]:
         """All that should have a vector and has none, most useful first."""
         snapshot = self._index.snapshot()
         self._store.refresh()
         self._vocabulary.update(snapshot.words)
         return [
-            vectors.missing_passages(self._library, snapshot, self._store),
-            vectors.missing_texts(self._vocabulary.words, self._vocabulary.hashes, self._store),
+            embedding.missing_passages(self._library, snapshot, self._store),
+            embedding.missing_texts(self._vocabulary.words, self._vocabulary.hashes, self._store),
         ]
 
     @contextmanager

@@ -5,17 +5,18 @@ from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
-from backstory.config import Config
+from backstory.config.settings import Config
+from backstory.domain import Title
 from backstory.indexing.discovery import Discovery, Job
-from backstory.library import erasure, patterns, saving
-from backstory.library.cleaning import clean, safe_id
-from backstory.library.ledger import Entry, Ledger, SourceState
+from backstory.library.erasure import forgetting, patterns
+from backstory.library.ledger import Ledger, LedgerEntry, SourceState
 from backstory.library.library import Library
 from backstory.library.places import Visit, visits_of
-from backstory.model import Title
-from backstory.projects import Scope
+from backstory.library.writing import saving
+from backstory.projects.scope import Scope
+from backstory.redaction.cleaning import clean, safe_id
 from backstory.sources.reader import Reading, Source
-from backstory.text import one_line
+from backstory.text.plain import one_line
 
 _log = logging.getLogger(__name__)
 
@@ -96,7 +97,7 @@ class Ingest:
         places = self._library.places
         claims = places.of_session(session_id) + [(places.locate(v.directory), v.branch, v.worked_in) for v in visits]
         is_excluded = any(worked_in and self._scope.excludes(place) for place, _, worked_in in claims)
-        if is_excluded or erasure.is_forgotten(self._library, session_id):
+        if is_excluded or forgetting.is_forgotten(self._library, session_id):
             return False
         is_covered = self._scope.is_everything or any(self._scope.covers(place, branch) for place, branch, _ in claims)
         return is_covered or self._library.session(session_id) is not None
@@ -111,13 +112,13 @@ class Ingest:
         )
 
     def _commit(
-        self, job: Job, entry: Entry | None, reading: Reading, visits: list[Visit], cleaned: Reading | None
+        self, job: Job, entry: LedgerEntry | None, reading: Reading, visits: list[Visit], cleaned: Reading | None
     ) -> None:
         reader, source = job.reader, job.source
-        if erasure.is_forgotten(self._library, reading.session):
+        if forgetting.is_forgotten(self._library, reading.session):
             visits, cleaned = [], None
         elif cleaned:
-            cleaned = erasure.without_forgotten(self._library, cleaned)
+            cleaned = forgetting.without_forgotten(self._library, cleaned)
             patterns.note_used(self._library, self._redact)
         visits = [replace(visit, branch=self._redact(visit.branch)) for visit in visits]
         moved = self._library.places.record(reading.session, visits)
@@ -134,12 +135,12 @@ class Ingest:
         signature = "" if reading.more else job.signature
         state = SourceState(source, checkpoint, reading.skipped)
         facts = (reading.session, signature, reader.version, cleaned is not None, has_turns)
-        self._ledger.record(Entry(reader.agent, source.name, *facts, "", state))
+        self._ledger.record(LedgerEntry(reader.agent, source.name, *facts, "", state))
 
-    def _note_failure(self, job: Job, entry: Entry | None, error: Exception) -> None:
+    def _note_failure(self, job: Job, entry: LedgerEntry | None, error: Exception) -> None:
         reader, source = job.reader, job.source
         _log.info("Reading %s failed", source.name, exc_info=error)
-        blank = Entry(reader.agent, source.name, "", "", reader.version, False, False, "", SourceState(source))
+        blank = LedgerEntry(reader.agent, source.name, "", "", reader.version, False, False, "", SourceState(source))
         self._ledger.record(replace(entry or blank, problem=self._describe(error)))
 
     def _describe(self, error: Exception) -> str:

@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import numpy as np
 
-from backstory.config import Settings
+from backstory.config.settings import Settings
 from backstory.decisions.catalog import Decisions
 from backstory.errors import BusyError
 from backstory.history import History
-from backstory.library import erasure, patterns
+from backstory.library.erasure import forgetting, patterns
 from backstory.library.library import Library
-from backstory.locks import locked
-from backstory.projects import Scope
+from backstory.processes.locks import locked
+from backstory.projects.scope import Scope
 from backstory.search.analysis import tokens
-from backstory.search.keywords import KeywordIndex
-from backstory.search.passages import EMBEDDED, field_of, searchable_text, spans, text_hash
-from backstory.search.vectors import erase_vectors
+from backstory.search.index.passages import EMBEDDED, field_of, searchable_text, spans, text_hash
+from backstory.search.index.snapshots import KeywordIndex
+from backstory.search.index.vector_store import erase_vectors
 from backstory.system import remove
 
 _PATIENCE_SECONDS, _PATIENCE_FOR_INDEXERS_SECONDS = 2, 60
@@ -25,22 +25,22 @@ _PATIENCE_SECONDS, _PATIENCE_FOR_INDEXERS_SECONDS = 2, 60
 def keep_clean(history: History, *, wait: bool) -> None:
     """Apply the redaction that is due to what is stored, and scrub. The caller holds no index lock."""
     library, config = history.library, history.config
-    erasure.scrub_copies(library)
+    forgetting.scrub_copies(library)
     if config.may_save:
         patterns.survey_new(library, config.settings.redact)
-        erasure.apply_new_patterns(library, config.settings.redact)
+        forgetting.apply_new_patterns(library, config.settings.redact)
     as_of = library.database.stamp()
-    if since := erasure.traces_since(library):
-        erasure.scrub_copies(library)
+    if since := forgetting.traces_since(library):
+        forgetting.scrub_copies(library)
         with suppress(BusyError):
             _scrub_caches(history, library.unchanged_since(since), wait=wait)
-            erasure.scrub_file(library, as_of)
-    erasure.empty_log(library, _PATIENCE_SECONDS * wait)
+            forgetting.scrub_file(library, as_of)
+    forgetting.empty_log(library, _PATIENCE_SECONDS * wait)
 
 
 def _scrub_caches(history: History, unchanged: dict[int, str], *, wait: bool) -> None:
     library, folders = history.library, history.config.folders
-    known = {session.id for session in library.every_session()} | erasure.forgettings(library).sessions
+    known = {session.id for session in library.every_session()} | forgetting.forgettings(library).sessions
     history.transcripts.remove(known - set(unchanged.values()))
     for folder in folders.indexes.iterdir() if folders.indexes.exists() else ():
         with locked(folders, f"{folder.name}.keywords", _PATIENCE_FOR_INDEXERS_SECONDS * wait):

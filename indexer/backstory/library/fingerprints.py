@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable
 
-from backstory.model import Hunk
+from backstory.domain import Hunk
 
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
 _LONE_PARAMETER = re.compile(rb"\((\w+)\)=>")

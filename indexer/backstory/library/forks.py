@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from backstory.library.database import Database
-from backstory.library.rows import LISTED, listed
+from backstory.library.storage.database import Database
+from backstory.library.storage.rows import LISTED, listed
 
 _KIN = """
     SELECT DISTINCT theirs.session

@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory.library.library import Library
-from backstory.library.rows import LISTED, listed
-from backstory.projects import Scope
+from backstory.library.storage.rows import LISTED, listed
+from backstory.projects.scope import Scope
 from backstory.sources.reader import Checkpoint, Source
 
 
@@ -24,7 +24,7 @@ _HAS_SKIPS = """instr(state, CAST('"skipped":{"' AS BLOB))"""
 """Spelled as in the index `ledger_with_skips`."""
 
 
-class Entry(Struct, frozen=True):
+class LedgerEntry(Struct, frozen=True):
     agent: str
     name: str
     session: str
@@ -47,18 +47,18 @@ class Ledger:
         query = "SELECT name, CASE WHEN version = ? AND problem = '' THEN signature ELSE '' END FROM ledger"
         return dict(self._database.execute(f"{query} WHERE agent = ?", (version, agent)))
 
-    def entry(self, agent: str, name: str) -> Entry | None:
+    def entry(self, agent: str, name: str) -> LedgerEntry | None:
         return next(iter(self._entries("agent = ? AND name = ?", agent, name)), None)
 
-    def of_session(self, session_id: str) -> list[Entry]:
+    def of_session(self, session_id: str) -> list[LedgerEntry]:
         return self._entries("session = ?", session_id)
 
-    def unsaved(self, scope: Scope) -> list[Entry]:
+    def unsaved(self, scope: Scope) -> list[LedgerEntry]:
         """Sources that were passed over as another project's, and that this scope has a claim to."""
         condition, parameters = self._places.membership(scope, "ledger.session", guests=True)
         return self._entries(f"NOT saved AND has_turns AND problem = '' AND {condition}", *parameters)
 
-    def unreadable(self) -> list[Entry]:
+    def unreadable(self) -> list[LedgerEntry]:
         return self._entries("problem != ''")
 
     def skipped(self, scope: Scope) -> dict[str, Counter[str]]:
@@ -75,7 +75,7 @@ class Ledger:
         query = "SELECT count(DISTINCT session) FROM ledger WHERE agent = ? AND has_turns = 1"
         return int(self._database.value(query, agent))
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: LedgerEntry) -> None:
         *columns, state = msgspec.structs.astuple(entry)
         with self._database.writing():
             self._database.execute(
@@ -93,9 +93,11 @@ class Ledger:
         with self._database.writing():
             self._database.execute(f"DELETE FROM ledger WHERE agent = ? AND name IN {LISTED}", (agent, listed(names)))
 
-    def _entries(self, condition: str, *parameters: object) -> list[Entry]:
+    def _entries(self, condition: str, *parameters: object) -> list[LedgerEntry]:
         rows = self._database.execute(f"SELECT * FROM ledger WHERE {condition}", parameters)
         return [
-            Entry(agent, name, session, signature, version, bool(saved), bool(has_turns), problem, _decode_state(state))
+            LedgerEntry(
+                agent, name, session, signature, version, bool(saved), bool(has_turns), problem, _decode_state(state)
+            )
             for agent, name, session, signature, version, saved, has_turns, problem, state in rows
         ]

@@ -7,15 +7,15 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
+from backstory.domain import Kind, Session, Turn
 from backstory.errors import BackstoryError
-from backstory.library.database import Database
 from backstory.library.forks import family_of
-from backstory.library.inventory import listed_revision
 from backstory.library.places import Places
-from backstory.library.rows import LISTED, SESSION_COLUMNS, TURN_COLUMNS, listed, session_from, turn_from
-from backstory.model import Kind, Session, Turn
-from backstory.projects import Scope
-from backstory.text import one_line
+from backstory.library.storage.database import Database
+from backstory.library.storage.inventory import listed_revision
+from backstory.library.storage.rows import LISTED, SESSION_COLUMNS, TURN_COLUMNS, listed, session_from, turn_from
+from backstory.projects.scope import Scope
+from backstory.text.plain import one_line
 
 Derived = TypeVar("Derived")
 

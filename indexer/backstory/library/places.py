@@ -6,10 +6,11 @@ from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
-from backstory.library.database import Database
-from backstory.library.rows import LISTED, listed
-from backstory.model import Action, Outcome, Turn
-from backstory.projects import Place, Scope, locate
+from backstory.domain import Action, Outcome, Turn
+from backstory.library.storage.database import Database
+from backstory.library.storage.rows import LISTED, listed
+from backstory.projects.checkouts import Place, locate
+from backstory.projects.scope import Scope
 from backstory.system import canonical_path
 
 

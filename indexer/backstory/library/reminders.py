@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from backstory.library.library import Library
-from backstory.projects import Scope
+from backstory.projects.scope import Scope
 
 
 class Given(Struct, frozen=True):

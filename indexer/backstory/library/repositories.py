@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from backstory import git
 from backstory.errors import BusyError
 from backstory.library.library import Library
+from backstory.projects import git
 
 Signatures = Mapping[str, frozenset[str]]
 """By the repository's path."""

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 import msgspec
 from msgspec import Struct
 
+from backstory.domain import Action, Hunk, Outcome, Turn
 from backstory.library.fingerprints import sample_fingerprints
 from backstory.library.library import Library
-from backstory.library.rows import LISTED, listed
-from backstory.model import Action, Hunk, Outcome, Turn
-from backstory.projects import Project, Scope
+from backstory.library.storage.rows import LISTED, listed
+from backstory.projects.checkouts import Project
+from backstory.projects.scope import Scope
 from backstory.system import path_key, relative_to
 
 _decode_hunks = msgspec.json.Decoder(tuple[Hunk, ...]).decode

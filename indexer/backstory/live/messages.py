@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from backstory.indexing.progress import Progress, Stage
+from backstory.progress import Progress, Stage
 
 
 class State(StrEnum):

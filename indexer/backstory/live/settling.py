@@ -4,11 +4,11 @@ import logging
 import threading
 from collections.abc import Callable
 
-from backstory.config import Folders
+from backstory.config.folders import Folders
 from backstory.errors import BackstoryError, describe
-from backstory.library.database import LibraryError
-from backstory.library.recovery import settle_file
-from backstory.library.write_ahead_log import log_of, state_of
+from backstory.library.recovery.replacement import settle_file
+from backstory.library.storage.database import LibraryError
+from backstory.library.storage.write_ahead_log import log_of, state_of
 
 _log = logging.getLogger(__name__)
 

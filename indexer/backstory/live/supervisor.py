@@ -8,9 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from backstory.errors import describe
-from backstory.indexing.children import WORKER, Child, end_child, start_child, tell
-from backstory.indexing.progress import Progress, Stage
 from backstory.live.messages import Order, State, WorkerStatus
+from backstory.processes.children import WORKER, Child, end_child, start_child, tell
+from backstory.progress import Progress, Stage
 
 _log = logging.getLogger(__name__)
 

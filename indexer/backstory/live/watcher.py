@@ -6,9 +6,9 @@ import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from backstory.config import Config
+from backstory.config.settings import Config
 from backstory.sources import archive_folders, readers
-from backstory.sources.databases import state_of
+from backstory.sources.toolkit.databases import state_of
 
 _log = logging.getLogger(__name__)
 

@@ -12,19 +12,20 @@ from typing import Any, BinaryIO
 import msgspec
 from msgspec.structs import replace
 
-from backstory.config import Config, Folders, load_config
+from backstory.config.folders import Folders
+from backstory.config.settings import Config, load_config
 from backstory.errors import BackstoryError, describe
 from backstory.history import History
-from backstory.indexing.children import await_folders, take_standard_output
 from backstory.indexing.indexer import Indexer
-from backstory.indexing.model import obtain_model
-from backstory.indexing.progress import Progress, Stage
-from backstory.library.database import LibraryError
-from backstory.library.salvage import is_damage, salvage
+from backstory.library.recovery.salvage import is_damage, salvage
+from backstory.library.storage.database import LibraryError
 from backstory.live.messages import Order, State, WorkerStatus
 from backstory.live.settling import try_to_settle
-from backstory.search import embedder
-from backstory.search.embedder import Embedder
+from backstory.models import embedder
+from backstory.models.download import obtain_model
+from backstory.models.embedder import Embedder
+from backstory.processes.children import await_folders, take_standard_output
+from backstory.progress import Progress, Stage
 from backstory.system import lower_own_priority
 
 _log = logging.getLogger(__name__)

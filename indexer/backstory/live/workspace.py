@@ -6,17 +6,18 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from backstory.config import Config, Folders, load_config
+from backstory.config.folders import Folders
+from backstory.config.settings import Config, load_config
 from backstory.errors import describe
 from backstory.history import History
-from backstory.indexing.children import Child
-from backstory.indexing.progress import Progress
-from backstory.library.salvage import is_damage
+from backstory.library.recovery.salvage import is_damage
 from backstory.live.messages import Order, State, WorkerStatus
 from backstory.live.settling import Settler
 from backstory.live.supervisor import Supervisor
 from backstory.live.watcher import Watcher
-from backstory.search.embedder import Embedder, ModelUnavailableError, is_enabled
+from backstory.models.embedder import Embedder, ModelUnavailableError, is_enabled
+from backstory.processes.children import Child
+from backstory.progress import Progress
 
 _TRUST_IN_PLACES_SECONDS = 2
 """How long a directory is taken to belong to the repository that it was found in."""

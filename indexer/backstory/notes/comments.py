@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from backstory.model import Decision
+from backstory.domain import Decision
 from backstory.notes.note import Insertion
 from backstory.notes.quotes import attribution, record_parts
-from backstory.text import BYTE_ORDER_MARK, one_line
+from backstory.text.plain import BYTE_ORDER_MARK, one_line
 
 _WIDTH = 80
 _PROLOGUE = re.compile(r"#!|<\?(?:xml|php)|<!doctype|#.*coding[:=]|# ?syntax=", re.IGNORECASE)

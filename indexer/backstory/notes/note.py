@@ -6,8 +6,8 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-from backstory.prose import closes_fence, opening_fence
-from backstory.text import BYTE_ORDER_MARK
+from backstory.text.plain import BYTE_ORDER_MARK
+from backstory.text.prose import closes_fence, opening_fence
 
 # Unlike in `prose`, a heading or an item may still be empty here, and a marker is as wide as Markdown makes it.
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s+|$)")
@@ -166,3 +166,7 @@ def _front_matter_length(lines: list[str]) -> int:
     if opening not in ("---", "+++") or not "".join(lines[1:2]).strip():
         return 0
     return next((number for number, text in enumerate(lines[1:], 2) if text.rstrip() in (opening, "...")), 0)
+
+
+TextPosition = tuple[int, int]
+"""A line, and a column in code points."""

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from backstory import markdown
-from backstory.decisions.parts import BEFORE_ANSWER, BETWEEN_ALTERNATIVES
-from backstory.model import Decider, Decision, Session, Turn, Verdict
-from backstory.notes.citations import Citation, citation_link
-from backstory.prose import without_emphasis
+from backstory.citations import Citation, citation_link
+from backstory.decisions.extract.parts import BEFORE_ANSWER, BETWEEN_ALTERNATIVES
+from backstory.domain import Decider, Decision, Session, Turn, Verdict
+from backstory.text import markdown
+from backstory.text.prose import without_emphasis
 
 
 def cited_passage(session: Session, turn: Turn, start: int, end: int) -> list[str]:
-    from backstory.search.passages import searchable_text  # It brings numpy, which decisions do without.
+    from backstory.search.index.passages import searchable_text  # It brings numpy, which decisions do without.
 
     text = searchable_text(turn)
     starts_in_code = text.count("```", 0, start) % 2

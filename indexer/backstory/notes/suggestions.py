@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from backstory.citations import Citation
 from backstory.decisions.catalog import LIKELY, DecisionHit, Decisions
-from backstory.notes.citations import Citation
-from backstory.search.passages import PROSE
-from backstory.search.query import Query
+from backstory.search.index.passages import PROSE
+from backstory.search.query.parsing import Query
 
 if TYPE_CHECKING:
-    from backstory.search.texts import Passage
+    from backstory.search.index.texts import Passage
 
 _MOST_DECISIONS, _MOST_PASSAGES, _CONSIDERED = 2, 4, 20
 _LEAST_FOR_THE_BEST, _LEAST_FOR_A_PASSAGE = 0.2, 0.3

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 from backstory.provenance.names import compound_names, names_in
-from backstory.search.passages import PROSE
-from backstory.search.query import Query
+from backstory.search.index.passages import PROSE
+from backstory.search.query.parsing import Query
 
 if TYPE_CHECKING:
+    from backstory.search.index.texts import Passage
     from backstory.search.searcher import Searcher
-    from backstory.search.texts import Passage
 
 _MOST_NAMES = 6
 _LONGEST_CODE = 20_000

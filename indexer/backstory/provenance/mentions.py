@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from backstory.library.library import Library
 from backstory.library.touches import ProjectFile, files_named, project_file
-from backstory.projects import Scope
+from backstory.projects.scope import Scope
 from backstory.system import canonical_path
 
 _ENCLOSED = re.compile(r"""`([^`]+)`|"([^"]+)"|'([^']+)'|<([^<>]+)>""")

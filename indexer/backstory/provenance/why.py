@@ -6,22 +6,22 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from backstory.domain import Action, Session
 from backstory.library.library import Library
 from backstory.library.touches import ProjectFile, Touch, project_file
-from backstory.model import Action, Session
-from backstory.projects import Scope
-from backstory.provenance.reasons import Reason, reason_behind, request_behind
-from backstory.provenance.replay import Credit
-from backstory.provenance.topics import Topic, topic_of
-from backstory.provenance.tracing import MAX_CHARACTERS, Trace
+from backstory.projects.scope import Scope
+from backstory.provenance.lines.replay import Credit
+from backstory.provenance.lines.tracing import MAX_CHARACTERS, Trace
+from backstory.provenance.reasons.reason import Reason, reason_behind, request_behind
+from backstory.provenance.reasons.topics import Topic, topic_of
 from backstory.redaction.redactor import Redactor
 from backstory.system import on_disk
-from backstory.text import decode_file
+from backstory.text.plain import decode_file
 
 _MOST_FILES_KEPT = 16
 
 
-class Visit(Struct, frozen=True):
+class SessionTouch(Struct, frozen=True):
     """A session, at one of its turns that touched a file."""
 
     session: Session
@@ -37,15 +37,15 @@ class CreditedLines(Struct, frozen=True):
 
     first: int
     last: int
-    author: Visit
+    author: SessionTouch
     confidence: float
 
 
 class LineStory(Struct, frozen=True):
-    author: Visit
+    author: SessionTouch
     confidence: float
     reason: Reason
-    earlier: list[Visit]
+    earlier: list[SessionTouch]
     """Other sessions that wrote what the line has replaced, newest first."""
 
 
@@ -63,7 +63,7 @@ class Provenance:
         """`path` is canonical and absolute. None for a file outside the workspace's projects."""
         return project_file(self._library, self._scope, path) if path else None
 
-    def why_file(self, file: ProjectFile, text: str) -> list[Visit]:
+    def why_file(self, file: ProjectFile, text: str) -> list[SessionTouch]:
         """Each session at its last edit, or else its last read: edits before reads, and newest first."""
         with self._library.database.reading():
             touches = self._trace(file, text).touches
@@ -86,18 +86,20 @@ class Provenance:
             spans = self._trace(file, text).blame.spans()
             sessions = self._library.sessions_by_key({span.credit.touch.session_key for span in spans})
         return [
-            CreditedLines(first, last, Visit(sessions[credit.touch.session_key], credit.touch), credit.confidence)
+            CreditedLines(
+                first, last, SessionTouch(sessions[credit.touch.session_key], credit.touch), credit.confidence
+            )
             for first, last, credit in spans
         ]
 
-    def authors(self, file: ProjectFile, text: str, lines: range) -> list[Visit]:
+    def authors(self, file: ProjectFile, text: str, lines: range) -> list[SessionTouch]:
         """The sessions that wrote these lines, newest first, and then those that wrote what the lines replaced."""
         with self._library.database.reading():
             blame = self._trace(file, text).blame
             current = [credit.touch for credit in map(blame.credit, lines) if credit]
             return self._visits(sorted(current, key=lambda touch: -touch.time) + blame.earlier(*lines))
 
-    def request(self, visit: Visit) -> str:
+    def request(self, visit: SessionTouch) -> str:
         """What the user had asked for, on one line."""
         return request_behind(self._library, visit.touch)
 
@@ -113,13 +115,13 @@ class Provenance:
         author, *others = self._visits([credit.touch, *earlier])
         return LineStory(author, credit.confidence, reason_behind(self._library, credit.touch, topic), others)
 
-    def _visits(self, touches: Iterable[Touch]) -> list[Visit]:
+    def _visits(self, touches: Iterable[Touch]) -> list[SessionTouch]:
         """Each session once, at the first of its touches."""
         first: dict[int, Touch] = {}
         for touch in touches:
             first.setdefault(touch.session_key, touch)
         sessions = self._library.sessions_by_key(first)
-        return [Visit(sessions[key], touch) for key, touch in first.items()]
+        return [SessionTouch(sessions[key], touch) for key, touch in first.items()]
 
 
 def saved_text(path: str) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 
 from backstory.redaction import lazy
 from backstory.redaction.literals import Literal, bare_at, line_before, literal_at, quoted_at
-from backstory.redaction.names import KEYWORD, WEAK_KEYWORD, Holds, holds
-from backstory.redaction.rule import Match, Rule, Span, group
-from backstory.redaction.values import is_secret, is_secret_unless_code, is_uuid
+from backstory.redaction.rule import ByteRange, Rule, RuleMatch, group
+from backstory.redaction.secret_names import KEYWORD, WEAK_KEYWORD, Holds, holds
+from backstory.redaction.secret_values import is_secret, is_secret_unless_code, is_uuid
 from backstory.redaction.words import CODE_WORDS, has_word, looks_generated
 
 _QUOTE = r"""(?:\\?["'`])"""
@@ -49,7 +49,7 @@ _VALUE_FIELD = lazy.pattern(
 )
 
 
-def _assigned(text: str, match: Match) -> Iterator[Span]:
+def _assigned(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     (name_start, name_end), start = match.span(1), match.span(2)[1]
     # In a chain of the same assignment, only the last has a value.
     if text.startswith(text[name_start:start], start):
@@ -112,7 +112,7 @@ def _is_bare_secret(text: str, before: str, name: str, operator: str, value: Lit
     return not is_variable and is_secret_unless_code(value.text, held)
 
 
-def _passed(text: str, match: Match) -> Iterator[Span]:
+def _passed(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     """`setPassword("…")` and `getenv("DB_PASSWORD", "…")`, but not a list of names or a prompt."""
     name, is_call = group(text, match), group(text, match, 2) == "("
     if is_call and not re.search(r"(?:^|\.)(?:set|with|[a-z]*_?(?:password|secret|token|api_?key)$)", name, re.I):
@@ -125,14 +125,14 @@ def _passed(text: str, match: Match) -> Iterator[Span]:
             yield value.start, value.end
 
 
-def _on_the_next_line(text: str, match: Match) -> Iterator[Span]:
+def _on_the_next_line(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     value = literal_at(text, match.span(2)[0])
     is_alone = value.quoted or _END_OF_A_SETTING.match(text, value.end)
     if is_alone and is_secret_unless_code(value.text, min(holds(group(text, match)[-100:]), Holds.TOKEN)):
         yield value.start, value.end
 
 
-def _paired(text: str, match: Match) -> Iterator[Span]:
+def _paired(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     """A hunk that changes the value has two of them after the one name."""
     held, position = holds(group(text, match)[-100:]), match.span()[1]
     while held and (field := _VALUE_FIELD.match(text, position)):
@@ -142,18 +142,18 @@ def _paired(text: str, match: Match) -> Iterator[Span]:
         position = value.end
 
 
-def _paired_backwards(text: str, match: Match) -> Iterator[Span]:
+def _paired_backwards(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     value = literal_at(text, match.span(1)[0])
     if is_secret(value.text, holds(group(text, match, 2)[-100:])):
         yield value.start, value.end
 
 
-def _in_element(text: str, match: Match) -> Iterator[Span]:
+def _in_element(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     if is_secret(group(text, match, 2), holds(group(text, match)[-100:])):
         yield match.span(2)
 
 
-def _in_prose(text: str, match: Match) -> Iterator[Span]:
+def _in_prose(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     """`the password is …`, and the formats that put only a space between the two."""
     name, value = group(text, match), literal_at(text, match.span(2)[1])
     before = line_before(text, match.span()[0])
@@ -182,7 +182,7 @@ def _in_prose(text: str, match: Match) -> Iterator[Span]:
         yield value.start, value.end
 
 
-def _quoted_setting(text: str, match: Match) -> Iterator[Span]:
+def _quoted_setting(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     """`:password "…"` and `rcon_password "…"`, but not a shell function such as `read_password "…"`."""
     name, value = group(text, match)[-100:], quoted_at(text, match.span(2)[0])
     if not value or has_word(name, CODE_WORDS) or not is_secret(value.text, holds(name)):
@@ -191,7 +191,7 @@ def _quoted_setting(text: str, match: Match) -> Iterator[Span]:
         yield value.start, value.end
 
 
-def _changed_to(text: str, match: Match) -> Iterator[Span]:
+def _changed_to(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     value = literal_at(text, match.span()[1])
     is_phrase = re.fullmatch(r"[a-z]{4,}(?:-[a-z]{4,}){2,}", value.text) and not value.text.startswith("some")
     is_cited = value.quoted and text[value.end] != "`"
@@ -201,14 +201,14 @@ def _changed_to(text: str, match: Match) -> Iterator[Span]:
         yield value.start, value.end
 
 
-def _key_of_a_login(text: str, match: Match) -> Iterator[Span]:
+def _key_of_a_login(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     """On its own, `key` mostly names an entry of a map."""
     start, value = match.span()[0], group(text, match)
     if _LOGIN_BEFORE.search(text[max(start - 120, 0) : start]) and is_secret(value, Holds.TOKEN):
         yield match.span(1)
 
 
-def _after_a_user(text: str, match: Match) -> Iterator[Span]:
+def _after_a_user(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     """`NEO4J_AUTH=user/password`, which a path can resemble."""
     value = literal_at(text, match.span(1)[0])
     user, _, password = value.text.partition("/")
@@ -219,7 +219,7 @@ def _after_a_user(text: str, match: Match) -> Iterator[Span]:
         yield value.start + len(user) + 1, value.end
 
 
-def _rule(keyword: str, joint: str, value: str, secrets: Callable[[str, Match], Iterator[Span]]) -> Rule:
+def _rule(keyword: str, joint: str, value: str, secrets: Callable[[str, RuleMatch], Iterator[ByteRange]]) -> Rule:
     return Rule(rf"([\w.-]*{keyword}[\w.-]*)({joint}){value}", secrets, rf"{keyword}[\w.-]*(?:{joint}){value}")
 
 

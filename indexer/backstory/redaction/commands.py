@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from backstory.redaction import lazy
 from backstory.redaction.literals import line_before, literal_at, quoted_at
-from backstory.redaction.names import KEYWORD, Holds, holds
-from backstory.redaction.rule import Match, Rule, Span, group
-from backstory.redaction.values import is_secret, is_secret_unless_code
+from backstory.redaction.rule import ByteRange, Rule, RuleMatch, group
+from backstory.redaction.secret_names import KEYWORD, Holds, holds
+from backstory.redaction.secret_values import is_secret, is_secret_unless_code
 
 _PASSWORD_FLAGS = {
     "-p": r"sshpass|mongo\w*|(?:docker|podman|helm|az|oc|cf|oras|skopeo|buildah)\b.*\blogin|mosquitto_\w+|twine",
@@ -24,7 +24,7 @@ _SAMBA_CLIENT = lazy.pattern(r"\b(?:smb\w+|rpcclient|samba-tool|winexe|wmic|net 
 _OTHER_USER_FLAG = lazy.pattern(r"\b(?:docker|podman|compose|rsync|git|chown|date|sudo|cp)\s[^|;&]*$")
 
 
-def _option(text: str, match: Match) -> Iterator[Span]:
+def _option(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     name, value = group(text, match), literal_at(text, match.span()[1])
     held = Holds.TOKEN if name == "key" else holds(name[-100:])
     if re.match(r"-|[a-z]+=[^=]", value.text) or name.startswith("no-"):
@@ -37,7 +37,7 @@ def _option(text: str, match: Match) -> Iterator[Span]:
         yield value.start, value.end
 
 
-def _short_flag(text: str, match: Match) -> Iterator[Span]:
+def _short_flag(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     flag, start = group(text, match), match.span()[1]
     before, is_joined = line_before(text, match.span(1)[0]), not group(text, match, 2)
     if is_joined:
@@ -54,7 +54,7 @@ def _short_flag(text: str, match: Match) -> Iterator[Span]:
         yield value.start, value.end
 
 
-def _user_and_password(text: str, match: Match) -> Iterator[Span]:
+def _user_and_password(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     value, before = literal_at(text, match.span(1)[0]), line_before(text, match.span(1)[0])
     user, _, password = value.text.partition(":")
     if _HTTP_CLIENT.search(before):
@@ -71,45 +71,45 @@ def _user_and_password(text: str, match: Match) -> Iterator[Span]:
         yield value.start, value.start + len(user)
 
 
-def _password_follows(text: str, match: Match) -> Iterator[Span]:
+def _password_follows(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     if is_secret((value := literal_at(text, match.span()[1])).text, Holds.PASSWORD):
         yield value.start, value.end
 
 
-def _token_in_group(text: str, match: Match) -> Iterator[Span]:
+def _token_in_group(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     if is_secret(group(text, match), Holds.TOKEN):
         yield match.span(1)
 
 
-def _password_in_group(text: str, match: Match) -> Iterator[Span]:
+def _password_in_group(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     if is_secret(group(text, match), Holds.PASSWORD):
         yield match.span(1)
 
 
-def _sql_password(text: str, match: Match) -> Iterator[Span]:
+def _sql_password(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     if re.search(r"(?i:\b(?:user|role|grant|login)\b)|PASSWORD|BY", line_before(text, match.span(1)[0])):
         yield from _quoted_password(text, match)
 
 
-def _last_argument(text: str, match: Match) -> Iterator[Span]:
+def _last_argument(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     if (value := quoted_at(text, match.span(1)[0])) and is_secret(value.text, Holds.SECRET):
         yield value.start, value.end
 
 
-def _quoted_password(text: str, match: Match) -> Iterator[Span]:
+def _quoted_password(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     value = quoted_at(text, match.span(1)[0])
     if value and is_secret(value.text, Holds.PASSWORD):
         yield value.start, value.end
 
 
-def _typed_password(text: str, match: Match) -> Iterator[Span]:
+def _typed_password(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     if value := quoted_at(text, match.span(1)[0]):
         password = value.text.removesuffix("{enter}")
         if is_secret(password, Holds.PASSWORD):
             yield value.start, value.end - (len(value.text) - len(password))
 
 
-def _samba_password(text: str, match: Match) -> Iterator[Span]:
+def _samba_password(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     if _SAMBA_CLIENT.search(line_before(text, match.span(1)[0])):
         value = literal_at(text, match.span(1)[0])
         user, _, password = value.text.partition("%")

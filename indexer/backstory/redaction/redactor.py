@@ -10,7 +10,7 @@ from typing import Any
 
 import re2
 
-from backstory.redaction.rule import Span
+from backstory.redaction.rule import ByteRange
 from backstory.redaction.rules import RULES
 
 REDACTED = "[redacted]"
@@ -41,7 +41,7 @@ class Redactor:
         return [re2.compile(pattern.encode()) for pattern in self.user_patterns]
 
 
-def _built_in_secrets(encoded: bytes) -> list[Span]:
+def _built_in_secrets(encoded: bytes) -> list[ByteRange]:
     # A token may follow an escaped line break. Saying that in every cue would double the cost of the pass.
     spaced = encoded.replace(b"\\n", b" ").replace(b"\\t", b" ") if b"\\" in encoded else encoded
     if not (cued := _cues().Match(spaced)):
@@ -55,7 +55,7 @@ def _built_in_secrets(encoded: bytes) -> list[Span]:
     ]
 
 
-def _hide(encoded: bytes, spans: list[Span]) -> bytes:
+def _hide(encoded: bytes, spans: list[ByteRange]) -> bytes:
     merged: list[list[int]] = []
     for start, end in sorted(spans):
         if merged and start < merged[-1][1]:

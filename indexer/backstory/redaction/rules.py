@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from backstory.redaction import assignments, commands
-from backstory.redaction.names import Holds
 from backstory.redaction.providers import FORMATS
-from backstory.redaction.rule import Match, Rule, Span, group
-from backstory.redaction.values import MASK, is_secret
+from backstory.redaction.rule import ByteRange, Rule, RuleMatch, group
+from backstory.redaction.secret_names import Holds
+from backstory.redaction.secret_values import MASK, is_secret
 from backstory.redaction.words import is_noise, looks_generated, words_of
 
 VERSION = 2
@@ -19,7 +19,7 @@ _KEY_BREAK = r"""(?:[\s"'`+,>]|\\[rn])"""
 _KEY_END = rf"(?:{_KEY_BREAK}+([A-Za-z0-9+/=]+){_KEY_BREAK}*-)"
 
 
-def _token(text: str, match: Match) -> Iterator[Span]:
+def _token(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     start, end = match.span(1)
     token, body, before = text[start:end], group(text, match, 2)[:200], text[max(start - 24, 0) : start]
     # Any marker turns up by chance in a long run of base64, and a short one as the last word of a name.
@@ -31,11 +31,11 @@ def _token(text: str, match: Match) -> Iterator[Span]:
         yield start, end
 
 
-def _private_key(_text: str, match: Match) -> Iterator[Span]:
+def _private_key(_text: str, match: RuleMatch) -> Iterator[ByteRange]:
     yield match.span(1)[0], max(match.span(1)[1], match.span(2)[1])
 
 
-def _url_password(text: str, match: Match) -> Iterator[Span]:
+def _url_password(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     password = group(text, match)
     is_port_and_path = re.match(r"(?:\d+|\$\{?\w+\}?|\{\w*\})[/?#,]|/", password) and not is_noise(password)
     # Nothing but a password stands there, so a short one counts too.
@@ -44,12 +44,12 @@ def _url_password(text: str, match: Match) -> Iterator[Span]:
         yield match.span(1)
 
 
-def _opaque(text: str, match: Match) -> Iterator[Span]:
+def _opaque(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     if is_secret(group(text, match), Holds.TOKEN):
         yield match.span(1)
 
 
-def _basic_credentials(text: str, match: Match) -> Iterator[Span]:
+def _basic_credentials(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     encoded = group(text, match)
     try:
         decoded = binascii.a2b_base64(encoded + "==").decode()
@@ -59,7 +59,7 @@ def _basic_credentials(text: str, match: Match) -> Iterator[Span]:
         yield match.span(1)
 
 
-def _encoded_private_key(text: str, match: Match) -> Iterator[Span]:
+def _encoded_private_key(text: str, match: RuleMatch) -> Iterator[ByteRange]:
     if b"PRIVATE KEY" in binascii.a2b_base64(group(text, match, 0)[:64]):
         yield match.span()
 

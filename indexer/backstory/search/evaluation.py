@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from backstory.errors import BackstoryError
 from backstory.library.library import Library
-from backstory.projects import Scope
-from backstory.search.query import Query, parse_moment, parse_query
+from backstory.projects.scope import Scope
+from backstory.search.query.parsing import Query, parse_moment, parse_query
 from backstory.search.searcher import Method, Searcher
-from backstory.text import decode_file, split_lines
+from backstory.text.plain import decode_file, split_lines
 
 DEPTH = 10
 

@@ -10,21 +10,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from backstory.config import Config
+from backstory.config.settings import Config
 from backstory.library.library import Library
-from backstory.projects import Scope
-from backstory.search import ranking
-from backstory.search.bm25 import KeywordScorer
-from backstory.search.embedder import Embedder, model_identity
-from backstory.search.filters import Mask, eligible
-from backstory.search.keywords import KeywordIndex, Snapshot
-from backstory.search.meaning import MeaningScorer
-from backstory.search.passages import Field, plain_words
-from backstory.search.query import Query
-from backstory.search.spelling import Lexicon, Word, corrected, query_words
-from backstory.search.texts import Passage, load_passages
-from backstory.search.vectors import Vectors, VectorStore
-from backstory.search.vocabulary import Vocabulary
+from backstory.models.embedder import Embedder, model_identity
+from backstory.projects.scope import Scope
+from backstory.search.index.passages import Field, plain_words
+from backstory.search.index.snapshots import KeywordIndex, Snapshot
+from backstory.search.index.texts import Passage, load_passages
+from backstory.search.index.vector_store import Vectors, VectorStore
+from backstory.search.query.filters import Mask, eligible
+from backstory.search.query.parsing import Query
+from backstory.search.query.spelling import Lexicon, Word, corrected, query_words
+from backstory.search.query.vocabulary import Vocabulary
+from backstory.search.rank import fusion
+from backstory.search.rank.bm25 import KeywordScorer
+from backstory.search.rank.cosines import MeaningScorer
 
 _RECENCY_BONUS, _RECENCY_SECONDS = 0.1, 30 * 86400
 _OPEN_FILE_BONUS = 0.3
@@ -50,7 +50,7 @@ class Hit(Struct, frozen=True):
 
     @property
     def is_weak(self) -> bool:
-        return bool(self.words) and self.relevance < ranking.WEAK
+        return bool(self.words) and self.relevance < fusion.WEAK
 
     @property
     def terms(self) -> frozenset[str]:
@@ -96,10 +96,10 @@ class Searcher:
         }
         is_hit = (latest > 0) & (fused.total > 0)
         if not query.phrases and method is not Method.LITERAL:
-            is_hit = ranking.worth_listing(fused, is_hit)
+            is_hit = fusion.worth_listing(fused, is_hit)
         keys = np.flatnonzero(is_hit)
         keys = keys[np.argsort(-(fused.total + sum(bonuses.values()))[keys], kind="stable")[:limit]]
-        passages = load_passages(self._library, snapshot, ranking.best_passages(snapshot, fused.passages, shown, keys))
+        passages = load_passages(self._library, snapshot, fusion.best_passages(snapshot, fused.passages, shown, keys))
         signals = fused.signals | bonuses
         return [
             Hit(
@@ -132,7 +132,7 @@ class Searcher:
         is_hidden = np.isin(snapshot.session, keys) if (keys := self._library.hidden_sessions(self._scope)) else None
         return snapshot.alive if is_hidden is None or not is_hidden.any() else snapshot.alive & ~is_hidden
 
-    def _rank(self, snapshot: Snapshot, mask: Mask, query: Query, method: Method) -> tuple[list[Word], ranking.Ranking]:
+    def _rank(self, snapshot: Snapshot, mask: Mask, query: Query, method: Method) -> tuple[list[Word], fusion.Ranking]:
         scorer = self._scorer(snapshot, mask)
         lexicon = Lexicon(list if method is Method.LITERAL else lambda: snapshot.words, scorer.frequency)
         model, meaning = self.embedder if method in (Method.BOTH, Method.VECTORS) else None, self._meaning
@@ -143,14 +143,14 @@ class Searcher:
             meaning.update(snapshot, mask if query.before else snapshot.alive)
         if not model or not meaning.has_vectors or not any(map(str.isalnum, query.text)):
             words = query_words(query.text, lexicon)
-            return words, ranking.fuse(snapshot, mask, scorer.score(words), None)
+            return words, fusion.fuse(snapshot, mask, scorer.score(words), None)
 
         words = query_words(query.text, Lexicon(lexicon.vocabulary, lexicon.frequency, model.knows))
         # ONNX Runtime lets go of the interpreter, so the query is embedded while its keywords are scored.
         vector = self._side_thread.submit(_embedded, model, plain_words(corrected(query.text, words)))
         words = [self._with_related(snapshot, model, word) if word.is_foreign else word for word in words]
         keywords = scorer.score(words) if method is Method.BOTH else None
-        return words, ranking.fuse(snapshot, mask, keywords, meaning.score(vector.result()))
+        return words, fusion.fuse(snapshot, mask, keywords, meaning.score(vector.result()))
 
     def _with_related(self, snapshot: Snapshot, model: Embedder, word: Word) -> Word:
         self.vocabulary.update(snapshot.words)
@@ -173,7 +173,7 @@ class Searcher:
     def _latest(self, snapshot: Snapshot, shown: Mask, latest: NDArray[np.uint32], limit: int) -> list[Hit]:
         keys = np.argsort(-latest.astype(np.int64), kind="stable")[: min(limit, int(np.count_nonzero(latest)))]
         is_request = np.isin(snapshot.field, (Field.PROMPT, Field.PLAN))
-        openings = ranking.best_passages(snapshot, is_request.astype(np.float32), shown, keys)
+        openings = fusion.best_passages(snapshot, is_request.astype(np.float32), shown, keys)
         return [Hit(passage, 0) for passage in load_passages(self._library, snapshot, openings).values()]
 
 

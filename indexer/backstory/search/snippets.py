@@ -4,9 +4,9 @@ import re
 
 from msgspec import Struct
 
-from backstory.prose import without_emphasis
 from backstory.search.analysis import matching_spans
-from backstory.text import one_line, shorten
+from backstory.text.plain import one_line, shorten
+from backstory.text.prose import without_emphasis
 
 _MARKUP = re.compile(r"^\s*(?:#+|```\S*|[-|: ]{5,}$)", re.MULTILINE)
 _LEAD = 40

@@ -6,7 +6,7 @@ import pkgutil
 from functools import cache
 from pathlib import Path
 
-from backstory.config import Settings
+from backstory.config.settings import Settings
 from backstory.sources import agents
 from backstory.sources.reader import Reader
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from backstory.model import Title, Turn
+from backstory.domain import Title, Turn
 
 DAMAGED = "damaged"
 TOO_LARGE = "too large"

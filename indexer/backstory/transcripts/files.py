@@ -7,12 +7,12 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from backstory.config import Folders
-from backstory.handoff.summary import summary_markdown, summary_of
+from backstory.config.folders import Folders
+from backstory.domain import Decision, Session, Turn
 from backstory.library.library import Library
-from backstory.model import Decision, Session, Turn
+from backstory.summaries.summary import summary_of
 from backstory.system import make_private_folder, patiently, remove, write_atomically
-from backstory.transcripts.render import LINES_BEFORE_TEXT, render, turn_mark
+from backstory.transcripts.render import LINES_BEFORE_TEXT, render, summary_markdown, turn_mark
 
 SUFFIX = ".backstory.md"
 _LAYOUT = 2

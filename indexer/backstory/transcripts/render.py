@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from backstory import markdown
-from backstory.library.titles import derive_title
-from backstory.model import Kind, Outcome, Role, Session, Turn
+from backstory.decisions.headlines import decision_line
+from backstory.domain import Decision, Kind, Outcome, Role, Session, Turn, Verdict
 from backstory.sources import agent_name
-from backstory.text import local_time
+from backstory.summaries.summary import SUMMARY_CHARACTERS, Summary
+from backstory.text import markdown
+from backstory.text.dates import local_time
+from backstory.text.titles import derive_title
 
 TURN_MARK = re.compile(r"^(?!>).* <!-- (\w+) -->$")
 """Ends the line that opens a turn."""
@@ -77,3 +79,21 @@ def _tool_line(turn: Turn) -> str:
         f"committed {markdown.code(commit.hash)} {markdown.literal(commit.subject)}" for commit in turn.call.commits
     ]
     return " · ".join(parts + ["*rewound*"] * turn.rewound)
+
+
+_KEY_DECISIONS = 3
+
+
+def summary_markdown(summary: Summary, decisions: Sequence[Decision]) -> list[str]:
+    entries = [("Asked", summary.asked), ("Ended", summary.ended)]
+    entries += [
+        ("Rejected" if d.kind is Verdict.REJECTED else "Decided", decision_line(d)) for d in _key_decisions(decisions)
+    ]
+    return [f"* **{label}:** {markdown.inline(text, SUMMARY_CHARACTERS)}" for label, text in entries if text]
+
+
+def _key_decisions(decisions: Sequence[Decision]) -> list[Decision]:
+    """The surest few that still stand, in their own order."""
+    current = [decision for decision in decisions if not decision.is_superseded]
+    surest = sorted(current, key=lambda decision: -decision.confidence)[:_KEY_DECISIONS]
+    return [decision for decision in current if decision in surest]

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from msgspec import Struct
 
-from backstory.model import Turn
+from backstory.domain import Turn
 from backstory.transcripts.render import TURN_MARK
 
 _ESCAPE = re.compile(r"\\(.)")

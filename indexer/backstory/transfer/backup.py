@@ -5,9 +5,9 @@ from pathlib import Path
 from backstory.errors import BackstoryError
 from backstory.history import History
 from backstory.library import repositories
-from backstory.library.copies import holdings_of
-from backstory.library.inventory import take_inventory
-from backstory.text import counted
+from backstory.library.storage.copies import holdings_of
+from backstory.library.storage.inventory import take_inventory
+from backstory.text.plain import counted
 
 
 def back_up(history: History, target: Path) -> int:

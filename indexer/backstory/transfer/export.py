@@ -6,16 +6,18 @@ from urllib.parse import quote
 
 import msgspec
 
-from backstory import markdown
+from backstory.domain import Session
 from backstory.errors import BackstoryError
 from backstory.history import History
-from backstory.library import erasure, patterns, repositories
-from backstory.library.records import record_of
+from backstory.library import repositories
+from backstory.library.erasure import forgetting, patterns
 from backstory.library.repositories import Signatures
-from backstory.model import Session
+from backstory.library.writing.merging import record_of
 from backstory.sources import agent_name
 from backstory.system import remove, write_atomically
-from backstory.text import counted, day, iso_time
+from backstory.text import markdown
+from backstory.text.dates import day, iso_time
+from backstory.text.plain import counted
 from backstory.transcripts.files import file_stem
 from backstory.transfer.layout import FORGOTTEN, FORMAT, INDEX, ExportedPlace, ExportedSession
 from backstory.transfer.origins import session_in
@@ -34,7 +36,7 @@ def export(history: History, folder: Path, chosen: Sequence[Session] = ()) -> in
     signatures = repositories.recorded(library)
     sessions = chosen or library.sessions(history.scope)
     shown = {turn.id for session in sessions for turn in library.turns(session)}
-    forgettings = erasure.forgettings(library)
+    forgettings = forgetting.forgettings(library)
     _clear_for(folder, chosen, forgettings.sessions)
     index = ["# Sessions", ""]
     for session in sessions:

@@ -7,24 +7,27 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from backstory.domain import DecisionId, Session, Title
 from backstory.errors import BackstoryError
 from backstory.history import History
-from backstory.indexing.progress import Progress, Report, Stage
-from backstory.library import erasure, patterns, records, repositories
-from backstory.library.cleaning import clean_foreign, safe_id
-from backstory.library.records import Record
-from backstory.library.titles import TITLE_CHARACTERS
-from backstory.model import DecisionId, Session, Title
-from backstory.projects import Place, Scope
+from backstory.library import repositories
+from backstory.library.erasure import forgetting, patterns
+from backstory.library.writing import merging
+from backstory.library.writing.merging import SessionRecord
+from backstory.progress import Progress, Report, Stage
+from backstory.projects.checkouts import Place
+from backstory.projects.scope import Scope
+from backstory.redaction.cleaning import clean_foreign, safe_id
 from backstory.redaction.redactor import Redactor
 from backstory.system import canonical_path, on_disk, relative_to
-from backstory.text import one_line
+from backstory.text.plain import one_line
+from backstory.text.titles import TITLE_CHARACTERS
 from backstory.transfer.origins import opened
 
 _LAST_PLAUSIBLE_TIME = 1 << 33
 
 
-class Outcome(Struct):
+class ImportReport(Struct):
     """Counts are of sessions."""
 
     added: int = 0
@@ -43,7 +46,9 @@ class Outcome(Struct):
     problems: list[str] = []
 
 
-def import_from(history: History, path: Path, report: Report, may_forget: Callable[[list[Session]], bool]) -> Outcome:
+def import_from(
+    history: History, path: Path, report: Report, may_forget: Callable[[list[Session]], bool]
+) -> ImportReport:
     """Each session is merged in a transaction of its own, so an import that was cut short can be run again.
 
     `may_forget` is asked about the sessions here that the other side has forgotten.
@@ -53,9 +58,9 @@ def import_from(history: History, path: Path, report: Report, may_forget: Callab
         raise BackstoryError(" ".join([*config.problems, "Nothing is imported until that is mended."]))
     redact = patterns.for_new_text(library, config.settings.redact)
     with opened(path, config.folders) as origin:
-        outcome = Outcome(problems=origin.problems)
+        outcome = ImportReport(problems=origin.problems)
         if may_forget(list(filter(None, map(library.session, sorted(origin.forgettings.sessions))))):
-            outcome.forgotten = erasure.merge_forgettings(library, origin.forgettings)
+            outcome.forgotten = forgetting.merge_forgettings(library, origin.forgettings)
         repositories.look_up_all(library)
         repositories.add_imported(library, {canonical_path(root): each for root, each in origin.signatures.items()})
         aliases = repositories.matches(library, history.scope.roots())
@@ -77,7 +82,9 @@ def import_from(history: History, path: Path, report: Report, may_forget: Callab
     return outcome
 
 
-def _merge(history: History, scope: Scope, record: Record, redact: Redactor, outcome: Outcome) -> Iterator[str]:
+def _merge(
+    history: History, scope: Scope, record: SessionRecord, redact: Redactor, outcome: ImportReport
+) -> Iterator[str]:
     """Yields the root of the project that the session began in, if it is kept."""
     library, session = history.library, record.session
     # The first release's exports name a directory, and not its repository.
@@ -89,13 +96,13 @@ def _merge(history: History, scope: Scope, record: Record, redact: Redactor, out
     if any(map(scope.excludes, worked_in)):
         outcome.excluded += 1
         return
-    if erasure.is_forgotten(library, session.id):
+    if forgetting.is_forgotten(library, session.id):
         outcome.forgotten_here += 1
         return
     with library.database.writing():
         is_new = library.session(session.id) is None
         patterns.note_used(library, redact)
-        has_gained = records.merge(library, record)
+        has_gained = merging.merge(library, record)
     outcome.added += is_new
     outcome.extended += has_gained and not is_new
     outcome.unchanged += not has_gained
@@ -108,7 +115,7 @@ def _is_homeless(scope: Scope, root: str) -> bool:
     return scope.after_moves(place) == place and not os.path.isdir(on_disk(root))
 
 
-def _cleaned(record: Record, redact: Redactor) -> Record:
+def _cleaned(record: SessionRecord, redact: Redactor) -> SessionRecord:
     """It may come from another system, from other rules of redaction, or from someone's text editor."""
     session, title = record.session, record.title
     times = (session.started, session.updated, *(turn.time or 0 for turn in record.turns))
@@ -122,7 +129,7 @@ def _cleaned(record: Record, redact: Redactor) -> Record:
         directory=_path(session.directory),
         forked_from=session.forked_from and one_line(session.forked_from),
     )
-    return Record(
+    return SessionRecord(
         session,
         title and Title(one_line(redact(title.text), 2 * TITLE_CHARACTERS), title.by_user),
         tuple(clean_foreign(turn, redact) for turn in record.turns),

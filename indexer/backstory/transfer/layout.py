@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from backstory.library.decisions import SavedMark
-from backstory.model import Decision, Turn
-from backstory.projects import Place
+from backstory.domain import Decision, Turn
+from backstory.library.marks import SavedMark
+from backstory.projects.checkouts import Place
 
 FORMAT = 1
 INDEX = "backstory-index.md"

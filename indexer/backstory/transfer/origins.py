@@ -10,28 +10,29 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from backstory.config import Folders
+from backstory.config.folders import Folders
+from backstory.domain import Mark, Session, Title
 from backstory.errors import BackstoryError, describe
-from backstory.library import erasure, repositories
-from backstory.library.copies import copy_file, holdings_of, scratch_folder
-from backstory.library.database import LibraryError, NewerFormatError
-from backstory.library.decisions import SavedMark
-from backstory.library.erasure import Forgettings
+from backstory.library import repositories
+from backstory.library.erasure import forgetting
+from backstory.library.erasure.forgetting import Forgettings
 from backstory.library.library import Library
-from backstory.library.records import Record, record_of
+from backstory.library.marks import SavedMark
+from backstory.library.recovery.salvage import is_damage
 from backstory.library.repositories import Signatures
-from backstory.library.salvage import is_damage
-from backstory.library.titles import title_from
-from backstory.model import Mark, Session, Title
-from backstory.projects import Place
-from backstory.text import decode_file
+from backstory.library.storage.copies import copy_file, holdings_of, scratch_folder
+from backstory.library.storage.database import LibraryError, NewerFormatError
+from backstory.library.writing.merging import SessionRecord, record_of
+from backstory.projects.checkouts import Place
+from backstory.text.plain import decode_file
+from backstory.text.titles import title_from
 from backstory.transfer.layout import FORGOTTEN, FORMAT, ExportedSession
 
 Shape = TypeVar("Shape")
 
 
 class Origin(Struct, frozen=True):
-    records: list[Callable[[], Record]]
+    records: list[Callable[[], SessionRecord]]
     """Each is read when it is called."""
     forgettings: Forgettings
     signatures: Signatures
@@ -84,11 +85,11 @@ def _library(library: Library) -> Origin:
     if not repositories.recorded(library):
         repositories.look_up_all(library)
     records = [partial(record_of, library, session) for session in library.every_session()]
-    return Origin(list(records), erasure.forgettings(library), repositories.recorded(library))
+    return Origin(list(records), forgetting.forgettings(library), repositories.recorded(library))
 
 
 def _export(path: Path, files: list[Path]) -> Origin:
-    records: list[Callable[[], Record]] = []
+    records: list[Callable[[], SessionRecord]] = []
     signatures: dict[str, frozenset[str]] = {}
     problems = []
     for file in (file for file in files if not file.name.startswith(".")):
@@ -109,7 +110,7 @@ def _export(path: Path, files: list[Path]) -> Origin:
     return Origin(records, forgettings, signatures, problems)
 
 
-def _exported_record(file: Path) -> Record:
+def _exported_record(file: Path) -> SessionRecord:
     """The first release exported no places, and only the marks that its listed decisions show."""
     exported = _decoded(file, ExportedSession)
     try:
@@ -123,7 +124,7 @@ def _exported_record(file: Path) -> Record:
     is_derived = exported.titled_by == "nobody" if exported.titled_by else exported.title == title_from(exported.turns)
     visits = [(each.place, each.branch, each.worked_in) for each in exported.places or ()]
     marked = (decision for decision in exported.decisions if decision.mark is not Mark.NONE)
-    return Record(
+    return SessionRecord(
         session,
         None if is_derived else Title(exported.title, exported.titled_by == "user"),
         (*exported.inherited, *exported.turns),

@@ -5,8 +5,8 @@ from contextlib import suppress
 import click
 
 from backstory.history import History
-from backstory.library import patterns
-from backstory.safety import describe_survey
+from backstory.library.erasure import patterns
+from backstory.status.safety import describe_survey
 from backstory_server.cli.output import note
 
 

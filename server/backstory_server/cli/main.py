@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from backstory import __version__
-from backstory.config import Folders
+from backstory.config.folders import Folders
 from backstory.errors import BackstoryError, BadRequestError, describe
-from backstory.library.database import LibraryError
-from backstory.library.salvage import is_damage, salvage
+from backstory.library.recovery.salvage import is_damage, salvage
+from backstory.library.storage.database import LibraryError
 
 
 class _Commands(click.Group):

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from backstory.config import Folders, load_config
+from backstory.config.folders import Folders
+from backstory.config.settings import load_config
 from backstory.errors import BusyError
 from backstory.history import History
 from backstory.indexing.indexer import Indexer
-from backstory.safety import urgent_warnings
-from backstory.search.embedder import Embedder, ModelUnavailableError, is_enabled
-from backstory.text import counted
+from backstory.models.embedder import Embedder, ModelUnavailableError, is_enabled
+from backstory.status.safety import urgent_warnings
+from backstory.text.plain import counted
 from backstory_server.cli.output import hide_from_output, note, progress_bars
 
 _QUICKLY_EMBEDDED = 300

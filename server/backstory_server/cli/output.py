@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, TypeVar, cast
 import click
 import msgspec
 
-from backstory.indexing.progress import Progress, Report, Stage
-from backstory.model import Session
+from backstory.domain import Session
+from backstory.progress import Progress, Report, Stage
 from backstory.sources import agent_name
-from backstory.text import day, one_line
+from backstory.text.dates import day
+from backstory.text.plain import one_line
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bars

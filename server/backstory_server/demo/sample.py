@@ -8,7 +8,7 @@ from pathlib import Path
 import tomlkit
 from msgspec import Struct
 
-from backstory.config import Folders
+from backstory.config.folders import Folders
 from backstory.sources import readers
 from backstory_server.demo.recorder import Recorder
 

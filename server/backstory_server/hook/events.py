@@ -45,21 +45,22 @@ def _fail(event: str, error: BaseException) -> NoReturn:
     # Logging may hang on whatever the hook hung on.
     threading.Timer(_LOGGING_SECONDS, os._exit, [0]).start()
     with suppress(BaseException):
-        from backstory.config import Folders
+        from backstory.config.folders import Folders
         from backstory.errors import describe
-        from backstory.hook_log import log_failure
+        from backstory.status.hook_log import log_failure
 
         log_failure(Folders.from_environment(), event, describe(error))
     os._exit(0)
 
 
 def _context_for(payload: dict[str, Any]) -> str:
-    from backstory.config import Folders, load_config
+    from backstory.citations import Citation
+    from backstory.config.folders import Folders
+    from backstory.config.settings import load_config
     from backstory.errors import BackstoryError
     from backstory.handoff.recall import reminder_text, reminders
     from backstory.history import History
     from backstory.library.reminders import Given, given_to, record_given
-    from backstory.notes.citations import Citation
 
     config, recipient = load_config(Folders.from_environment()), str(payload["session_id"])
     if not config.may_save:
@@ -84,7 +85,8 @@ def _context_for(payload: dict[str, Any]) -> str:
 
 
 def _save_session(payload: dict[str, Any]) -> None:
-    from backstory.config import Folders, load_config
+    from backstory.config.folders import Folders
+    from backstory.config.settings import load_config
     from backstory.history import History
     from backstory.indexing.indexer import Indexer
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from backstory import git
+from backstory.projects import git
 
 
 def keep_out_of_git(file: Path) -> str:

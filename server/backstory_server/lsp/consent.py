@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from backstory.library import patterns
-from backstory.library.patterns import Survey
-from backstory.safety import describe_survey
+from backstory.library.erasure import patterns
+from backstory.library.erasure.patterns import Survey
+from backstory.status.safety import describe_survey
 
 if TYPE_CHECKING:
     from backstory_server.lsp.server import Server

@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from backstory.notes.note import Insertion
 from backstory.system import canonical_path, real_path
-from backstory.text import split_lines
+from backstory.text.plain import split_lines
 
 MAX_DOCUMENT_CHARACTERS = 5_000_000
 """A larger buffer gets empty answers."""

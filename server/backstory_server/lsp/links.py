@@ -2,10 +2,10 @@
 
 from lsprotocol import types
 
-from backstory import markdown
+from backstory.domain import Session, Turn
 from backstory.history import History
 from backstory.library.library import UnknownSessionError
-from backstory.model import Session, Turn
+from backstory.text import markdown
 from backstory.transcripts.files import Location
 from backstory_server.lsp.documents import line_range
 

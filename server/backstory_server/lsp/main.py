@@ -8,7 +8,7 @@ import threading
 
 from pygls.io_ import StdoutWriter, run_async
 
-from backstory.indexing.children import Child
+from backstory.processes.children import Child
 from backstory_server.lsp.features import all_features
 from backstory_server.lsp.server import Server
 from backstory_server.lsp.transport import BufferedInput

@@ -10,9 +10,9 @@ import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from backstory.indexing.progress import Progress, Stage
 from backstory.live.messages import State
 from backstory.live.workspace import Activity
+from backstory.progress import Progress, Stage
 from backstory_server.lsp.consent import Consent
 from backstory_server.lsp.status import current_status, losses_of
 

@@ -16,11 +16,11 @@ from pygls.lsp.server import LanguageServer
 
 from backstory import __version__
 from backstory.errors import BackstoryError, BadRequestError, BusyError, describe
-from backstory.indexing.children import Child
-from backstory.library.database import PATIENCE_SECONDS, LibraryError
+from backstory.library.storage.database import PATIENCE_SECONDS, LibraryError
 from backstory.live.workspace import LiveWorkspace
+from backstory.processes.children import Child
 from backstory.system import canonical_path, is_running, on_disk
-from backstory.text import decode_file
+from backstory.text.plain import decode_file
 from backstory_server.lsp.client import SETTINGS_SECTION, EditorSettings, Profile
 from backstory_server.lsp.documents import MAX_DOCUMENT_CHARACTERS, Document
 from backstory_server.lsp.feature import Context, Feature, Route

@@ -5,10 +5,10 @@ from typing import Literal
 
 from lsprotocol import types
 
+from backstory.citations import Citation, citations_in, decision_link
+from backstory.domain import Decision, Session
 from backstory.errors import BadRequestError
-from backstory.model import Decision, Session
 from backstory.notes import comments, quotes
-from backstory.notes.citations import Citation, citations_in, decision_link
 from backstory.notes.comments import Syntax
 from backstory.notes.note import Note
 from backstory.transcripts.files import SUFFIX

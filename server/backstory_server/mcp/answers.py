@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterator
 from itertools import islice
 
-from backstory import markdown
+from backstory.citations import Citation, citation_link
 from backstory.decisions.headlines import decision_line
+from backstory.domain import Session
 from backstory.errors import BadRequestError
 from backstory.history import History
-from backstory.model import Session
-from backstory.notes.citations import Citation, citation_link
 from backstory.provenance.why import saved_text
-from backstory.search.query import parse_query
+from backstory.search.query.parsing import parse_query
 from backstory.search.snippets import snippet
 from backstory.system import on_disk
-from backstory.text import counted
+from backstory.text import markdown
+from backstory.text.plain import counted
 from backstory.transcripts.render import turn_mark
 
 PAGE_CHARACTERS = 12_000

@@ -13,13 +13,13 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from backstory import __version__
-from backstory.context import context_pack_of
 from backstory.errors import describe
 from backstory.handoff.envelope import enveloped
 from backstory.handoff.pack import DEFAULT_BUDGET
 from backstory.history import History
 from backstory.live.messages import State
 from backstory.live.workspace import LiveWorkspace
+from backstory.pack_subjects import context_pack_of
 from backstory_server.mcp import answers
 from backstory_server.paths import named_file
 

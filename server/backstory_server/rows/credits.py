@@ -5,9 +5,9 @@ from typing import Any, Self
 from msgspec import Struct
 
 from backstory.history import History
-from backstory.provenance.why import CreditedLines, LineStory, Visit
+from backstory.provenance.why import CreditedLines, LineStory, SessionTouch
 from backstory.sources import agent_name
-from backstory.text import age, iso_time
+from backstory.text.dates import age, iso_time
 from backstory_server.rows.sessions import SessionRow
 
 
@@ -18,7 +18,7 @@ class VisitRow(SessionRow):
     request: str
 
     @classmethod
-    def at(cls, history: History, visit: Visit, action: str, request: str | None = None, **fields: Any) -> Self:
+    def at(cls, history: History, visit: SessionTouch, action: str, request: str | None = None, **fields: Any) -> Self:
         request = history.provenance.request(visit) if request is None else request
         turn, date = visit.touch.turn_id, iso_time(visit.touch.time)
         return cls.of(history, visit.session, turn=turn, action=action, date=date, request=request, **fields)
@@ -46,7 +46,7 @@ class LinesRow(Struct, rename="camel"):
     age: str
 
 
-def file_row(history: History, visit: Visit) -> VisitRow:
+def file_row(history: History, visit: SessionTouch) -> VisitRow:
     return VisitRow.at(history, visit, visit.action)
 
 

@@ -1,10 +1,11 @@
 """A decision, and a page of them."""
 
 from backstory.decisions.headlines import headline
+from backstory.domain import Decider, Decision, Mark, Verdict
 from backstory.history import History
-from backstory.model import Decider, Decision, Mark, Verdict
-from backstory.notes.log import full_record
-from backstory.text import iso_time, one_line
+from backstory.notes.decision_log import full_record
+from backstory.text.dates import iso_time
+from backstory.text.plain import one_line
 from backstory_server.rows.sessions import SessionRow
 
 

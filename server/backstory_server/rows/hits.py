@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from backstory.history import History
-from backstory.text import iso_time
+from backstory.text.dates import iso_time
 from backstory_server.rows.sessions import SessionRow
 
 if TYPE_CHECKING:

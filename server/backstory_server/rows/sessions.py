@@ -5,11 +5,11 @@ from typing import Any, Self
 
 from msgspec import Struct
 
-from backstory.handoff.summary import summary_of
+from backstory.domain import Session
 from backstory.history import History
-from backstory.model import Session
 from backstory.sources import agent_name
-from backstory.text import iso_time
+from backstory.summaries.summary import summary_of
+from backstory.text.dates import iso_time
 
 
 class SessionRow(Struct, rename="camel"):

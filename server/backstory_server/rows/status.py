@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from backstory.diagnosis import AgentReport, diagnose
 from backstory.history import History
 from backstory.library.reminders import latest_given
-from backstory.text import iso_time
+from backstory.status.diagnosis import AgentReport, diagnose
+from backstory.text.dates import iso_time
 
 _LATEST_REMINDERS = 10
 

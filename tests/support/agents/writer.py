@@ -5,11 +5,12 @@ import json
 import os
 from datetime import UTC, datetime
 
-from backstory.config import Folders, load_config
-from backstory.diagnosis import diagnose
+from backstory.config.folders import Folders
+from backstory.config.settings import load_config
 from backstory.history import History
 from backstory.indexing.ingest import Ingest
 from backstory.sources import readers
+from backstory.status.diagnosis import diagnose
 from support.sandbox import START
 
 SESSION = "0a1b2c3d-0000-4000-8000-000000000001"

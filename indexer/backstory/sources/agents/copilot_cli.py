@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from backstory.model import Title
-from backstory.sources.conversation import Conversation
-from backstory.sources.copilot_events import add_event
-from backstory.sources.jsonl import Records, decode_object
+from backstory.domain import Title
 from backstory.sources.reader import Checkpoint, Reader, Reading, Source, file_source, home_from, names_in
-from backstory.sources.values import as_text, as_time, parse_json
+from backstory.sources.toolkit.conversation import Conversation
+from backstory.sources.toolkit.copilot_events import add_event
+from backstory.sources.toolkit.jsonl import Records, decode_object
+from backstory.sources.toolkit.values import as_text, as_time, parse_json
 from backstory.system import open_foreign
 
 _YAML_ENTRY = re.compile(r"^(\w+):[ \t]*(.*(?:\n[ \t]+.*)*)", re.MULTILINE)

@@ -10,11 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from backstory.model import Action, Choice, FileTouch, Outcome, Title
-from backstory.sources import calls, directories, hunks, patches, turns
-from backstory.sources.calls import Request, Result, Tool
-from backstory.sources.conversation import Conversation
-from backstory.sources.jsonl import Records, decode_object, read_object
+from backstory.domain import Action, Choice, FileTouch, Outcome, Title
 from backstory.sources.reader import (
     DAMAGED,
     NOT_UNDERSTOOD,
@@ -27,7 +23,11 @@ from backstory.sources.reader import (
     names_in,
     unknown,
 )
-from backstory.sources.values import (
+from backstory.sources.toolkit import calls, directories, hunks, patches, turns
+from backstory.sources.toolkit.calls import Request, Result, Tool
+from backstory.sources.toolkit.conversation import Conversation
+from backstory.sources.toolkit.jsonl import Records, decode_object, read_object
+from backstory.sources.toolkit.values import (
     as_list,
     as_object,
     as_objects,
@@ -39,7 +39,7 @@ from backstory.sources.values import (
     joined_text,
 )
 from backstory.system import open_foreign
-from backstory.text import decode_file
+from backstory.text.plain import decode_file
 
 _TOOLS = {
     **dict.fromkeys(("read_file", "read_many_files"), Tool.READ),

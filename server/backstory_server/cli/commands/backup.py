@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from backstory.text import counted
+from backstory.text.plain import counted
 from backstory.transfer.backup import back_up
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up

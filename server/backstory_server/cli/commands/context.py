@@ -1,7 +1,7 @@
 import click
 
-from backstory.context import context_pack_of
 from backstory.handoff.pack import DEFAULT_BUDGET
+from backstory.pack_subjects import context_pack_of
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note

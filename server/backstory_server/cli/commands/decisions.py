@@ -1,10 +1,10 @@
 import click
 
-from backstory.decisions import upkeep
+from backstory.decisions.links import linking
+from backstory.domain import Decision, Mark
 from backstory.errors import BackstoryError, BusyError
 from backstory.history import History
-from backstory.model import Decision, Mark
-from backstory.notes.log import decision_log
+from backstory.notes.decision_log import decision_log
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session
@@ -44,7 +44,7 @@ def command(
     with caught_up(workspace, everything, vectors=bool(words) and not no_vectors) as history:
         try:
             with history.library.database.patience(0.5):
-                for _ in upkeep.update_by_words(history.decisions):
+                for _ in linking.update_by_words(history.decisions):
                     pass
         except BusyError:
             note("Another Backstory process is writing, so the newest decisions may be missing.")

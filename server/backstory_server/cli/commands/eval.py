@@ -3,11 +3,11 @@ from pathlib import Path
 import click
 
 from backstory.indexing.indexer import Indexer
-from backstory.indexing.model import obtain_model
-from backstory.search.embedder import ModelUnavailableError, is_enabled
+from backstory.models.download import obtain_model
+from backstory.models.embedder import ModelUnavailableError, is_enabled
 from backstory.search.evaluation import DEPTH, Score, evaluate, read_cases
 from backstory.search.searcher import Method
-from backstory.text import one_line
+from backstory.text.plain import one_line
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_json, progress_bars

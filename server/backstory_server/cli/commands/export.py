@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from backstory.text import counted
+from backstory.text.plain import counted
 from backstory.transfer.export import export
 from backstory.transfer.layout import INDEX
 from backstory_server.cli import options

@@ -1,17 +1,18 @@
 import click
 
+from backstory.domain import Session
 from backstory.errors import BusyError
 from backstory.history import History
 from backstory.indexing.indexer import Indexer
-from backstory.indexing.progress import Report
-from backstory.library import erasure
-from backstory.library.recovery import is_rescued, losses
-from backstory.library.salvage import set_aside_libraries
-from backstory.model import Session
-from backstory.projects import Project, Scope
-from backstory.search.query import parse_moment
+from backstory.library.erasure import forgetting
+from backstory.library.recovery.replacement import is_rescued, losses
+from backstory.library.recovery.salvage import set_aside_libraries
+from backstory.progress import Report
+from backstory.projects.checkouts import Project
+from backstory.projects.scope import Scope
+from backstory.search.query.parsing import parse_moment
 from backstory.system import real_path
-from backstory.text import counted
+from backstory.text.plain import counted
 from backstory_server.cli import options
 from backstory_server.cli.consent import confirmed
 from backstory_server.cli.opening import open_history
@@ -61,17 +62,15 @@ def command(
         if not chosen and not lost:
             note("No session is to be forgotten.")
             return
-        for other in () if keep_shared else erasure.sharers(history.library, chosen):
+        for other in () if keep_shared else forgetting.sharers(history.library, chosen):
             note(f"{short_id(other)} “{other.title}” loses the turns that it shares, unless you pass --keep-shared.")
         if not yes:
             _ask(chosen, len(chosen) + len(lost))
-        erasure.merge_forgettings(history.library, erasure.Forgettings(lost))
-        erasure.forget(history.library, chosen, keep_shared=keep_shared)
+        forgetting.merge_forgettings(history.library, forgetting.Forgettings(lost))
+        forgetting.forget(history.library, chosen, keep_shared=keep_shared)
         _catch_up(history, lambda _: None)
-        if erasure.has_traces(history.library):
-            note(
-                "Another process is reading or indexing, so the last traces go when Backstory next indexes."
-            )
+        if forgetting.has_traces(history.library):
+            note("Another process is reading or indexing, so the last traces go when Backstory next indexes.")
         for aside in set_aside_libraries(history.config.folders):
             note(f"The damaged library that was set aside may still hold them. Delete it yourself: {aside}")
     click.echo(f"Forgot {counted(len(chosen) + len(lost), 'session')}.")

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import click
 
-from backstory.diagnosis import alias_advice
-from backstory.library.moves import Move
-from backstory.model import Session
-from backstory.text import counted, one_line
-from backstory.transfer.importing import Outcome, import_from
+from backstory.domain import Session
+from backstory.status.diagnosis import alias_advice
+from backstory.status.moves import Move
+from backstory.text.plain import counted, one_line
+from backstory.transfer.importing import ImportReport, import_from
 from backstory_server.cli import options
 from backstory_server.cli.consent import confirmed
 from backstory_server.cli.opening import catch_up, open_history
@@ -44,7 +44,7 @@ def _may_forget(sessions: list[Session]) -> bool:
     )
 
 
-def _print(outcome: Outcome, root: str) -> None:
+def _print(outcome: ImportReport, root: str) -> None:
     others = {
         "extended": outcome.extended,
         "here already": outcome.unchanged,

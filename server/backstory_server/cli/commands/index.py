@@ -1,12 +1,12 @@
 import click
 
-from backstory.diagnosis import diagnose
 from backstory.errors import BackstoryError
 from backstory.indexing.indexer import Indexer
-from backstory.indexing.model import obtain_model
-from backstory.library.salvage import check
-from backstory.search.embedder import ModelUnavailableError, is_enabled
-from backstory.text import counted
+from backstory.library.recovery.salvage import check
+from backstory.models.download import obtain_model
+from backstory.models.embedder import ModelUnavailableError, is_enabled
+from backstory.status.diagnosis import diagnose
+from backstory.text.plain import counted
 from backstory_server.cli import options
 from backstory_server.cli.consent import ask_about_patterns
 from backstory_server.cli.opening import open_history

@@ -1,7 +1,7 @@
 import click
 
-from backstory.search.query import parse_query
-from backstory.text import one_line
+from backstory.search.query.parsing import parse_query
+from backstory.text.plain import one_line
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session

@@ -1,6 +1,6 @@
 import click
 
-from backstory.indexing.children import WORKER, start_child
+from backstory.processes.children import WORKER, start_child
 
 
 @click.command("serve")

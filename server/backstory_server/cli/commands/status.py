@@ -1,11 +1,11 @@
 import click
 
-from backstory.diagnosis import AgentReport
 from backstory.history import History
 from backstory.indexing.indexer import Indexer
 from backstory.live.messages import State
-from backstory.search.embedder import Embedder, ModelUnavailableError, is_enabled
-from backstory.text import counted, one_line
+from backstory.models.embedder import Embedder, ModelUnavailableError, is_enabled
+from backstory.status.diagnosis import AgentReport
+from backstory.text.plain import counted, one_line
 from backstory_server.cli import options
 from backstory_server.cli.opening import BUSY, catch_up, open_history
 from backstory_server.cli.output import print_json

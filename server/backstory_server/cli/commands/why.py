@@ -6,9 +6,10 @@ import click
 from backstory.errors import BackstoryError
 from backstory.history import History
 from backstory.library.touches import ProjectFile
-from backstory.provenance.tracing import reason_to_skip
+from backstory.provenance.lines.tracing import reason_to_skip
 from backstory.provenance.why import LineStory, saved_text
-from backstory.text import counted, day, printable, split_lines
+from backstory.text.dates import day
+from backstory.text.plain import counted, printable, split_lines
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session, short_id

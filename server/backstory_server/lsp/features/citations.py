@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from backstory import markdown
+from backstory.citations import Cited, citation_at, citations_in
+from backstory.domain import Decision, Mark
 from backstory.history import History
-from backstory.model import Decision, Mark
-from backstory.notes.citations import Cited, citation_at, citations_in
+from backstory.notes.cited_turns import CitedTurn, exchange, resolve
 from backstory.notes.quotes import decider, verdict
-from backstory.notes.sources import Source, exchange, resolve
 from backstory.sources import agent_name
-from backstory.text import day
+from backstory.text import markdown
+from backstory.text.dates import day
 from backstory.transcripts.files import Location
 from backstory_server.lsp.feature import Context, Feature, Route, markdown_hover
 from backstory_server.lsp.links import lsp_location, transcript_link
@@ -49,11 +49,11 @@ def _cited_at(context: Context, position: types.Position) -> Cited | None:
     return citation_at(context.document.lines, *context.document.point(position))
 
 
-def _location(history: History, source: Source) -> Location:
+def _location(history: History, source: CitedTurn) -> Location:
     return history.transcripts.locate_text(source.session, source.turn, source.offset)
 
 
-def _card(history: History, source: Source) -> str:
+def _card(history: History, source: CitedTurn) -> str:
     session, turn, decision = source.session, source.turn, source.decision
     facts = [transcript_link(history, session, turn.id), agent_name(session.agent), day(turn.time or session.started)]
     standing = ("", _standing(history, decision)) if decision else ()

@@ -4,12 +4,13 @@ import re
 
 from lsprotocol import types
 
+from backstory.citations import decision_link
 from backstory.decisions.headlines import headline
 from backstory.notes import suggestions
-from backstory.notes.citations import decision_link
-from backstory.notes.log import full_record
+from backstory.notes.decision_log import full_record
 from backstory.notes.quotes import inline_quote
-from backstory.text import day, one_line
+from backstory.text.dates import day
+from backstory.text.plain import one_line
 from backstory_server.lsp import writing
 from backstory_server.lsp.feature import Context, Feature, Route
 

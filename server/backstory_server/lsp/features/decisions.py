@@ -7,10 +7,10 @@ import msgspec
 from lsprotocol import types
 from msgspec import Meta, Struct
 
+from backstory.citations import citations_in
 from backstory.decisions import selections
+from backstory.domain import Decision, DecisionId, Mark
 from backstory.errors import BadRequestError
-from backstory.model import Decision, DecisionId, Mark
-from backstory.notes.citations import citations_in
 from backstory.transcripts.render import TURN_MARK
 from backstory_server.lsp import writing
 from backstory_server.lsp.feature import Context, DocumentId, Feature, Position, Route

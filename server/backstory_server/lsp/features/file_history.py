@@ -9,8 +9,9 @@ from lsprotocol import types
 from msgspec import Struct
 
 from backstory.provenance.discussions import discussions
-from backstory.provenance.why import Visit
-from backstory.text import age, counted, day, iso_time, one_line
+from backstory.provenance.why import SessionTouch
+from backstory.text.dates import age, day, iso_time
+from backstory.text.plain import counted, one_line
 from backstory_server.lsp.documents import line_range
 from backstory_server.lsp.feature import Context, DocumentId, Feature, Route
 from backstory_server.lsp.features.navigation import TurnParams, open_transcript
@@ -84,7 +85,7 @@ def code_actions(context: Context, params: types.CodeActionParams) -> Iterator[t
         yield types.CodeAction(title, types.CodeActionKind.Refactor, command=command)
 
 
-def _visits(context: Context) -> list[Visit]:
+def _visits(context: Context) -> list[SessionTouch]:
     provenance = context.history.provenance
     file = provenance.file(context.document.path)
     return provenance.why_file(file, context.document.text) if file else []

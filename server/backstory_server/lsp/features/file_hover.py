@@ -4,13 +4,14 @@ import posixpath
 
 from lsprotocol import types
 
-from backstory import markdown
 from backstory.history import History
 from backstory.library.touches import ProjectFile
 from backstory.provenance.mentions import mention_at
-from backstory.provenance.why import Visit, saved_text
+from backstory.provenance.why import SessionTouch, saved_text
 from backstory.sources import agent_name
-from backstory.text import counted, day
+from backstory.text import markdown
+from backstory.text.dates import day
+from backstory.text.plain import counted
 from backstory_server.lsp.feature import Context, Feature, markdown_hover
 from backstory_server.lsp.links import transcript_link
 
@@ -42,7 +43,7 @@ def _card(history: History, file: ProjectFile, text: str) -> str | None:
     return "\n".join(lines)
 
 
-def _entry(history: History, visit: Visit) -> str:
+def _entry(history: History, visit: SessionTouch) -> str:
     link = transcript_link(history, visit.session, visit.touch.turn_id)
     facts = f"{visit.action} {day(visit.touch.time)} · {agent_name(visit.session.agent)}"
     request = history.provenance.request(visit)

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from backstory.library import erasure
+from backstory.library.erasure import forgetting
 from backstory_server.lsp.feature import Context, Feature, Route
 from backstory_server.lsp.links import saved_session
 
@@ -13,7 +13,7 @@ class ForgetParams(Struct):
 
 def forget(context: Context, params: ForgetParams) -> None:
     history = context.history
-    erasure.forget(history.library, [saved_session(history, params.session)])
+    forgetting.forget(history.library, [saved_session(history, params.session)])
     context.workspace.catch_up()
 
 

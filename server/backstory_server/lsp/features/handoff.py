@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from backstory.context import context_pack_of
 from backstory.errors import BackstoryError
 from backstory.handoff.pack import DEFAULT_BUDGET
 from backstory.handoff.resume import CannotResumeError, Resumption, resumption
+from backstory.pack_subjects import context_pack_of
 from backstory_server.lsp.feature import Context, Feature, Route
 from backstory_server.lsp.links import saved_session
 

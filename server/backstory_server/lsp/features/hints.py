@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from backstory.model import Decision, Mark
-from backstory.notes import honesty
-from backstory.notes.citations import citations_in
-from backstory.notes.honesty import Outdated, Reproposal
+from backstory.citations import citations_in
+from backstory.domain import Decision, Mark
+from backstory.notes import stale_citations
 from backstory.notes.quotes import decider
-from backstory.text import day, one_line
+from backstory.notes.reproposals import Reproposal, reproposals
+from backstory.notes.stale_citations import Outdated
+from backstory.text.dates import day
+from backstory.text.plain import one_line
 from backstory_server.lsp import writing
 from backstory_server.lsp.feature import Context, Feature
 from backstory_server.lsp.features.decisions import mark_action
@@ -23,7 +25,7 @@ def diagnostics(context: Context) -> Iterator[types.Diagnostic | None]:
     for outdated in _outdated(context, range(len(context.document.lines))):
         yield _superseded(context, outdated) if outdated else None
     if context.settings.rejection_hints and writing.is_note(context.document):
-        for found in honesty.reproposals(context.history.decisions, writing.note_of(context.document)):
+        for found in reproposals(context.history.decisions, writing.note_of(context.document)):
             yield _rejected(context, found) if found else None
 
 
@@ -33,7 +35,7 @@ def code_actions(context: Context, params: types.CodeActionParams) -> Iterator[t
     for outdated in filter(None, _outdated(context, lines)):
         if outdated.current:
             syntax = writing.syntax_at(document, outdated.cited.line)
-            fix = honesty.updated(context.history.decisions, document.lines, outdated, outdated.current, syntax)
+            fix = stale_citations.updated(context.history.decisions, document.lines, outdated, outdated.current, syntax)
             yield types.CodeAction(
                 f"Cite the current decision ({day(outdated.current.time)})",
                 types.CodeActionKind.QuickFix,
@@ -53,7 +55,7 @@ def _outdated(context: Context, lines: range) -> Iterator[Outdated | None]:
         citations = {cited.citation for cited in all_cited}
         for cited in all_cited:
             if cited.line in lines:
-                yield honesty.outdated_citation(context.history.decisions, cited, citations)
+                yield stale_citations.outdated_citation(context.history.decisions, cited, citations)
 
 
 def _superseded(context: Context, outdated: Outdated) -> types.Diagnostic:
@@ -81,7 +83,7 @@ def _rejected(context: Context, found: Reproposal) -> types.Diagnostic:
 def _answers_to_a_hint(context: Context, diagnostic: types.Diagnostic) -> Iterator[types.CodeAction]:
     document, decisions = context.document, context.history.decisions
     line, _ = document.point(diagnostic.range.start)
-    for found in filter(None, honesty.reproposals(decisions, writing.note_of(document), line)):
+    for found in filter(None, reproposals(decisions, writing.note_of(document), line)):
         rejection = found.rejection
         edit = writing.decision_edit(document, line, decisions.session_of(rejection), rejection, "quote")
         yield types.CodeAction("Quote the earlier rejection", types.CodeActionKind.QuickFix, [diagnostic], edit=edit)

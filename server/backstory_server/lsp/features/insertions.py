@@ -8,14 +8,15 @@ from msgspec import Struct
 
 from backstory.decisions.catalog import DecisionHit, UnknownDecisionError
 from backstory.decisions.headlines import headline
+from backstory.domain import DecisionId
 from backstory.errors import BadRequestError
 from backstory.library.touches import project_file
-from backstory.model import DecisionId
 from backstory.notes import suggestions
 from backstory.notes.note import Line
 from backstory.notes.quotes import cited_passage
-from backstory.search.passages import searchable_text, spans
-from backstory.text import day, one_line
+from backstory.search.index.passages import searchable_text, spans
+from backstory.text.dates import day
+from backstory.text.plain import one_line
 from backstory_server.lsp import writing
 from backstory_server.lsp.feature import Context, DocumentId, Feature, Position, Route
 from backstory_server.lsp.links import saved_session, saved_turn

@@ -2,11 +2,12 @@
 
 from lsprotocol import types
 
-from backstory import markdown
 from backstory.history import History
-from backstory.provenance.why import LineStory, Visit
+from backstory.provenance.why import LineStory, SessionTouch
 from backstory.sources import agent_name
-from backstory.text import age, shorten
+from backstory.text import markdown
+from backstory.text.dates import age
+from backstory.text.plain import shorten
 from backstory_server.lsp.feature import Context, Feature, Route, markdown_hover
 from backstory_server.lsp.features.file_history import FileParams
 from backstory_server.lsp.links import transcript_link
@@ -60,7 +61,7 @@ def _quote(text: str) -> str:
     return markdown.inline(short + "`" * ends_within_code)
 
 
-def _link(history: History, visit: Visit, limit: int) -> str:
+def _link(history: History, visit: SessionTouch, limit: int) -> str:
     return transcript_link(history, visit.session, visit.touch.turn_id, markdown.literal(visit.session.title, limit))
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from backstory.library.touches import project_file, touches_of
-from backstory.search.query import parse_query
+from backstory.search.query.parsing import parse_query
 from backstory.system import canonical_path
 from backstory_server.lsp.feature import Context, Feature, Route
 from backstory_server.rows import DEFAULT_LIMIT

@@ -5,10 +5,10 @@ import re
 from lsprotocol import types
 
 from backstory.errors import BadRequestError
-from backstory.search.query import parse_query
+from backstory.search.query.parsing import parse_query
 from backstory.search.searcher import Hit
 from backstory.sources import agent_name
-from backstory.text import day
+from backstory.text.dates import day
 from backstory_server.lsp.feature import Context, Feature, Route
 from backstory_server.lsp.links import lsp_location
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from backstory.config import save_setting
+from backstory.config.settings import save_setting
 from backstory_server.lsp.feature import Context, Feature, NoParams, Route
 from backstory_server.lsp.status import current_status
 from backstory_server.rows.status import Status

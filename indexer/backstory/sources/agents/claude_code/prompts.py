@@ -2,8 +2,8 @@
 
 import re
 
-from backstory.model import Kind
-from backstory.sources.turns import element, without_elements
+from backstory.domain import Kind
+from backstory.sources.toolkit.turns import element, without_elements
 
 _INJECTED_ELEMENTS = (
     "system-reminder",

@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from backstory.model import Action, Choice, Commit, FileTouch, Hunk, Outcome, Todo, ToolCall
-from backstory.sources import hunks, shell
-from backstory.sources.values import as_list, as_object, as_objects, as_text, joined_text, parse_json
+from backstory.domain import Action, Choice, Commit, FileTouch, Hunk, Outcome, Todo, ToolCall
+from backstory.sources.toolkit import hunks, shell
+from backstory.sources.toolkit.values import as_list, as_object, as_objects, as_text, joined_text, parse_json
 from backstory.system import canonical_path, relative_to
 
 _SUBJECT_ARGUMENTS = ("command", "pattern", "query", "url", "subject", "description", "skill", "path")

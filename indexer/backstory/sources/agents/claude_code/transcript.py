@@ -5,14 +5,14 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.model import Kind, Outcome, Role, Title, ToolCall, Turn
-from backstory.sources import turns
+from backstory.domain import Kind, Outcome, Role, Title, ToolCall, Turn
 from backstory.sources.agents.claude_code import prompts, tools
 from backstory.sources.agents.claude_code.records import Block, Message, Progress, Record, decode
 from backstory.sources.agents.claude_code.rewinds import Rewinds
-from backstory.sources.jsonl import Records
 from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD, Checkpoint, Reading, Source, unknown
-from backstory.sources.values import as_object, as_text, as_time, clean_json, joined_text, parse_json
+from backstory.sources.toolkit import turns
+from backstory.sources.toolkit.jsonl import Records
+from backstory.sources.toolkit.values import as_object, as_text, as_time, clean_json, joined_text, parse_json
 from backstory.system import open_foreign
 
 _BOOKKEEPING = frozenset(

@@ -12,11 +12,11 @@ from typing import Any, BinaryIO
 
 from msgspec import Struct
 
-from backstory.model import Title
-from backstory.sources import databases
-from backstory.sources.jsonl import Records, decode_object
+from backstory.domain import Title
 from backstory.sources.reader import DAMAGED, TOO_LARGE, Checkpoint
-from backstory.sources.values import as_object, as_text, as_time, field, first_text
+from backstory.sources.toolkit import databases
+from backstory.sources.toolkit.jsonl import Records, decode_object
+from backstory.sources.toolkit.values import as_object, as_text, as_time, field, first_text
 from backstory.system import open_foreign
 
 FOLDERS = ("sessions", "archived_sessions")

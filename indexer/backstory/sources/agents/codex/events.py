@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from backstory.model import Kind
-from backstory.sources import turns
+from backstory.domain import Kind
 from backstory.sources.agents.codex import tools
 from backstory.sources.agents.codex.archive import Rollout
-from backstory.sources.conversation import Conversation
 from backstory.sources.reader import NOT_UNDERSTOOD, unknown
-from backstory.sources.values import as_count, as_list, as_object, as_text, as_time, first_text, joined_text
+from backstory.sources.toolkit import turns
+from backstory.sources.toolkit.conversation import Conversation
+from backstory.sources.toolkit.values import as_count, as_list, as_object, as_text, as_time, first_text, joined_text
 
 _INJECTED_ELEMENTS = (
     "environment_context user_instructions INSTRUCTIONS skill turn_aborted subagent_notification recommended_plugins "

@@ -7,9 +7,9 @@ from typing import Any
 from backstory.sources.agents.codex import archive
 from backstory.sources.agents.codex.archive import Header, Rollout
 from backstory.sources.agents.codex.events import Events
-from backstory.sources.conversation import Conversation
 from backstory.sources.reader import Checkpoint, Reading, Source
-from backstory.sources.values import as_count, as_object, field, first_text
+from backstory.sources.toolkit.conversation import Conversation
+from backstory.sources.toolkit.values import as_count, as_object, field, first_text
 
 _DEEPEST_DELEGATION = 8
 

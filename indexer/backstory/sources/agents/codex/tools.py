@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from backstory.model import Action, Choice, FileTouch, Outcome
-from backstory.sources import calls, hunks, patches
-from backstory.sources.calls import Request, Result, Tool
-from backstory.sources.conversation import Conversation
-from backstory.sources.values import (
+from backstory.domain import Action, Choice, FileTouch, Outcome
+from backstory.sources.toolkit import calls, hunks, patches
+from backstory.sources.toolkit.calls import Request, Result, Tool
+from backstory.sources.toolkit.conversation import Conversation
+from backstory.sources.toolkit.values import (
     as_list,
     as_object,
     as_objects,

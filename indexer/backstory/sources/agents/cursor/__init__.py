@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from backstory.model import Kind, Role
-from backstory.sources import editors
+from backstory.domain import Kind, Role
 from backstory.sources.agents.cursor import cli_store, editor_store, transcripts
 from backstory.sources.reader import Checkpoint, Reader, Reading, Source, home_from
+from backstory.sources.toolkit import editors
 
 
 def _discover(home: Path, known: Sequence[str]) -> Iterator[Source]:

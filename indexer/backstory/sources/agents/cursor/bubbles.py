@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from backstory.model import Hunk, Outcome
-from backstory.sources import calls, hunks
+from backstory.domain import Hunk, Outcome
 from backstory.sources.agents.cursor import messages
-from backstory.sources.calls import Result
-from backstory.sources.conversation import Conversation
 from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD
-from backstory.sources.values import (
+from backstory.sources.toolkit import calls, hunks
+from backstory.sources.toolkit.calls import Result
+from backstory.sources.toolkit.conversation import Conversation
+from backstory.sources.toolkit.values import (
     as_count,
     as_object,
     as_objects,
@@ -18,7 +18,7 @@ from backstory.sources.values import (
     field,
     first_text,
 )
-from backstory.text import split_lines
+from backstory.text.plain import split_lines
 
 _USER, _ASSISTANT = 1, 2
 _STATUSES = {"completed": Outcome.APPLIED, "error": Outcome.FAILED, "cancelled": Outcome.REJECTED}

@@ -9,13 +9,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from backstory.model import Outcome, Title
-from backstory.sources import calls, databases, directories
+from backstory.domain import Outcome, Title
 from backstory.sources.agents.cursor import messages
-from backstory.sources.calls import Result, Tool
-from backstory.sources.conversation import Conversation
 from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD, Reading, Source, file_source, names_in, unknown
-from backstory.sources.values import as_list, as_object, as_time, first_text, joined_text, parse_json
+from backstory.sources.toolkit import calls, databases, directories
+from backstory.sources.toolkit.calls import Result, Tool
+from backstory.sources.toolkit.conversation import Conversation
+from backstory.sources.toolkit.values import as_list, as_object, as_time, first_text, joined_text, parse_json
 
 FILE_NAME = "store.db"
 

@@ -8,13 +8,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from backstory.model import Title
-from backstory.sources import databases, editors
+from backstory.domain import Title
 from backstory.sources.agents.cursor import bubbles, messages
-from backstory.sources.conversation import is_identifiable
-from backstory.sources.databases import VALUE_SIZE, Connection
 from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD, Reading, Source, names_in
-from backstory.sources.values import as_list, as_object, as_objects, as_time, field, first_text, parse_json
+from backstory.sources.toolkit import databases, editors
+from backstory.sources.toolkit.conversation import is_identifiable
+from backstory.sources.toolkit.databases import VALUE_SIZE, Connection
+from backstory.sources.toolkit.values import as_list, as_object, as_objects, as_time, field, first_text, parse_json
 
 FILE_NAME = "state.vscdb"
 

@@ -4,11 +4,11 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from backstory.model import Choice
-from backstory.sources import calls, turns
-from backstory.sources.calls import Request, Tool
-from backstory.sources.conversation import Conversation
-from backstory.sources.values import as_list, as_objects, as_time, field, first_text
+from backstory.domain import Choice
+from backstory.sources.toolkit import calls, turns
+from backstory.sources.toolkit.calls import Request, Tool
+from backstory.sources.toolkit.conversation import Conversation
+from backstory.sources.toolkit.values import as_list, as_objects, as_time, field, first_text
 
 _TOOLS = {
     **dict.fromkeys(("Read", "ReadFile", "read_file", "read_file_v2"), Tool.READ),

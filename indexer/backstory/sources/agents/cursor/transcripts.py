@@ -8,13 +8,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from backstory.sources import directories
 from backstory.sources.agents.cursor import messages
-from backstory.sources.calls import Result
-from backstory.sources.conversation import Conversation
-from backstory.sources.jsonl import MAX_LINE_BYTES, Records, decode_object
 from backstory.sources.reader import NOT_UNDERSTOOD, Reading, Source, file_source, names_in, unknown
-from backstory.sources.values import as_list, field, first_text, joined_text
+from backstory.sources.toolkit import directories
+from backstory.sources.toolkit.calls import Result
+from backstory.sources.toolkit.conversation import Conversation
+from backstory.sources.toolkit.jsonl import MAX_LINE_BYTES, Records, decode_object
+from backstory.sources.toolkit.values import as_list, field, first_text, joined_text
 from backstory.system import canonical_path, file_system_roots, native_spellings, open_foreign
 
 _FOLDER = "agent-transcripts"

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from backstory.sources import editors
 from backstory.sources.agents.vscode_chat import requests
 from backstory.sources.agents.vscode_chat.state import load
-from backstory.sources.conversation import Conversation
-from backstory.sources.copilot_events import add_event
-from backstory.sources.jsonl import Records, decode_object
 from backstory.sources.reader import Checkpoint, Reader, Reading, Source, file_source, names_in
+from backstory.sources.toolkit import editors
+from backstory.sources.toolkit.conversation import Conversation
+from backstory.sources.toolkit.copilot_events import add_event
+from backstory.sources.toolkit.jsonl import Records, decode_object
 from backstory.system import open_foreign
 
 _WINDOWLESS = ("globalStorage/emptyWindowChatSessions", "globalStorage/transferredChatSessions")

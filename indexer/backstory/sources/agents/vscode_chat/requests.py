@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from typing import Any
 
-from backstory.model import Outcome, Title
-from backstory.sources import editors
+from backstory.domain import Outcome, Title
 from backstory.sources.agents.vscode_chat import tools
 from backstory.sources.agents.vscode_chat.state import State
-from backstory.sources.conversation import Conversation, is_identifiable
 from backstory.sources.reader import NOT_UNDERSTOOD, Reading, unknown
-from backstory.sources.values import as_list, as_objects, as_text, as_time, field, first_text
+from backstory.sources.toolkit import editors
+from backstory.sources.toolkit.conversation import Conversation, is_identifiable
+from backstory.sources.toolkit.values import as_list, as_objects, as_text, as_time, field, first_text
 
 _PENDING = 0
 _UNDONE = 2

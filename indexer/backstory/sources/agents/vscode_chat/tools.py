@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from backstory.model import Action, FileTouch, Hunk, Outcome
-from backstory.sources import calls, editors, hunks
-from backstory.sources.calls import Request, Result, Tool
-from backstory.sources.copilot_events import TOOLS
-from backstory.sources.values import as_list, as_object, as_objects, as_text, field, first_text
+from backstory.domain import Action, FileTouch, Hunk, Outcome
+from backstory.sources.toolkit import calls, editors, hunks
+from backstory.sources.toolkit.calls import Request, Result, Tool
+from backstory.sources.toolkit.copilot_events import TOOLS
+from backstory.sources.toolkit.values import as_list, as_object, as_objects, as_text, field, first_text
 
 _EDITING = re.compile(r"replaceString|applyPatch|createFile|insertEdit|editFile|editNotebook", re.IGNORECASE)
 _DENIED, _SKIPPED = 0, 5

@@ -1,0 +1,1 @@
+"""Where Backstory keeps its files, and what `config.toml` says."""

@@ -1,0 +1,1 @@
+"""Find the decisions in one session. Start at `findings`."""

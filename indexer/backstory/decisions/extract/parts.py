@@ -1,0 +1,119 @@
+"""Take a decision's statement apart. Every part is a piece of the statement, verbatim."""
+
+import hashlib
+import re
+
+from backstory.decisions.extract import wording
+from backstory.domain import Decider, Decision, Kind, Session, Turn, Verdict
+from backstory.text.prose import sentence_spans
+
+BEFORE_ANSWER = "\n→ "
+BETWEEN_ALTERNATIVES = "; "
+
+_END_OF_PHRASE = re.compile(
+    r"[,;:()!?—–\n]|\.(?:\s|$)|\s--?\s|\s(?:because|since|so|to avoid|as (?:we|it)|which|but|for|here|anymore)\b"
+)
+_PASSED_OVER = re.compile(r"(?:, |\(|[—–] ?)not (?!just|only|yet)|\bno longer ")
+_REPLACED = re.compile(
+    r"\b(?:replac|swap)\w* ([^.;]{1,100}?) (?:with|for|by)\b"
+    r"|\b(?:switch|mov|migrat|convert|chang)\w* [^.;]{0,60}?\bfrom ([^.;]{1,60}?) (?:to|→) "
+)
+_CONTRAST_AT_END = re.compile(r"(?:instead of|rather than|as opposed to|in place of|not|no longer)\s*$", re.IGNORECASE)
+_LONGEST_PHRASE = 120
+_LONGEST_LEAD_IN = 6
+
+
+def quoted_decision(session: Session, turn: Turn, start: int, end: int) -> Decision:
+    """What a piece of a turn says by itself, given that it is a decision."""
+    quote = turn.text[start:end]
+    return Decision(
+        session=session.id,
+        turn=turn.id,
+        quote=quote,
+        quote_hash=quote_hash(quote),
+        start=start,
+        kind=Verdict.REJECTED if is_refusal(quote) else Verdict.CHOSEN,
+        by=Decider.USER if turn.is_prompt and turn.kind is not Kind.PLAN else Decider.AGENT,
+        time=turn.time or session.started,
+        confidence=1.0,
+        reason=_reason_in(quote),
+        alternative=alternative_in(quote),
+    )
+
+
+def quote_hash(quote: str) -> str:
+    return hashlib.blake2b(" ".join(quote.split()).encode(errors="replace"), digest_size=4).hexdigest()
+
+
+def is_refusal(statement: str) -> bool:
+    """Whether its point is what not to do."""
+    return _refusal(wording.plain(statement)) is not None
+
+
+def passed_over(statement: str) -> tuple[int, int] | None:
+    """Where the statement names what it turns down."""
+    text = wording.plain(statement)
+    cue = _refusal(text) or wording.CONTRAST.search(text) or _PASSED_OVER.search(text)
+    if cue is None:
+        replaced = _REPLACED.search(text)
+        return replaced.span(replaced.lastindex or 0) if replaced else None
+    if cue[0].startswith("in favo"):
+        return None
+    end = _END_OF_PHRASE.search(text, cue.end())
+    return cue.end(), min(end.start() if end else len(text), cue.end() + _LONGEST_PHRASE)
+
+
+def affirmed(statement: str) -> str:
+    """The statement without what it sets itself against: "X" of "X rather than Y"."""
+    span = None if is_refusal(statement) else passed_over(statement)
+    if span is None:
+        return statement
+    before = _CONTRAST_AT_END.sub("", statement[: span[0]])
+    return f"{before} {statement[span[1] :]}"
+
+
+def alternative_in(statement: str) -> str:
+    span = passed_over(statement)
+    return _tidy(statement[span[0] : span[1]]) if span else ""
+
+
+def suggested_in(suggestion: str) -> str:
+    """What is suggested, without "I recommend" before it and its reason after it."""
+    text = wording.plain(suggestion)
+    opening = wording.RECOMMENDATION.search(text)
+    start = opening.end() if opening else 0
+    ends = (cue.search(text, start) for cue in (wording.REASON, wording.WEAK_REASON, wording.CONTRAST))
+    first_sentence = next(iter(sentence_spans(suggestion, start)), None)
+    end = min((cue.start() for cue in ends if cue), default=len(text))
+    return _tidy(suggestion[start : min(end, first_sentence.end) if first_sentence else end])
+
+
+def _reason_in(statement: str) -> str:
+    """From the word that introduces it, or else the sentence that follows the statement proper."""
+    text = wording.plain(statement)
+    spans = sentence_spans(statement)
+    cue = wording.REASON.search(text)
+    if len(spans) > 1 and is_refusal(statement) and not (cue and cue.start() < spans[0].end):
+        return statement[spans[1].start :]
+    if cue:
+        end = next((span.end for span in spans if span.end >= cue.end()), len(statement))
+        is_leading = not text[: cue.start()].strip() and "," in text
+        return _tidy(statement[cue.start() : text.index(",") if is_leading else end])
+    if len(spans) > 1 and wording.JUSTIFICATION.match(text[spans[-1].start :]):
+        return statement[spans[-1].start :]
+    if cue := wording.WEAK_REASON.search(text):
+        return _tidy(statement[cue.start() :].lstrip(" —–-"))
+    return ""
+
+
+def _refusal(text: str) -> re.Match[str] | None:
+    """One that is the main clause, and no afterthought."""
+    cue = wording.REFUSAL.search(text) or wording.OMISSION.search(text)
+    lead_in = text[: cue.start() + 1] if cue else ""
+    is_afterthought = wording.REASON.search(lead_in) or wording.CONTRAST.search(lead_in)
+    return cue if len(lead_in.split()) <= _LONGEST_LEAD_IN and not is_afterthought else None
+
+
+def _tidy(piece: str) -> str:
+    piece = piece.strip(" *:,;.")
+    return piece[:-1] if piece.count(")") > piece.count("(") and piece.endswith(")") else piece

@@ -1,0 +1,1 @@
+"""Which decisions restate or reverse others."""

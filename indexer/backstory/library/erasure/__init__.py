@@ -1,0 +1,1 @@
+"""Take text out of the library for good."""

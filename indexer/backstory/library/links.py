@@ -1,0 +1,59 @@
+"""A cache of the links between decisions."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from msgspec import Struct
+
+from backstory.domain import DecisionId, Mark, Session
+from backstory.library.library import Library
+from backstory.library.marks import _count_change
+
+
+class Relation(StrEnum):
+    RESTATES = "restates"
+    """The later statement stands for both."""
+    ECHOES = "echoes"
+    """The earlier one does, since it is the better statement."""
+    REVERSES = "reverses"
+
+
+class Link(Struct, frozen=True):
+    earlier: DecisionId
+    later: DecisionId
+    relation: Relation
+
+
+def links_from(library: Library, session: Session | None = None) -> list[Link]:
+    """Those whose earlier decision is in the session, or else all. A dismissed decision reverses nothing."""
+    rows = library.database.execute(
+        f"""SELECT earlier.id, earlier_turn, earlier_hash, later.id, later_turn, later_hash, relation
+        FROM decision_links
+        JOIN sessions AS earlier ON earlier.key = earlier_session
+        JOIN sessions AS later ON later.key = later_session
+        LEFT JOIN decision_marks ON (session, turn, quote_hash) = (later_session, later_turn, later_hash)
+        WHERE (relation, coalesce(mark, '')) != ('{Relation.REVERSES}', '{Mark.DISMISSED}')
+            {"AND earlier_session = ?" if session else ""}
+        ORDER BY later.updated""",
+        (session.key,) if session else (),
+    )
+    return [Link(DecisionId(*row[:3]), DecisionId(*row[3:6]), Relation(row[6])) for row in rows]
+
+
+def replace_links(library: Library, session: Session, links: Iterable[Link]) -> None:
+    """Replaces all that have an end in the session."""
+    database = library.database
+    with database.writing():
+        query = "DELETE FROM decision_links WHERE earlier_session = :key OR later_session = :key"
+        removed = database.execute(query, {"key": session.key}).rowcount
+        added = database.executemany(
+            "INSERT OR REPLACE INTO decision_links SELECT earlier.key, ?, ?, later.key, ?, ?, ?"
+            " FROM sessions AS earlier, sessions AS later WHERE earlier.id = ? AND later.id = ?",
+            [
+                (old.turn, old.quote_hash, new.turn, new.quote_hash, link.relation.value, old.session, new.session)
+                for link in links
+                for old, new in [(link.earlier, link.later)]
+            ],
+        ).rowcount
+        if removed > 0 or added > 0:
+            _count_change(library)

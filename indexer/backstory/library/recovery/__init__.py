@@ -1,0 +1,1 @@
+"""Cope with a library that was damaged, replaced or lost."""

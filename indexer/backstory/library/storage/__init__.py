@@ -1,0 +1,1 @@
+"""The SQLite file itself. Nothing outside the library imports it."""

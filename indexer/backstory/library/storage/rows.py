@@ -1,0 +1,51 @@
+"""How sessions and turns are laid out in rows."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from backstory.domain import Choice, Kind, Role, Session, ToolCall, Turn
+
+SESSION_COLUMNS = ", ".join(f"sessions.{name}" for name in Session.__struct_fields__)
+TURN_COLUMNS = "turns.id, role, kind, text, time, subagent, rewound, detail"
+LISTED = "(SELECT value FROM json_each(?))"
+"""With `listed`, matches against any number of values: `WHERE key IN {LISTED}`."""
+
+_ROLES = {role.value: role for role in Role}
+_KINDS = {kind.value: kind for kind in Kind}
+
+
+class _Detail(Struct, omit_defaults=True):
+    call: ToolCall | None = None
+    choices: tuple[Choice, ...] = ()
+
+
+_decode_detail = msgspec.json.Decoder(_Detail).decode
+
+
+def listed(values: Iterable[object]) -> str:
+    return msgspec.json.encode(list(values)).decode()
+
+
+def session_from(row: Sequence[Any]) -> Session:
+    session = Session(*row)
+    return replace(session, automated=bool(session.automated), time_guessed=bool(session.time_guessed))
+
+
+def turn_from(row: Sequence[Any]) -> Turn:
+    """The turn's touches come without their hunks."""
+    id, role, kind, text, time, subagent, rewound, encoded = row
+    if encoded is None:
+        return Turn(id, _ROLES[role], _KINDS[kind], text, time, subagent, bool(rewound))
+    detail = _decode_detail(encoded)
+    return Turn(id, _ROLES[role], _KINDS[kind], text, time, subagent, bool(rewound), detail.call, detail.choices)
+
+
+def detail_of(turn: Turn) -> bytes | None:
+    call = turn.call
+    if call and call.touches:
+        call = replace(call, touches=tuple(replace(touch, hunks=()) for touch in call.touches))
+    return msgspec.json.encode(_Detail(call, turn.choices)) if call or turn.choices else None

@@ -1,0 +1,1 @@
+"""How turns get into the library: from a source, or from another library."""

@@ -1,0 +1,119 @@
+"""Merge a reading into the library. Call these functions within a write transaction."""
+
+from backstory.domain import Title, Turn
+from backstory.library import forks
+from backstory.library.library import Library
+from backstory.library.storage.database import Database
+from backstory.library.storage.rows import TURN_COLUMNS, turn_from
+from backstory.library.writing.thread_writer import ThreadWriter
+from backstory.sources.reader import Reading
+from backstory.system import canonical_path
+from backstory.text.plain import one_line
+from backstory.text.titles import TITLE_CHARACTERS, TITLE_PROMPTS, TITLE_REPLIES, derive_title
+
+
+def save(library: Library, agent: str, reading: Reading, modified: float, *, drop_missing: bool = False) -> None:
+    """`reading` is clean already. `modified` stands in for the time where no turn has one.
+
+    Saved turns that a reading of the whole source no longer holds stay, unless `drop_missing` is set.
+    """
+    database = library.database
+    key, stamp = session_key(database, reading.session, agent), database.next_stamp()
+    threads: dict[str, dict[str, Turn]] = {}
+    for turn in reading.turns:
+        threads.setdefault(turn.subagent, {})[turn.id] = turn
+    _rewind(database, key, reading, stamp)
+    for subagent, turns in threads.items():
+        ThreadWriter(library, key, subagent, stamp).write(list(turns.values()), reading, drop_missing)
+    _save_facts(database, key, reading)
+    for changed in {key} | forks.settle_ownership(database, key, stamp):
+        summarise(database, changed, stamp, modified)
+
+
+def session_key(database: Database, id: str, agent: str) -> int:
+    """The session is added if it is new."""
+    found = database.value("SELECT key FROM sessions WHERE id = ?", id)
+    return found or database.execute("INSERT INTO sessions (id, agent) VALUES (?, ?)", (id, agent)).lastrowid or 0
+
+
+def given_title(database: Database, key: int) -> Title | None:
+    text, by_user = database.execute(
+        "SELECT given_title, titled_by_user FROM sessions WHERE key = ?", (key,)
+    ).fetchone()
+    return Title(text, bool(by_user)) if text else None
+
+
+def summarise(database: Database, key: int, stamp: int, modified: float = 0) -> None:
+    """Bring a session's row in line with its turns."""
+    count, first, last = database.execute(
+        "SELECT count(*), min(time), max(time) FROM turns WHERE session = ? AND NOT inherited", (key,)
+    ).fetchone()
+    title = database.value("SELECT given_title FROM sessions WHERE key = ?", key) or _derived_title(database, key)
+    database.execute(
+        """UPDATE sessions SET
+            turn_count = :count,
+            started = coalesce(:first, nullif(started, 0), :modified),
+            updated = coalesce(:last, max(updated, :modified)),
+            time_guessed = :first IS NULL,
+            reset_stamp = CASE WHEN title = :title THEN reset_stamp ELSE :stamp END,
+            title = :title,
+            stamp = :stamp
+        WHERE key = :key""",
+        {
+            "count": count,
+            "first": first,
+            "last": last,
+            "modified": modified,
+            "title": title,
+            "stamp": stamp,
+            "key": key,
+        },
+    )
+
+
+def _rewind(database: Database, key: int, reading: Reading, stamp: int) -> None:
+    for first in reading.rewound_since:
+        database.execute(
+            "UPDATE turns SET rewound = 1, stamp = :stamp WHERE session = :key AND subagent = '' AND NOT rewound"
+            " AND position >= (SELECT position FROM turns WHERE session = :key AND id = :first)",
+            {"stamp": stamp, "key": key, "first": first},
+        )
+
+
+def _save_facts(database: Database, key: int, reading: Reading) -> None:
+    title = given_title(database, key)
+    if reading.title and reading.title.replaces(title):
+        title = Title(one_line(reading.title.text, 2 * TITLE_CHARACTERS), reading.title.by_user)
+    is_main_thread = any(not turn.subagent for turn in reading.turns)
+    database.execute(
+        """UPDATE sessions SET
+            given_title = :title,
+            titled_by_user = :by_user,
+            branch = coalesce(nullif(:branch, ''), branch),
+            directory = CASE WHEN :directory != '' AND (directory = '' OR :first) THEN :directory ELSE directory END,
+            automated = automated OR :automated,
+            forked_from = coalesce(:forked_from, forked_from)
+        WHERE key = :key""",
+        {
+            "title": title and title.text,
+            "by_user": bool(title and title.by_user),
+            "branch": one_line(reading.branch, 200),
+            "directory": canonical_path(reading.visits[0][0]) if reading.visits else "",
+            "first": reading.from_start and is_main_thread,
+            "automated": reading.automated,
+            "forked_from": reading.forked_from,
+            "key": key,
+        },
+    )
+
+
+def _derived_title(database: Database, key: int) -> str:
+    def first(role: str, count: int) -> list[Turn]:
+        rows = database.execute(
+            f"SELECT {TURN_COLUMNS} FROM turns WHERE session = ? AND subagent = '' AND role = '{role}'"
+            " AND kind IN ('message', 'plan') AND NOT inherited AND NOT rewound ORDER BY position LIMIT ?",
+            (key, count),
+        )
+        return [turn_from(row) for row in rows]
+
+    return derive_title(first("user", TITLE_PROMPTS), first("assistant", TITLE_REPLIES))

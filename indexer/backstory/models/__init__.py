@@ -1,0 +1,1 @@
+"""The models that Backstory runs on this machine, by name."""

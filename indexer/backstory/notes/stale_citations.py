@@ -1,0 +1,71 @@
+"""Where a document has fallen out of step with the decisions, and how to mend it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from msgspec import Struct
+
+from backstory.citations import Citation, Cited, decision_link
+from backstory.decisions.catalog import Decisions
+from backstory.domain import Decision
+from backstory.notes import comments, quotes
+from backstory.notes.comments import Syntax
+from backstory.notes.note import TextPosition
+from backstory.text.plain import BYTE_ORDER_MARK
+
+
+class Outdated(Struct, frozen=True):
+    cited: Cited
+    decision: Decision
+    current: Decision | None
+
+
+class Rewrite(Struct, frozen=True):
+    start: TextPosition
+    end: TextPosition
+    text: str
+
+
+def outdated_citation(decisions: Decisions, cited: Cited, all_cited: set[Citation]) -> Outdated | None:
+    """A document that also cites the current decision tells the whole story."""
+    decision = decisions.find(cited.citation.decision) if cited.citation.decision else None
+    if decision is None or not decision.is_superseded:
+        return None
+    current = decisions.current(decision)
+    if current is decision:
+        return Outdated(cited, decision, None)
+    return None if Citation.of(current) in all_cited else Outdated(cited, decision, current)
+
+
+def updated(
+    decisions: Decisions, lines: Sequence[str], outdated: Outdated, current: Decision, syntax: Syntax | None
+) -> Rewrite:
+    """What was inserted is replaced in the same form. Words that the user has changed are kept, and followed up."""
+    cited, new_link = outdated.cited, decision_link(decisions.session_of(current), current)
+    old_link = lines[cited.line][cited.start : cited.end]
+    forms: list[Callable[[Decision, str], list[str]]] = [quotes.record, quotes.quote, quotes.inline_quote]
+    if syntax:
+        forms = [partial(comments.record_comment, syntax), partial(comments.quote_comment, syntax)]
+    for form in forms:
+        old = form(outdated.decision, old_link)
+        if start := _start_of(old, lines, cited.line):
+            margin = lines[start[0]][: start[1]].removeprefix(BYTE_ORDER_MARK)
+            indent = "".join(each if each == "\t" else " " for each in margin)
+            first, *rest = form(current, new_link)
+            text = "\n".join([first, *(indent + line if line else "" for line in rest)])
+            return Rewrite(start, (cited.line, lines[cited.line].index(old[-1]) + len(old[-1])), text)
+    (sequel,) = quotes.inline_quote(current, new_link)
+    end = (cited.line, cited.end)
+    return Rewrite(end, end, f", superseded by {syntax.defused(sequel) if syntax else sequel}")
+
+
+def _start_of(block: list[str], lines: Sequence[str], last: int) -> TextPosition | None:
+    """Where the block starts, if it stands unchanged and ends on the line `last`."""
+    first = last - len(block) + 1
+    if first < 0 or block[0] not in lines[first] or block[-1] not in lines[last]:
+        return None
+    is_whole = not block[1:] or (
+        lines[first].rstrip().endswith(block[0].rstrip())
+        and [line.strip() for line in lines[first + 1 : last + 1]] == [line.strip() for line in block[1:]]
+    )
+    return (first, lines[first].rindex(block[0])) if is_whole else None

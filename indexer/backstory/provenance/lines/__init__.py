@@ -1,0 +1,1 @@
+"""Which edit wrote each line of a buffer. Start at `tracing`."""

@@ -1,0 +1,81 @@
+"""Gather a file's touches for a buffer, and keep the work from one keystroke to the next."""
+
+from functools import cached_property
+
+from backstory.domain import Action, Hunk
+from backstory.library.fingerprints import fingerprints, line_keys
+from backstory.library.library import Library
+from backstory.library.touches import ProjectFile, Touch, hunks_of
+from backstory.projects.scope import Scope
+from backstory.provenance.lines.alphabet import Alphabet
+from backstory.provenance.lines.blame import Blame
+from backstory.provenance.lines.edits import Change, change_of
+from backstory.provenance.lines.renames import Lineage
+from backstory.provenance.lines.replay import Edit
+from backstory.redaction.redactor import Redactor
+from backstory.text.plain import split_lines
+
+MAX_LINES = 20_000
+MAX_CHARACTERS = 1_000_000
+_MAX_MEAN_LINE_LENGTH = 1_000
+
+_LARGEST_ALPHABET = 300_000
+_WRITING = (Action.EDIT, Action.CREATE, Action.OVERWRITE)
+
+
+def reason_to_skip(text: str) -> str | None:
+    """Why a buffer's lines are not credited, if they are not."""
+    line_count = text.count("\n") + 1
+    if len(text) > MAX_CHARACTERS or line_count > MAX_LINES:
+        return f"it has more than {MAX_LINES:,} lines or {MAX_CHARACTERS:,} characters"
+    if "\0" in text:
+        return "it is binary"
+    if len(text) > _MAX_MEAN_LINE_LENGTH * max(line_count + text.count("\r"), 10):
+        return "it is minified"
+    return None
+
+
+class Trace:
+    """One file, as of the last `update`. Within a read transaction, its touches are all in the library."""
+
+    def __init__(self, library: Library, scope: Scope, file: ProjectFile, redact: Redactor) -> None:
+        self._library, self._scope, self._file, self._redact = library, scope, file, redact
+        self._alphabet = Alphabet()
+        self._edits: dict[Touch, Edit] = {}
+        self._changes: dict[Hunk, Change] = {}
+        self._stamp = -1
+        self._text: str | None = None
+        self._lines: list[str] = []
+        self._keys: list[bytes] = []
+        self._hashes: set[int] = set()
+        self._lineage: Lineage | None = None
+        self.touches: list[Touch] = []
+        """Oldest first, across renames. Failed and rejected calls changed nothing, and are left out."""
+
+    def update(self, text: str) -> None:
+        stamp = self._library.database.stamp()
+        if (stamp, text) == (self._stamp, self._text):
+            return
+        if self._lineage is None or stamp != self._stamp:
+            self._lineage = Lineage(self._library, self._scope, self._file)
+        if text != self._text:
+            self._lines = [] if reason_to_skip(text) else split_lines(text)
+            self._keys = line_keys(self._redact("\n".join(self._lines)))
+            self._hashes = fingerprints(self._keys)
+        touches = self._lineage.touches(self._hashes)
+        if (text, touches) != (self._text, self.touches):
+            vars(self).pop("blame", None)
+        self._stamp, self._text, self.touches = stamp, text, touches
+
+    @cached_property
+    def blame(self) -> Blame:
+        if len(self._alphabet) > _LARGEST_ALPHABET:
+            self._alphabet, self._edits, self._changes = Alphabet(), {}, {}
+        writes = [touch for touch in self.touches if touch.action in _WRITING] if self._lines else []
+        self._edits = {touch: self._edits.get(touch) or self._edit(touch) for touch in writes}
+        return Blame(self._lines, self._keys, list(self._edits.values()), self._alphabet)
+
+    def _edit(self, touch: Touch) -> Edit:
+        hunks = hunks_of(self._library, touch)
+        self._changes |= {hunk: change_of(hunk, self._alphabet) for hunk in hunks if hunk not in self._changes}
+        return Edit(touch, tuple(self._changes[hunk] for hunk in hunks))

@@ -1,0 +1,1 @@
+"""What was said around an edit. Start at `reason`."""

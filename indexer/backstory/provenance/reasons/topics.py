@@ -1,0 +1,59 @@
+"""Find the paragraph that speaks of some code."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from backstory.provenance.names import compound_names, names_in
+from backstory.provenance.reasons.paragraphs import Paragraph
+
+LEAST_RELEVANCE = 1.5
+
+_FILE_NAME = re.compile(r"`([\w.-]+\.[a-z]{1,4})(?::[\d-]+)?`")
+_NEARBY_LINES = 6
+
+
+class Topic(Struct, frozen=True):
+    """The code in question."""
+
+    weights: dict[str, float] = {}
+    """By name."""
+    file_name: str = ""
+    telling_names: frozenset[str] = frozenset()
+    """Those that tell its line from other code."""
+
+
+def topic_of(file_name: str, lines: Sequence[str], line: int) -> Topic:
+    nearby = "\n".join(text[:300] for text in lines[max(line - _NEARBY_LINES, 0) : line + _NEARBY_LINES + 1])
+    text = lines[line][:1000]
+    weighted = ((nearby, 0.4), (file_name.rpartition(".")[0] or file_name, 0.6), (text, 1.0))
+    weights = {name: weight for source, weight in weighted for name in names_in(source)}
+    return Topic(weights, file_name, frozenset(name.lower() for name in compound_names(text)))
+
+
+def relevance(candidates: Sequence[Paragraph], topic: Topic) -> list[float]:
+    """How much each paragraph says of the weighted names. A name that all of them use says little."""
+    wanted = topic.weights
+    own = [each.names.intersection(wanted) for each in candidates]
+    nearby = [each.nearby_names.intersection(wanted) - each.names for each in candidates]
+    counts = Counter(name for found in own + nearby for name in found)
+    worth = {name: wanted[name] * min(len(name), 12) / 6 / math.sqrt(count) for name, count in counts.items()}
+    return [
+        (sum(map(worth.__getitem__, ours)) + sum(map(worth.__getitem__, theirs)) / 2) / (1 + len(each.names) / 60)
+        if (ours or theirs) and not _is_about_other_files(each, topic)
+        else 0
+        for each, ours, theirs in zip(candidates, own, nearby, strict=True)
+    ]
+
+
+def most_relevant(parts: Sequence[Paragraph], topic: Topic) -> int | None:
+    scores = relevance(parts, topic)
+    return scores.index(max(scores)) if parts and max(scores) >= LEAST_RELEVANCE else None
+
+
+def _is_about_other_files(paragraph: Paragraph, topic: Topic) -> bool:
+    files = _FILE_NAME.findall(f"{paragraph.heading} {paragraph.text}")
+    return bool(files) and topic.file_name not in files and topic.telling_names.isdisjoint(paragraph.names)

@@ -1,0 +1,1 @@
+"""What is stored for searching: passages, their postings and their vectors."""

@@ -1,0 +1,113 @@
+"""Cut turns into passages: the units that are indexed, embedded, shown as snippets and quoted."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+
+import numpy as np
+
+from backstory.domain import Action, Kind, Role, Turn
+
+PASSAGE = np.dtype(
+    [
+        ("turn", "<i8"),
+        ("text_hash", "<u8"),
+        ("session", "<i4"),
+        ("start", "<i4"),
+        ("end", "<i4"),
+        ("time", "<u4"),
+        ("length", "<u2"),
+        ("field", "u1"),
+        ("rewound", "?"),
+    ]
+)
+"""What an index keeps of a passage. A title's `turn` is its session's key, negated. `length` counts terms, and
+`text_hash` names its vector, or is 0 if it has none."""
+
+PASSAGE_CHARACTERS = 600
+
+_EMBEDDING_RECIPE = b"recipe 1"
+"""Change it with `embedding_text`, and texts are embedded again."""
+
+_BREAKS = (re.compile(r"\n\s*\n"), re.compile(r"\n"), re.compile(r"(?<=[.!?])\s+|(?<=[。！？])"), re.compile(r"\s+"))
+_FENCED_CODE = re.compile(r"```[^\n]*\n.*?(?:```|\Z)", re.DOTALL)
+_FOLDERS = re.compile(r"(?<![\w/.@~-])[@~]?/?(?:[\w.-]+/){2,}")
+_MARKUP = re.compile(r"[*#`|>]+|-{3,}")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W_])_(?=[^\W_])")
+
+
+class Field(IntEnum):
+    TITLE = 0
+    PROMPT = 1
+    PLAN = 2
+    REPLY = 3
+    SUBAGENT = 4
+    COMMIT = 5
+    EDIT = 6
+    READ = 7
+    COMMAND = 8
+
+
+PROSE = (Field.PROMPT, Field.PLAN, Field.REPLY, Field.SUBAGENT)
+EMBEDDED = (Field.TITLE, *PROSE, Field.COMMIT)
+
+
+def field_of(turn: Turn) -> Field:
+    if turn.call is not None:
+        if turn.call.commits:
+            return Field.COMMIT
+        if turn.call.touches:
+            return Field.READ if all(touch.action is Action.READ for touch in turn.call.touches) else Field.EDIT
+        return Field.COMMAND
+    if turn.subagent:
+        return Field.SUBAGENT
+    if turn.kind is Kind.PLAN:
+        return Field.PLAN
+    return Field.PROMPT if turn.role is Role.USER else Field.REPLY
+
+
+def searchable_text(turn: Turn) -> str:
+    """The text that a passage's offsets point into."""
+    if turn.call is None:
+        return turn.text
+    if turn.call.commits:
+        return "\n".join(f"{commit.hash} {commit.subject}" for commit in turn.call.commits)
+    unnamed = (name for touch in turn.call.touches if (name := touch.path.rpartition("/")[2]) not in turn.text)
+    return " ".join((turn.text, *unnamed))
+
+
+def spans(text: str) -> Iterator[tuple[int, int]]:
+    """Cover the text with passages that end at the widest break in reach: paragraph, line, sentence or word."""
+    start = 0
+    while len(text) - start > PASSAGE_CHARACTERS * 1.2:
+        end, following = _last_break(text, start + PASSAGE_CHARACTERS // 3, start + PASSAGE_CHARACTERS)
+        yield start, end
+        start = following
+    if start < len(text):
+        yield start, len(text)
+
+
+def text_hash(text: str) -> int:
+    """Names the vector of `embedding_text(text)`."""
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8, person=_EMBEDDING_RECIPE).digest()) or 1
+
+
+def embedding_text(text: str) -> str:
+    """Code and paths would crowd out the prose."""
+    prose = plain_words(_FENCED_CODE.sub(" ", text))
+    return prose if len(prose) >= 40 else plain_words(text)
+
+
+def plain_words(text: str) -> str:
+    return " ".join(_CAMEL_HUMP.sub(" ", _MARKUP.sub(" ", _FOLDERS.sub("", text))).split())
+
+
+def _last_break(text: str, earliest: int, latest: int) -> tuple[int, int]:
+    for pattern in _BREAKS:
+        for found in reversed(list(pattern.finditer(text, earliest, latest))):
+            line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()] if "\n" in found[0] else ""
+            introduces_what_follows = line.startswith("#") or line.endswith((":", ":**"))
+            if not introduces_what_follows:
+                return found.span()
+    return latest, latest

@@ -1,0 +1,1 @@
+"""Read a query: its filters, its spelling, and the history's own words for it."""

@@ -1,0 +1,41 @@
+"""Vectors of the history's own words, to find what it calls the thing that a query names otherwise."""
+
+import numpy as np
+
+from backstory.search.analysis import STOP_WORDS, stem
+from backstory.search.index.passages import text_hash
+from backstory.search.index.vector_store import Vectors, VectorStore
+
+_LONGEST_WORD = 14
+_MOST_RELATED = 8
+_LEAST_SIMILARITY = 0.45
+_WEIGHT = 0.8
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self._source: list[str] = []
+        self.words: list[str] = []
+        self.hashes = np.zeros(0, np.uint64)
+        self._rows = np.zeros(0, np.intp)
+        self._found_at: tuple[int, int] | None = None
+
+    def update(self, words: list[str]) -> None:
+        if words is not self._source and words != self._source:
+            known = dict(zip(self.words, self.hashes.tolist(), strict=True))
+            self.words = [word for word in words if len(word) <= _LONGEST_WORD and word not in STOP_WORDS]
+            self.hashes = np.array([known.get(word) or text_hash(word) for word in self.words], np.uint64)
+            self._found_at = None
+        self._source = words
+
+    def related(self, store: VectorStore, word: Vectors) -> dict[str, float]:
+        """Index terms, each weighted by its closeness."""
+        if self._found_at != (store.epoch, len(store)):
+            self._found_at, self._rows = (store.epoch, len(store)), store.find(self.hashes)
+        embedded = np.flatnonzero(self._rows >= 0)
+        (closeness,) = store.similarities(self._rows[embedded], word[None])
+        close = np.flatnonzero(closeness >= _LEAST_SIMILARITY)
+        terms: dict[str, float] = {}
+        for number in close[np.argsort(-closeness[close])][: 2 * _MOST_RELATED]:
+            terms.setdefault(stem(self.words[embedded[number]]), _WEIGHT * float(closeness[number]))
+        return dict(list(terms.items())[:_MOST_RELATED])

@@ -1,0 +1,1 @@
+"""Score passages and sessions, by keyword and by meaning, and fuse the scores."""

@@ -1,0 +1,113 @@
+"""Cosines for every passage and every session, from the vectors."""
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from backstory.search.index.snapshots import Snapshot
+from backstory.search.index.vector_store import Vectors, VectorStore, normalised
+from backstory.search.query.filters import Mask
+from backstory.search.rank.bm25 import Scores
+
+_CHUNK = 2048
+_PASSAGES_FOR_A_TRUE_MEAN = 100
+
+
+class MeaningScores(Struct, frozen=True):
+    """0 for what has no vector."""
+
+    passages: Scores
+    distinctive: Scores
+    """By passage, with what all the project's passages have in common taken out of both sides."""
+    sessions: Scores
+    """Indexed by session key: the cosine to the sum of the session's passages."""
+    compared: int
+    """How many distinct texts were compared."""
+
+
+class _Part(Struct):
+    """One segment's share in the sums."""
+
+    sessions: NDArray[np.intp]
+    rows: NDArray[np.intp]
+    counted: Mask
+
+
+class MeaningScorer:
+    """Follows the index and the store, at a cost in proportion to what changed in them."""
+
+    def __init__(self, store: VectorStore) -> None:
+        self._store = store
+        self._state: tuple[object, ...] = ()
+        self._sums: NDArray[np.float64]
+        self._reset()
+
+    @property
+    def has_vectors(self) -> bool:
+        return len(self._passages) > 0
+
+    def update(self, snapshot: Snapshot, among: Mask) -> None:
+        state = (snapshot, id(among), self._store.epoch, len(self._store))
+        if state == self._state:
+            return
+        self._state, self._size = state, len(snapshot)
+        if self._shape != (self._store.epoch, self._store.dimensions):
+            self._reset()
+        self._sums = np.pad(self._sums, ((0, max(snapshot.session_slots - len(self._sums), 0)), (0, 0)))
+        names = [segment.name for segment, _ in snapshot.parts]
+        for gone in [self._parts.pop(name) for name in self._parts.keys() - set(names)]:
+            self._add(gone, gone.counted, -1)
+        for name, first, last in zip(names, snapshot.starts, snapshot.starts[1:], strict=False):
+            self._update_part(name, snapshot.session[first:last], snapshot.text_hash[first:last], among[first:last])
+        parts = [self._parts[name] for name in names]
+        self._passages = np.flatnonzero(np.concatenate([part.counted for part in parts] or [among]))
+        # Repeated texts share a row, which is then scored once.
+        rows = np.concatenate([part.rows[part.counted] for part in parts] or [self._passages])
+        self._rows, self._row_of_passage = np.unique(rows, return_inverse=True)
+        self._mean = (self._sums.sum(axis=0) / (len(rows) + _PASSAGES_FOR_A_TRUE_MEAN)).astype(np.float32)
+        self._centroids = normalised(self._sums[: snapshot.session_slots].round(4).astype(np.float32))
+        self._towards_mean: Scores | None = None
+
+    def score(self, query: Vectors) -> MeaningScores:
+        if self._towards_mean is None:
+            cosines, self._towards_mean = self._store.similarities(self._rows, np.stack([query, self._mean]))
+        else:
+            (cosines,) = self._store.similarities(self._rows, query[None])
+        # The cosine of (passage - mean) and (query - mean), multiplied out.
+        mean_squared, query_towards_mean = self._mean @ self._mean, query @ self._mean
+        product = cosines - self._towards_mean - query_towards_mean + mean_squared
+        lengths = (1 - 2 * self._towards_mean + mean_squared) * (1 - 2 * query_towards_mean + mean_squared)
+        distinctive = product / np.sqrt(lengths.clip(min=1e-6))
+        return MeaningScores(
+            self._by_passage(cosines), self._by_passage(distinctive), self._centroids @ query, len(cosines)
+        )
+
+    def _by_passage(self, by_row: Scores) -> Scores:
+        scores = np.zeros(self._size, np.float32)
+        scores[self._passages] = by_row[self._row_of_passage]
+        return scores
+
+    def _update_part(self, name: str, sessions: NDArray[np.intp], hashes: NDArray[np.uint64], among: Mask) -> None:
+        if name not in self._parts:
+            self._parts[name] = _Part(sessions.copy(), np.full(len(hashes), -1), np.zeros(len(hashes), np.bool_))
+        part = self._parts[name]
+        lacking = np.flatnonzero((part.rows < 0) & (hashes != 0))
+        part.rows[lacking] = self._store.find(hashes[lacking])
+        counted = among & (part.rows >= 0)
+        self._add(part, counted & ~part.counted, 1)
+        self._add(part, part.counted & ~counted, -1)
+        part.counted = counted
+
+    def _add(self, part: _Part, chosen: Mask, sign: int) -> None:
+        passages = np.flatnonzero(chosen)
+        for first in range(0, len(passages), _CHUNK):
+            chunk = passages[first : first + _CHUNK]
+            sessions, membership = np.unique(part.sessions[chunk], return_inverse=True)
+            selector = (membership == np.arange(len(sessions))[:, None]).astype(np.float32)
+            self._sums[sessions] += sign * (selector @ self._store.vectors(part.rows[chunk]))
+
+    def _reset(self) -> None:
+        self._shape = (self._store.epoch, self._store.dimensions)
+        self._parts: dict[str, _Part] = {}
+        self._sums = np.zeros((0, self._store.dimensions))
+        self._passages = np.zeros(0, np.intp)

@@ -1,0 +1,1 @@
+"""What is indexed, and what is amiss."""

@@ -1,0 +1,1 @@
+"""A session in a few lines, all of them extracts."""

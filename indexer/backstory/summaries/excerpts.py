@@ -1,0 +1,58 @@
+"""Pick the sentences that carry a message, in its own words."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from backstory.domain import Kind, Role, Turn
+from backstory.text.plain import one_line
+from backstory.text.prose import prose_lines, sentences, without_list_marker, without_markup
+
+_DECORATION = re.compile(r"\s*(?:#|\||[-*_=]{3,}\s*$|.*[─━═]{5})")
+_ABOUT_A_COMMIT = re.compile(r"(?i)\b(?:commit(?:ted)?|pushed)\b")
+_TELLING_REQUEST, _TELLING_REPLY = 20, 40
+
+
+def lead(text: str, limit: int) -> str:
+    """The first prose, without headings, tables and code."""
+    taken = ""
+    for sentence in plain_sentences(text):
+        if taken and len(taken) + len(sentence) > limit and len(taken) > limit / 3:
+            break
+        taken = f"{taken}{';' * taken[-1:].isalnum()} {sentence}".strip()
+    return one_line(taken or text, limit)
+
+
+def plain_sentences(text: str) -> Iterator[str]:
+    for line in prose_lines(text):
+        if not _DECORATION.match(line):
+            yield from sentences(without_markup(without_list_marker(line)).strip())
+
+
+def standing(turns: Sequence[Turn]) -> list[Turn]:
+    """The main thread, without what was rewound."""
+    return [turn for turn in turns if not turn.subagent and not turn.rewound]
+
+
+def requests(turns: Sequence[Turn]) -> list[Turn]:
+    """The prompts that say what is wanted, unlike "yes" or "commit". If there are none such, all prompts."""
+    prompts = [turn for turn in standing(turns) if turn.is_prompt and turn.kind in (Kind.MESSAGE, Kind.PLAN)]
+    return [turn for turn in prompts if len(turn.text.encode()) >= _TELLING_REQUEST] or prompts
+
+
+def reports(turns: Sequence[Turn]) -> list[Turn]:
+    """The replies with which the agent handed back to the user, unlike its narration between tool calls."""
+    thread = standing(turns)
+    return [
+        turn
+        for turn, following in zip(thread, [*thread[1:], None], strict=False)
+        if turn.role is Role.ASSISTANT and turn.text and not turn.call and (following is None or following.is_prompt)
+    ]
+
+
+def closing_report(turns: Sequence[Turn]) -> Turn | None:
+    """The last report on the work itself. "Committed as 4be91c0" says less than the one before it."""
+    found = reports(turns)
+    telling = (
+        t for t in reversed(found[-3:]) if len(t.text) >= _TELLING_REPLY and not _ABOUT_A_COMMIT.search(t.text[:60])
+    )
+    return next(telling, found[-1] if found else None)

@@ -1,0 +1,35 @@
+"""A session in a few lines, all of them extracts."""
+
+from msgspec import Struct
+
+from backstory.domain import Session
+from backstory.library.library import Library
+from backstory.summaries.excerpts import closing_report, lead, requests
+from backstory.text.plain import one_line
+from backstory.text.titles import as_in_a_title
+
+_VERSION = 2
+SUMMARY_CHARACTERS = 240
+
+
+class Summary(Struct, frozen=True):
+    asked: str
+    ended: str
+
+    def line(self, title: str) -> str:
+        """For a list, where the title is shown already."""
+        opening = title.rstrip("…").lower()[:50]
+        repeats_title = any(opening in text.lower() for text in (self.asked, as_in_a_title(self.asked)))
+        asked = "" if repeats_title else one_line(self.asked, 110)
+        return " → ".join(filter(None, (asked, one_line(self.ended, 220 - len(asked)))))
+
+
+def summary_of(library: Library, session: Session) -> Summary:
+    def compute() -> Summary:
+        turns = library.turns(session)
+        asked, ended = next(iter(requests(turns)), None), closing_report(turns)
+        return Summary(
+            lead(asked.text, SUMMARY_CHARACTERS) if asked else "", lead(ended.text, SUMMARY_CHARACTERS) if ended else ""
+        )
+
+    return library.derived(session, "summary", _VERSION, Summary, compute)

@@ -1,0 +1,1 @@
+"""Plain text and Markdown: decoding, shortening, reading and writing it. Nothing here knows of a library."""

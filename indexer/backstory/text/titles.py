@@ -1,0 +1,57 @@
+"""Name a session that neither the agent nor the user named."""
+
+import re
+from collections.abc import Sequence
+
+from backstory.domain import Kind, Role, Turn
+from backstory.text.plain import one_line
+from backstory.text.prose import HEADING, prose_lines, sentences, without_markup
+
+TITLE_CHARACTERS = 80
+TITLE_PROMPTS, TITLE_REPLIES = 5, 3
+"""How many of a session's first ones a title may come from."""
+
+_PLAN_LABEL = re.compile(r"^(?:implementation )?plan\s*[:—–-]\s*|\s*[:—–-]?\s*(?:implementation )?plan$", re.IGNORECASE)
+_SECTION_NAMES = frozenset({"", "context", "summary", "overview", "goal", "problem", "background", "changes", "steps"})
+_NOISE = re.compile(r"```.*?(?:```|$)|\[\[ ## \w+ ## \]\]|^[#>*\s-]+|`")
+_MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
+
+
+def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn]) -> str:
+    """The first prompt that says what the work is; "commit" and "hello" leave it to the agent's first words."""
+    openings = [_opening(turn) for turn in prompts]
+    telling = (text for text in (*openings, *map(_opening, replies)) if _is_telling(text))
+    return next(telling, None) or next(filter(None, openings), "Untitled session")
+
+
+def title_from(turns: Sequence[Turn]) -> str:
+    """The title that the library derives for a session with these turns of its own."""
+    said = [turn for turn in turns if turn.kind in (Kind.MESSAGE, Kind.PLAN) and not (turn.subagent or turn.rewound)]
+    prompts, replies = ([turn for turn in said if turn.role is role] for role in (Role.USER, Role.ASSISTANT))
+    return derive_title(prompts[:TITLE_PROMPTS], replies[:TITLE_REPLIES])
+
+
+def as_in_a_title(line: str) -> str:
+    """Without backticks, a leading marker, and the folders of the files that it mentions."""
+    return _MENTIONED_PATH.sub("", _NOISE.sub("", line))
+
+
+def _opening(turn: Turn) -> str:
+    lines = prose_lines(without_markup(turn.text[:3000]))
+    is_document = turn.kind is Kind.PLAN or turn.text.startswith("#")
+    if is_document and (heading := next(filter(None, map(HEADING.match, lines)), None)):
+        name = _PLAN_LABEL.sub("", _NOISE.sub("", heading["title"].strip()))
+        if name.lower() not in _SECTION_NAMES:
+            return one_line(name, TITLE_CHARACTERS)
+        lines = [line for line in lines if not HEADING.match(line)]
+    title = ""
+    for sentence in (each for line in lines for each in sentences(as_in_a_title(line))):
+        title = f"{title} {sentence}".strip()
+        if len(title) >= 40:
+            break
+    return one_line(title, TITLE_CHARACTERS).rstrip(".:")
+
+
+def _is_telling(text: str) -> bool:
+    is_unspaced_script = len(text) >= 5 and not text.isascii() and " " not in text
+    return is_unspaced_script or len(text.split()) >= 3 or (len(text.split()) == 2 and len(text) >= 14)
