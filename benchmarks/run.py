@@ -18,9 +18,10 @@ from archive import Writer, generate
 from backstory.config.folders import Folders
 from backstory.config.settings import load_config
 from backstory.history import History
-from backstory.indexing.indexer import Indexer
-from backstory.models.download import obtain_model
-from backstory.search.index.vector_store import Vectors, normalised
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase
+from backstory.models.pool import Models
+from backstory.models.vectors import Vectors, normalised
 from backstory_server.demo.recorder import Recorder
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -51,7 +52,7 @@ def main() -> None:
 def _indexing(box: Sandbox, writer: Writer) -> Figures:
     yield "index --no-vectors, s", _seconds(lambda: box.run("index", "--no-vectors"))
     config = load_config(Folders.from_environment())
-    model, texts = obtain_model(config, lambda _: None), [f"{n} {_PASSAGE}" for n in range(400)]
+    model, texts = Models(config).obtain(lambda _: None), [f"{n} {_PASSAGE}" for n in range(400)]
     yield "embedding, passages of 600 characters/s", len(texts) / _seconds(lambda: model.passages(texts))
     # Latency does not depend on what the vectors hold, and embedding them all would take most of the run.
     chance = np.random.default_rng(1)
@@ -60,10 +61,10 @@ def _indexing(box: Sandbox, writer: Writer) -> Figures:
         return normalised(chance.standard_normal((len(texts), 384), np.float32))
 
     model.passages = random_vectors
-    with History(config, [box.project]) as history:
-        indexer = Indexer(history, lambda _: None)
-        yield "decisions and transcripts, s", _seconds(lambda: list(indexer.chores()))
-        indexer.update_vectors(lambda: model)
+    with History(config, [box.project], Models(config, model)) as history:
+        pipeline = Pipeline(history)
+        yield "decisions and transcripts, s", _seconds(lambda: pipeline.run(Phase.CHORES))
+        pipeline.run(Phase.MEANING)
         yield "passages, thousands", len(history.searcher.index.snapshot()) / 1000
 
 

@@ -1,9 +1,17 @@
+WRITE_PATIENCE_SECONDS = 30
+"""How long a write waits for another process before it fails with `BusyError`."""
+
+
 class BackstoryError(Exception):
     """A failure that the user can act on. Its message names the cause and is shown as it is."""
 
 
 class BadRequestError(BackstoryError):
     """The caller asked for something that cannot be answered as it stands."""
+
+
+class ModelUnavailableError(BackstoryError):
+    pass
 
 
 class BusyError(BackstoryError):

@@ -1,15 +1,15 @@
 """One workspace's history: what every front opens, and hands to the features."""
 
 from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from backstory.config.settings import Config
+from backstory.domain import DecisionId, Mark
 from backstory.library import repositories
-from backstory.library.recovery.replacement import open_library, settle
-from backstory.library.storage.database import LibraryError
+from backstory.library.recovery.replacement import close_library, open_library
+from backstory.models.pool import Models
 from backstory.projects.scope import Scope
 
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ class History:
     Its parts are imported on first use: numpy and Whoosh take longer to import than most commands take to run.
     """
 
-    def __init__(self, config: Config, folders: Iterable[str | Path] | None) -> None:
-        self.config = config
+    def __init__(self, config: Config, folders: Iterable[str | Path] | None, models: Models | None = None) -> None:
+        self.config, self.models = config, models or Models(config)
         self.scope = Scope(folders, config.settings)
         self.library = open_library(config.folders)
         self._imports = repositories.import_count(self.library)
@@ -40,14 +40,15 @@ class History:
         self.close()
 
     def close(self) -> None:
-        # What is committed is safe in the log, so a failure here must not pass for that of the work itself.
-        with closing(self.library), suppress(LibraryError, OSError):
-            if self.library.database.has_written:
-                settle(self.library)
+        close_library(self.library)
 
     def is_current(self) -> bool:
         """If not, open another."""
         return self.library.is_current() and repositories.import_count(self.library) == self._imports
+
+    def mark(self, id: DecisionId, mark: Mark) -> None:
+        """A transcript lists its session's decisions, and may be open in an editor."""
+        self.transcripts.refresh(self.decisions.mark(id, mark))
 
     def hidden(self, text: str) -> str:
         redact = self.redactor_of_unapplied()
@@ -67,7 +68,7 @@ class History:
     def searcher(self) -> "Searcher":
         from backstory.search.searcher import Searcher
 
-        return Searcher(self.config, self.scope, self.library)
+        return Searcher(self.config, self.scope, self.library, self.models)
 
     @cached_property
     def decisions(self) -> "Decisions":

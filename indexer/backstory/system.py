@@ -7,6 +7,7 @@ import posixpath
 import re
 import stat
 import sys
+import tempfile
 import threading
 import time
 import unicodedata
@@ -18,6 +19,7 @@ from urllib.parse import unquote
 
 WINDOWS = sys.platform == "win32"
 MACOS = sys.platform == "darwin"
+SCRATCH_PREFIX = "copying-"
 
 _URI = re.compile(r"(?:file|vscode-remote)://([^/]*)(/.*)", re.DOTALL)
 _DRIVE = re.compile(r"(?://\?)?/?([A-Za-z]):(?=/|$)")
@@ -247,3 +249,7 @@ def is_running(process_id: int) -> bool:
 def windowless_process_flags() -> int:
     create_no_window = 0x08000000
     return create_no_window if WINDOWS else 0
+
+
+def scratch_folder(parent: Path) -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=parent)

@@ -8,7 +8,9 @@ from backstory.decisions.catalog import LIKELY
 from backstory.decisions.lookup import register
 from backstory.decisions.selections import mark_selection
 from backstory.domain import Mark
-from backstory.indexing.indexer import Indexer
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase
+from backstory.library.erasure.forgetting import forget
 from support.decisions import EIGHT, EIGHTY, NO_REDIS, reject_redis, settled
 
 SQLITE = "Let's keep the job queue in SQLite instead of Redis, because it needs no server."
@@ -142,8 +144,7 @@ def test_marks_and_links_go_with_their_session(box):
     database = history.library.database
     counts = "SELECT (SELECT count(*) FROM decision_marks) + (SELECT count(*) FROM decision_links)"
     assert database.value(counts) == 2
-    database.execute("DELETE FROM sessions WHERE id = ?", (old.session,))
-    database.next_stamp()
+    forget(history.library, [history.library.session(old.session)])
     assert database.value(counts) == 0
     assert [decision.quote for decision in history.decisions.all()] == [EIGHTY]
 
@@ -155,7 +156,7 @@ def test_a_request_extracts_only_the_newest_sessions_and_leaves_the_rest_to_the_
     reject_redis(box)
     history = box.index()
     assert [decision.quote for decision in history.decisions.all()] == [NO_REDIS]
-    list(Indexer(box.index(), lambda _: None).chores())
+    Pipeline(box.index()).run(Phase.CHORES)
     assert len(history.decisions.all()) == 3
 
 
@@ -173,7 +174,7 @@ def test_search_by_meaning_needs_no_word_in_common(box):
     box.session("Let's use integer cents instead of floats for prices, because rounding errors add up.")
     box.session(EIGHT)
     history = settled(box, vectors=True)
-    assert Indexer(history, lambda _: None).unembedded_count() == 0
+    assert Pipeline(history).pending(Phase.MEANING) == 0
     assert "cents" in history.decisions.search("precision of dollar amounts", 5)[0].decision.quote
     assert history.decisions.search("why are prices in cents?", 5)[0].relevance >= LIKELY
     assert history.decisions.search("how to bake sourdough", 5) == []

@@ -167,7 +167,8 @@ def test_one_session_is_read_without_the_heavy_imports(box):
     box.index()
     program = f"""
 import sys
-from backstory.config import Folders, load_config
+from backstory.config.folders import Folders
+from backstory.config.settings import load_config
 from backstory.history import History
 history = History(load_config(Folders.from_environment()), None)
 print(len(history.decisions.of_session(history.library.session("{session.session}"))))

@@ -74,7 +74,7 @@ class World:
         if forgetting.is_forgotten(library, id) or not numbers:
             return
         turns = tuple(turn(id, number, is_finished) for number in numbers)
-        with library.database.writing():
+        with library.writing():
             library.places.record(id, [Visit(FOLDER, "main")])
             saving.save(
                 library, "codex", Reading(session=id, turns=turns, visits=((FOLDER, "main"),), from_start=False), 0

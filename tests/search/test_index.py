@@ -5,7 +5,8 @@ from whoosh import scoring
 from whoosh.index import open_dir
 from whoosh.query import Term
 
-from backstory.indexing.indexer import Indexer
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase, Task
 from backstory.models.embedder import Embedder
 from backstory.search.index.postings import FIELD
 from backstory.search.query.parsing import parse_query
@@ -34,15 +35,15 @@ def test_many_appends_leave_few_segments_and_the_same_ranking(box):
     chance = random.Random(1)
     sessions = [box.session("go") for _ in range(4)]
     history = box.index(vectors=True)
-    indexer = Indexer(history, lambda _: None)
+    pipeline = Pipeline(history)
     for number in range(200):
         session = chance.choice(sessions)
         chance.choice([session.user, session.say])(" ".join(chance.sample(WORDS, 5)) + f" {number}")
-        indexer.update_keywords([str(session.file)])
+        pipeline.run(Phase.KEYWORDS, Task(changed=[str(session.file)]))
         assert len(history.searcher.index.snapshot().parts) <= 5
         if number % 40 == 39:
             if box.has_model:
-                indexer.update_vectors(lambda: history.searcher.embedder)
+                pipeline.run(Phase.MEANING)
             assert scores(history, "tax refund")
     piecemeal = scores(history, "tax refund")
     box.remove_data()

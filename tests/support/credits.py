@@ -49,6 +49,6 @@ def record(box, session, day, name, action, hunks, outcome=Outcome.APPLIED):
         turns.tool_call(f"{session}1", call, name, time + 1),
     )
     reading = Reading(session=session, turns=said, visits=((str(box.project), "main"),))
-    with library.database.writing():
+    with library.writing():
         library.places.record(session, visits_of(reading.visits, said))
         save(library, "codex", reading, time)

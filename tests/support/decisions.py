@@ -1,7 +1,8 @@
 """Conversations that the tests of decisions and of notes share."""
 
-from backstory.decisions.links import linking
 from backstory.domain import Decider, Decision, Verdict
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase
 
 EIGHT = "Let's give up after 8 attempts rather than retrying forever, because dead endpoints would fill the queue."
 EIGHTY = "Let's give up after 80 attempts instead of 8, because retries must outlast a weekend."
@@ -21,8 +22,7 @@ def reject_redis(box, **options):
 def settled(box, **options):
     """Index, extract and link, and return the history."""
     history = box.index(**options)
-    for _ in linking.update_by_words(history.decisions):
-        pass
+    Pipeline(history).run(Phase.DECISIONS)
     return history
 
 

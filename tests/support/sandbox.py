@@ -13,8 +13,9 @@ from functools import cache
 from backstory.config.folders import Folders
 from backstory.config.settings import Config, load_config
 from backstory.history import History
-from backstory.indexing.indexer import Indexer
-from backstory.models.download import obtain_model
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase
+from backstory.models.pool import Models
 from backstory.search.query.parsing import parse_query
 from backstory.system import remove
 from backstory_server.demo.recorder import Recorder
@@ -79,13 +80,11 @@ class Sandbox:
     def index(self, *folders, vectors=False, everything=False):
         """Index in this process, and return the history. `vectors` are made only if there is a model."""
         config = load_config(Folders.from_environment())
-        history = History(config, None if everything else folders or [self.project])
+        vectors = vectors and self.has_model
+        models = Models(config, model(config.folders.models) if vectors else None)
+        history = History(config, None if everything else folders or [self.project], models)
         self._histories.append(history)
-        indexer = Indexer(history, lambda _: None)
-        indexer.update_keywords()
-        if vectors and self.has_model:
-            history.searcher.embedder = model(config.folders.models)
-            indexer.update_vectors(lambda: history.searcher.embedder)
+        Pipeline(history).run(Phase.KEYWORDS | Phase.MEANING if vectors else Phase.KEYWORDS)
         return history
 
     def listed(self, *folders):
@@ -132,7 +131,7 @@ class Sandbox:
 @cache
 def model(cache_folder):
     """The real default model, loaded once per test process."""
-    return obtain_model(Config(Folders(cache_folder, cache_folder, cache_folder)), lambda _: None)
+    return Models(Config(Folders(cache_folder, cache_folder, cache_folder))).obtain(lambda _: None)
 
 
 def eventually(check, seconds=120):

@@ -30,10 +30,9 @@ def about(box, *animals):
 def save_and_die(box):
     """Leave what is new in the log alone, as a process that is killed does."""
     script = (
-        "import os; from backstory.config import *; from backstory.history import History;"
-        "from backstory.indexing.indexer import Indexer;"
-        "history = History(load_config(Folders.from_environment()), ['.']);"
-        "Indexer(history, lambda _: None).update_keywords(); os._exit(0)"
+        "import os; from backstory.indexing.pipeline import Phase, Pipeline;"
+        "from backstory_server.cli.opening import open_history;"
+        "Pipeline(open_history('.')).run(Phase.KEYWORDS); os._exit(0)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=box.project, check=True)
     assert (box.data / "library.sqlite-wal").stat().st_size

@@ -73,7 +73,8 @@ def test_a_reader_follows_the_commits_of_another_process(box):
     box.session("Count the stock")
     index = box.index().searcher.index
     committer = (
-        "import pathlib, sys; from backstory.search.postings import Store; store = Store(pathlib.Path(sys.argv[1]))\n"
+        "import pathlib, sys; from backstory.search.index.postings import Store\n"
+        "store = Store(pathlib.Path(sys.argv[1]))\n"
         "for _ in range(200): store.commit(store.open())"
     )
     first = index.store.version()[0]

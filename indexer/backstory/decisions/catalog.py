@@ -69,7 +69,7 @@ class Decisions:
         self.register.refresh()
         covered = matching.coverage(self.register, matching.query_terms(self.register, text))
         entries, cosines = list(matching.best(covered, limit + _CANDIDATES)), {}
-        if (model := self.searcher().embedder) and any(map(str.isalnum, text)):
+        if (model := self.searcher().models.embedder) and any(map(str.isalnum, text)):
             from backstory.decisions.lookup.embeddings import embedded
 
             vector = embedded(model, text)
@@ -100,11 +100,13 @@ class Decisions:
             decision = successor
         return decision
 
-    def mark(self, id: DecisionId, mark: Mark) -> None:
+    def mark(self, id: DecisionId, mark: Mark) -> Session:
+        """Returns the session that holds the decision."""
         found = self._with_representative(id)
         if found is None:
             raise UnknownDecisionError(id)
         save_mark(self.library, found[1], mark)
+        return self.session_of(found[1])
 
     def session_of(self, decision: Decision) -> Session:
         session = self.library.session(decision.session)

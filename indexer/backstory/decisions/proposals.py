@@ -10,7 +10,7 @@ from backstory.decisions.lookup.register import RegisterEntry
 from backstory.decisions.terms import Finding, Terms, chosen_text, terms_of
 from backstory.domain import Decider, Decision
 from backstory.models.embedder import Embedder
-from backstory.search.index.vector_store import Vectors
+from backstory.models.vectors import Vectors
 
 _NEAREST = 5
 _SAME_IDEA, _SAME_SUBJECT, _SAME_QUESTION = 0.5, 0.45, 0.55
@@ -35,7 +35,7 @@ def proposal_in(sentence: str, heading: str) -> Proposal | None:
 
 def earlier_rejection(decisions: Decisions, proposal: Proposal, surroundings: str) -> Decision | None:
     """`surroundings` are the paragraph and the heading."""
-    register, model = decisions.register, decisions.searcher().embedder
+    register, model = decisions.register, decisions.searcher().models.embedder
     register.refresh()
     terms = terms_of(proposal.text)
     holders = {entry for term in terms for entry in register.refusers.get(term, ())}

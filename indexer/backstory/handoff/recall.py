@@ -11,7 +11,6 @@ from backstory.decisions.headlines import decision_line
 from backstory.decisions.terms import Finding, Terms, terms_of
 from backstory.domain import Decision, Kind, Session, Verdict
 from backstory.handoff.envelope import enveloped
-from backstory.library.forks import family_of
 from backstory.library.library import Library
 from backstory.search.query.parsing import Query
 from backstory.sources.toolkit.turns import HISTORY_TAG, without_elements
@@ -124,5 +123,5 @@ def _turns_in_context(library: Library, session_id: str) -> set[Citation]:
         if kind is Kind.COMPACTION and not subagent:
             turns.clear()
         turns.add(id)
-    family = library.sessions_by_key(family_of(library.database, session.key))
+    family = library.family(session)
     return {Citation(member.id, turn) for member in family.values() for turn in turns}

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from backstory.domain import Kind, Session, Turn
 from backstory.handoff.loose_ends import edited_files
-from backstory.library.forks import family_of
 from backstory.library.library import Library
 from backstory.library.touches import project_file
 from backstory.projects.scope import Scope
@@ -69,14 +68,14 @@ def with_origins(library: Library, scope: Scope, sessions: list[Session]) -> lis
     """Oldest first, and with the sessions that hold the beginnings of any forks."""
     chosen = {session.key: session for session in sessions}
     for session in sessions:
-        kin = library.sessions_by_key(family_of(library.database, session.key))
+        kin = library.family(session)
         chosen |= {key: other for key, other in kin.items() if other.turn_count and other.started < session.started}
     shown = (session for session in chosen.values() if not library.is_excluded(session, scope))
     return [Work(library, scope, session) for session in sorted(shown, key=lambda session: session.updated)]
 
 
 def _continues(library: Library, later: Work, earlier: Work, everyday_files: set[str]) -> bool:
-    if later.plans & earlier.plans or earlier.session.key in family_of(library.database, later.session.key):
+    if later.plans & earlier.plans or earlier.session.key in library.family(later.session):
         return True
     # Unrelated work shares the trunk and its busiest files, so there it takes more to be joined.
     is_trunk = later.session.branch in _TRUNKS

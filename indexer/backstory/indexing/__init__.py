@@ -1,1 +1,1 @@
-"""Keep the library and the indexes up to date with the archives."""
+"""Find, save, index and embed what is new. Start at `pipeline`."""

@@ -1,7 +1,6 @@
 """A second process for a large backlog. It reads from the oldest source on, while the indexer reads from the newest."""
 
 import os
-import threading
 from contextlib import suppress
 
 from backstory.config.folders import Folders
@@ -9,12 +8,13 @@ from backstory.config.settings import load_config
 from backstory.history import History
 from backstory.indexing.ingest import Ingest
 from backstory.processes.children import await_folders
+from backstory.processes.daemons import start_thread
 
 
 def main() -> None:
     """It ends when its standard input does. Whatever it fails to do, the indexer does."""
     folders = await_folders()
-    threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
+    start_thread(lambda: (os.read(0, 1), os._exit(0)))
     config = load_config(Folders.from_environment())
     with suppress(Exception, KeyboardInterrupt), History(config, folders) as history:
         ingest = Ingest(history.library, config, history.scope)

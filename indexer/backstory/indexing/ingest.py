@@ -31,12 +31,12 @@ class Ingest:
         self._redact = patterns.for_new_text(library, self._patterns)
         self.discovery = Discovery(library, config, scope)
 
-    def run(self, changed: Collection[str] | None = None) -> Iterator[tuple[int, int]]:
-        """Yields how many sources are done, of how many. With `changed` paths, only their archives are looked at."""
+    def run(self, jobs: list[Job]) -> Iterator[tuple[int, int]]:
+        """Yields how many sources are done, of how many."""
         self._library.places.look_again()
         if (redact := patterns.for_new_text(self._library, self._patterns)).user_patterns != self._redact.user_patterns:
             self._redact = redact
-        jobs, done = self.pending(changed), 0
+        done = 0
         claims: set[tuple[str, str]] = set()
         while jobs:
             total = done + len(jobs)
@@ -49,12 +49,8 @@ class Ingest:
             claims.update(job.key for job in jobs if job.is_claimed)
             jobs = [job for job in self.discovery.claimed() if job.key not in claims]
 
-    def save_session(self, agent: str, path: str) -> None:
-        for job in self.discovery.of_transcript(agent, path):
-            self.take_in(job)
-
     def pending(self, changed: Collection[str] | None = None) -> list[Job]:
-        """The workspace's likely sessions first, and the newest first."""
+        """The workspace's likely sessions first, and the newest first. With paths, in their archives alone."""
         jobs = {job.key: job for job in (*self.discovery.claimed(), *self.discovery.changed(changed))}
         return sorted(jobs.values(), key=lambda job: (not job.source.likely, -job.source.modified))
 
@@ -81,7 +77,7 @@ class Ingest:
                 self._note_failure(job, entry, error)
                 return
             try:
-                with self._library.database.writing():
+                with self._library.writing():
                     if self._ledger.entry(reader.agent, source.name) != entry:
                         continue  # Another process read it meanwhile.
                     self._commit(job, entry, reading, visits, cleaned)
@@ -126,8 +122,6 @@ class Ingest:
             # Only an unchanged source shows that a missing turn is the reader's doing, and not a loss.
             reader_changed = entry is not None and entry.signature == job.signature and entry.version != reader.version
             saving.save(self._library, reader.agent, cleaned, source.modified, drop_missing=reader_changed)
-        elif moved:
-            self._library.database.next_stamp()
         checkpoint = reading.checkpoint
         if checkpoint and not cleaned:
             checkpoint = replace(checkpoint, memory="")

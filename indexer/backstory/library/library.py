@@ -1,23 +1,20 @@
 """Read sessions and turns."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import TypeVar
 
-import msgspec
 from msgspec import Struct
 
 from backstory.domain import Kind, Session, Turn
 from backstory.errors import BackstoryError
+from backstory.library.changes import Changes
 from backstory.library.forks import family_of
 from backstory.library.places import Places
 from backstory.library.storage.database import Database
-from backstory.library.storage.inventory import listed_revision
+from backstory.library.storage.inventory import Inventory, listed_revision, take_inventory
 from backstory.library.storage.rows import LISTED, SESSION_COLUMNS, TURN_COLUMNS, listed, session_from, turn_from
 from backstory.projects.scope import Scope
 from backstory.text.plain import one_line
-
-Derived = TypeVar("Derived")
 
 
 class UnknownSessionError(BackstoryError):
@@ -31,19 +28,27 @@ class StoredTurn(Struct, frozen=True):
     inherited: bool
 
 
-class SessionState(Struct, frozen=True, array_like=True):
-    stamp: int
-    reset_stamp: int
-
-
 class Library:
     def __init__(self, file: Path) -> None:
         self.database = Database(file)
+        """For the modules of this package alone."""
+        self.reading, self.writing, self.patience = self.database.reading, self.database.writing, self.database.patience
+        self.changes = Changes(self.database)
         self.identity: str = self.database.meta("identity")
-        self.places = Places(self.database)
+        self.places = Places(self.database, self.changes)
 
     def close(self) -> None:
         self.database.close()
+
+    def inventory(self) -> Inventory:
+        return take_inventory(self.database)
+
+    def never_wait(self) -> None:
+        """From now on a write fails at once, with `BusyError`, while another process is writing."""
+        self.database.write_patience = 0
+
+    def copy_to(self, target: Path) -> None:
+        self.database.copy_to(target)
 
     def is_current(self) -> bool:
         """False once the file has been removed or replaced."""
@@ -81,12 +86,6 @@ class Library:
         condition, parameters = self.places.membership(scope)
         query = f"SELECT agent, count(*) FROM sessions WHERE turn_count > 0 AND {condition} GROUP BY agent"
         return dict(self.database.execute(query, parameters))
-
-    def session_states(self, scope: Scope, since: int = 0) -> dict[int, SessionState]:
-        """By key, newest first, for the sessions that changed after the stamp `since`."""
-        condition, parameters = self.places.membership(scope)
-        query = f"SELECT key, stamp, reset_stamp FROM sessions WHERE stamp > ? AND {condition} ORDER BY updated DESC"
-        return {key: SessionState(*state) for key, *state in self.database.execute(query, (since, *parameters))}
 
     def sessions_by_key(self, keys: Iterable[int]) -> dict[int, Session]:
         rows = self.database.execute(f"SELECT {SESSION_COLUMNS} FROM sessions WHERE key IN {LISTED}", (listed(keys),))
@@ -159,22 +158,9 @@ class Library:
         changed = "key IN (SELECT key FROM turns WHERE session = ? AND stamp > ?)"
         return self._stored_turns(changed, session_key, since)
 
-    def derived(
-        self, session: Session, name: str, version: int, shape: type[Derived], compute: Callable[[], Derived]
-    ) -> Derived:
-        """What `compute` returns, remembered until the session or `version` changes."""
-        body = self.database.value(
-            "SELECT body FROM derived WHERE name = ? AND session = ? AND version = ? AND stamp = ?",
-            *(name, session.key, version, session.stamp),
-        )
-        if body is not None:
-            return msgspec.json.decode(body, type=shape)
-        value = compute()
-        self.database.write_if_idle(
-            "INSERT OR REPLACE INTO derived SELECT key, ?, ?, stamp, ? FROM sessions WHERE key = ? AND stamp = ?",
-            *(name, version, msgspec.json.encode(value), session.key, session.stamp),
-        )
-        return value
+    def family(self, session: Session) -> dict[int, Session]:
+        """By key, the session with its forks, its original, and theirs."""
+        return self.sessions_by_key(family_of(self.database, session.key))
 
     def _stored_turns(self, condition: str, *parameters: object) -> list[StoredTurn]:
         query = f"SELECT key, session, inherited, {TURN_COLUMNS} FROM turns WHERE {condition} ORDER BY key"

@@ -6,8 +6,10 @@ from enum import StrEnum
 from msgspec import Struct
 
 from backstory.domain import DecisionId, Mark, Session
+from backstory.library.changes import Input
 from backstory.library.library import Library
-from backstory.library.marks import _count_change
+
+_WITH_AN_END_IN = "FROM decision_links WHERE earlier_session = :key OR later_session = :key"
 
 
 class Relation(StrEnum):
@@ -44,9 +46,9 @@ def replace_links(library: Library, session: Session, links: Iterable[Link]) -> 
     """Replaces all that have an end in the session."""
     database = library.database
     with database.writing():
-        query = "DELETE FROM decision_links WHERE earlier_session = :key OR later_session = :key"
-        removed = database.execute(query, {"key": session.key}).rowcount
-        added = database.executemany(
+        before = set(database.execute(f"SELECT * {_WITH_AN_END_IN}", {"key": session.key}))
+        database.execute(f"DELETE {_WITH_AN_END_IN}", {"key": session.key})
+        database.executemany(
             "INSERT OR REPLACE INTO decision_links SELECT earlier.key, ?, ?, later.key, ?, ?, ?"
             " FROM sessions AS earlier, sessions AS later WHERE earlier.id = ? AND later.id = ?",
             [
@@ -54,6 +56,13 @@ def replace_links(library: Library, session: Session, links: Iterable[Link]) -> 
                 for link in links
                 for old, new in [(link.earlier, link.later)]
             ],
-        ).rowcount
-        if removed > 0 or added > 0:
-            _count_change(library)
+        )
+        after = set(database.execute(f"SELECT * {_WITH_AN_END_IN}", {"key": session.key}))
+        if changed := {earlier_session for earlier_session, *_ in before ^ after}:
+            library.changes.record(Input.LINKS, changed)
+
+
+def note_earlier_ends(library: Library, key: int) -> None:
+    """Call it when the session's decisions change in a way that bears on those which they restate or reverse."""
+    query = "SELECT DISTINCT earlier_session FROM decision_links WHERE later_session = ?"
+    library.changes.record(Input.LINKS, [earlier for (earlier,) in library.database.execute(query, (key,))])

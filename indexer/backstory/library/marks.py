@@ -1,11 +1,13 @@
-"""What the library keeps about decisions: the user's marks, and a cache of the links between decisions."""
+"""What the user has said about decisions."""
 
 import time
 
 from msgspec import Struct
 
 from backstory.domain import Decision, DecisionId, Mark, Session
+from backstory.library.changes import Input
 from backstory.library.library import Library
+from backstory.library.links import note_earlier_ends
 
 _SESSION_KEY = "(SELECT key FROM sessions WHERE id = ?)"
 
@@ -27,10 +29,6 @@ def marks_of(library: Library, session: Session) -> list[SavedMark]:
     ]
 
 
-def marked_sessions(library: Library) -> set[int]:
-    return {key for (key,) in library.database.execute("SELECT DISTINCT session FROM decision_marks")}
-
-
 def save_mark(library: Library, decision: Decision, mark: Mark) -> None:
     with library.database.writing():
         # An imported mark may come from a clock that is ahead.
@@ -48,15 +46,8 @@ def merge_mark(library: Library, saved: SavedMark) -> bool:
         (saved.id.session, saved.id.turn, saved.id.quote_hash, saved.mark.value, saved.start, saved.length, saved.time),
     ).rowcount
     if has_won:
-        _count_change(library)
-        library.database.next_stamp()
+        key = library.database.value(f"SELECT {_SESSION_KEY}", saved.id.session)
+        library.changes.record(Input.MARKS, [key])
+        # A dismissed decision reverses nothing.
+        note_earlier_ends(library, key)
     return bool(has_won)
-
-
-def revision(library: Library) -> int:
-    """Grows when a mark or a link changes."""
-    return int(library.database.value("SELECT value FROM meta WHERE name = 'decisions'") or 0)
-
-
-def _count_change(library: Library) -> None:
-    library.database.execute("INSERT INTO meta VALUES ('decisions', 1) ON CONFLICT DO UPDATE SET value = value + 1")

@@ -7,11 +7,14 @@ from weakref import WeakKeyDictionary
 from msgspec import Struct
 
 from backstory.domain import Action, Outcome, Turn
+from backstory.library.changes import Cached, Changes, Derived, Input
 from backstory.library.storage.database import Database
 from backstory.library.storage.rows import LISTED, listed
 from backstory.projects.checkouts import Place, locate
 from backstory.projects.scope import Scope
 from backstory.system import canonical_path
+
+_VERDICTS = Derived("what a scope covers", 1, Input.PLACES)
 
 
 class Visit(Struct, frozen=True):
@@ -27,15 +30,14 @@ class _Verdicts(Struct):
     covered: set[int] = set()
     excluded: set[int] = set()
     branches: set[tuple[int, str]] = set()
-    stamp: int = -1
 
 
 class Places:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, changes: Changes) -> None:
+        self._database, self._changes = database, changes
         self._by_key: dict[int, Place] = {}
         self._located: dict[str, Place] = {}
-        self._verdicts: WeakKeyDictionary[Scope, _Verdicts] = WeakKeyDictionary()
+        self._verdicts: WeakKeyDictionary[Scope, tuple[_Verdicts, Cached[_Verdicts]]] = WeakKeyDictionary()
 
     def __getitem__(self, key: int) -> Place:
         if key not in self._by_key:
@@ -71,6 +73,11 @@ class Places:
         rows = self._database.execute("SELECT place, branch, worked_in FROM visits WHERE session = ?", (session_id,))
         return [(self[key], branch, bool(worked_in)) for key, branch, worked_in in rows.fetchall()]
 
+    def all_visits(self) -> list[tuple[Place, str, bool]]:
+        """As `of_session`, of all sessions, saved or not, and each once."""
+        rows = self._database.execute("SELECT DISTINCT place, branch, worked_in FROM visits").fetchall()
+        return [(self[key], branch, bool(worked_in)) for key, branch, worked_in in rows]
+
     def working_directories(self) -> list[Place]:
         return [self[key] for (key,) in self._database.execute("SELECT DISTINCT place FROM visits WHERE worked_in")]
 
@@ -96,13 +103,18 @@ class Places:
         return found or self._database.execute("INSERT INTO places VALUES (NULL, ?, ?, ?)", columns).lastrowid or 0
 
     def _insert_visits(self, rows: list[tuple[str, int, str, bool]]) -> bool:
-        return self._database.executemany("INSERT OR IGNORE INTO visits VALUES (?, ?, ?, ?)", rows).rowcount > 0
+        is_new = self._database.executemany("INSERT OR IGNORE INTO visits VALUES (?, ?, ?, ?)", rows).rowcount > 0
+        if is_new:
+            self._changes.record(Input.PLACES)
+        return is_new
 
     def _judge(self, scope: Scope) -> _Verdicts:
-        verdicts = self._verdicts.setdefault(scope, _Verdicts())
-        stamp = self._database.stamp()
-        if stamp == verdicts.stamp:
-            return verdicts
+        if scope not in self._verdicts:
+            self._verdicts[scope] = _Verdicts(), Cached(self._changes, _VERDICTS)
+        verdicts, cached = self._verdicts[scope]
+        return cached.get(lambda: self._judge_new_visits(scope, verdicts))
+
+    def _judge_new_visits(self, scope: Scope, verdicts: _Verdicts) -> _Verdicts:
         for pair in self._database.execute("SELECT DISTINCT place, branch FROM visits").fetchall():
             if pair not in verdicts.branches:
                 verdicts.branches.add(pair)
@@ -111,7 +123,6 @@ class Places:
                     verdicts.covered.add(key)
                 if scope.excludes(self[key]):
                     verdicts.excluded.add(key)
-        verdicts.stamp = stamp
         return verdicts
 
     def _checkouts(self) -> Iterable[Place]:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from backstory.config.folders import Folders
 from backstory.errors import BackstoryError, describe
-from backstory.library.recovery.replacement import settle_file
-from backstory.library.storage.database import LibraryError
-from backstory.library.storage.write_ahead_log import log_of, state_of
+from backstory.library.failures import LibraryError
+from backstory.library.recovery.replacement import files_state, settle_file
+from backstory.processes.daemons import start_thread
 
 _log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ class Settler:
     def __init__(self, folders: Folders, on_rest: Callable[[], None]) -> None:
         self._folders, self._on_rest = folders, on_rest
         self._stopped = threading.Event()
-        threading.Thread(target=self._run, daemon=True).start()
+        start_thread(self._run)
 
     def close(self) -> None:
         self._stopped.set()
@@ -37,7 +37,7 @@ class Settler:
 
     def _state(self) -> object:
         try:
-            return state_of(self._folders.library), state_of(log_of(self._folders.library))
+            return files_state(self._folders)
         except OSError:
             return None
 

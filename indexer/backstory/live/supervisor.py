@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from backstory.errors import describe
 from backstory.live.messages import Order, State, WorkerStatus
 from backstory.processes.children import WORKER, Child, end_child, start_child, tell
+from backstory.processes.daemons import start_thread, start_timer
 from backstory.progress import Progress, Stage
 
 _log = logging.getLogger(__name__)
@@ -64,7 +65,7 @@ class Supervisor:
     def _start(self) -> Child:
         process, self._spare = self._spare or start_child(WORKER), None
         tell(process, self._folders)
-        threading.Thread(target=self._follow, args=(process,), daemon=True).start()
+        start_thread(lambda: self._follow(process))
         return process
 
     def _follow(self, process: Child) -> None:
@@ -116,7 +117,4 @@ class Supervisor:
     def _schedule(self, action: Callable[[], None] | None, seconds: float = 0) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = threading.Timer(seconds, action) if action else None
-        if self._timer:
-            self._timer.daemon = True
-            self._timer.start()
+        self._timer = start_timer(seconds, action) if action else None

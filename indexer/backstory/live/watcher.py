@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from backstory.config.settings import Config
+from backstory.processes.daemons import start_thread
 from backstory.sources import archive_folders, readers
 from backstory.sources.toolkit.databases import state_of
 
@@ -29,8 +30,7 @@ class Watcher:
         self._places = [place for reader, home in homes for place in reader.session_folders(home)]
         self._seen: dict[str, object] = {}
         self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._run, daemon=True)
-        self._thread.start()
+        self._thread = start_thread(self._run)
 
     def close(self) -> None:
         self._stopped.set()

@@ -7,15 +7,14 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from backstory.config.folders import Folders
-from backstory.config.settings import Config, load_config
-from backstory.errors import describe
+from backstory.config.settings import load_config
 from backstory.history import History
-from backstory.library.recovery.salvage import is_damage
-from backstory.live.messages import Order, State, WorkerStatus
+from backstory.library.failures import is_damage
+from backstory.live.messages import Order, State
+from backstory.live.model_loader import ModelLoader
 from backstory.live.settling import Settler
 from backstory.live.supervisor import Supervisor
 from backstory.live.watcher import Watcher
-from backstory.models.embedder import Embedder, ModelUnavailableError, is_enabled
 from backstory.processes.children import Child
 from backstory.progress import Progress
 
@@ -54,14 +53,13 @@ class LiveWorkspace:
             if stale := self._histories.pop(everything, None):
                 stale.close()
                 supervisor.send(Order())
-            history = self._histories[everything] = History(config, folders)
+            history = self._histories[everything] = History(config, folders, model.models)
             # Requests share one thread, so none may wait on it. The front tries again.
-            history.library.database.write_patience = 0
+            history.library.never_wait()
         if time.monotonic() > self._next_look:
             self._next_look = time.monotonic() + _TRUST_IN_PLACES_SECONDS
             for each in self._histories.values():
                 each.library.places.look_again()
-        history.searcher.embedder = model.embedder
         if history.searcher.lost_files() and supervisor.status.keywords is State.READY:
             supervisor.send(Order())
         return history
@@ -69,8 +67,8 @@ class LiveWorkspace:
     def activity(self, *, everything: bool = False) -> Activity:
         with self._lock:
             status, config, model = self._supervisor(everything).status, self.config, self._model
-        vectors = status.vectors if is_enabled(config) else State.OFF
-        if vectors is State.READY and status.has_passages and model.embedder is None:
+        vectors = status.vectors if model.models.embedding else State.OFF
+        if vectors is State.READY and status.has_passages and model.models.embedder is None:
             vectors = State.UNAVAILABLE if model.problem else State.LOADING
         problems = (*config.problems, *status.keyword_problems, status.vector_problem or model.problem)
         progress = status.keyword_progress or status.vector_progress
@@ -106,6 +104,7 @@ class LiveWorkspace:
 
     def _stop_indexing(self) -> None:
         self._watcher.close()
+        self._model.close()
         with self._lock:
             supervisors = list(self._supervisors.values())
         for supervisor in supervisors:
@@ -114,7 +113,7 @@ class LiveWorkspace:
     def _open(self, folders: list[str]) -> None:
         with self._lock:
             self._folders, self.config = folders, load_config(Folders.from_environment())
-            self._model = _Model(self.config, self._on_change, lambda: self._order(Order(fetch_model=True)))
+            self._model = ModelLoader(self.config, self._on_change, lambda: self._order(Order(fetch_model=True)))
             self._supervisors: dict[bool, Supervisor] = {}
             self._supervisor(everything=False)
             self._watcher = Watcher(self.config, lambda changed: self._order(Order(changed)), self.reopen)
@@ -138,32 +137,3 @@ class LiveWorkspace:
             supervisors = list(self._supervisors.values())
         for supervisor in supervisors:
             supervisor.send(order)
-
-
-class _Model:
-    """The server's own copy, for queries. Only the worker downloads."""
-
-    def __init__(self, config: Config, on_change: Callable[[], None], on_missing: Callable[[], None]) -> None:
-        self.config, self._on_change, self._on_missing = config, on_change, on_missing
-        self._attempts: set[bool] = set()
-        self._loading = threading.Lock()
-        self.embedder: Embedder | None = None
-        self.problem = ""
-
-    def load_if_useful(self, status: WorkerStatus) -> None:
-        """Tries once on the strength of stored vectors, and once more when the worker has had the model in hand."""
-        is_useful = status.has_model or (status.has_passages and status.vectors is State.READY)
-        if is_useful and self.embedder is None and status.has_model not in self._attempts:
-            self._attempts.add(status.has_model)
-            threading.Thread(target=self._load, args=(status.has_model,), daemon=True).start()
-
-    def _load(self, is_on_disk: bool) -> None:
-        with self._loading:
-            try:
-                self.embedder, self.problem = self.embedder or Embedder(self.config), ""
-            except ModelUnavailableError as error:
-                if is_on_disk:
-                    self.problem = describe(error)
-                else:
-                    self._on_missing()
-        self._on_change()

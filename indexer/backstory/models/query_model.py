@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from backstory.config.settings import DEFAULT_MODEL
-from backstory.search.index.vector_store import Vectors
+from backstory.models.registry import DEFAULT_MODEL_FILE
+from backstory.models.vectors import Vectors
 
-MODEL_FILE = "onnx/model_quantized.onnx"
 _MOST_TOKENS = 512
 
 
@@ -34,7 +34,7 @@ class QueryModel:
         folder = repository / "snapshots" / (repository / "refs" / "main").read_text(encoding="ascii").strip()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(folder / MODEL_FILE, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(folder / DEFAULT_MODEL_FILE, options, ["CPUExecutionProvider"])
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)

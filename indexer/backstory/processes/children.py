@@ -12,7 +12,7 @@ from backstory.system import windowless_process_flags
 
 Child = subprocess.Popen[bytes]
 
-WORKER, ASSISTANT = "backstory.live.worker", "backstory.indexing.backlog_reader"
+WORKER, BACKLOG_READER = "backstory.live.worker", "backstory.indexing.backlog_reader"
 
 
 def start_child(module: str) -> Child:

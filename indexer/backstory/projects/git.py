@@ -3,9 +3,9 @@
 import hashlib
 import os
 import re
-import subprocess
 
-from backstory.system import on_disk, windowless_process_flags
+from backstory.processes.programs import output_of
+from backstory.system import on_disk
 
 _PATIENCE_SECONDS = 20
 _SCHEME_AND_USER = re.compile(r"^(?:[\w+]+://)?(?:[^/]*@)?")
@@ -17,18 +17,9 @@ def ask(folder: str, *arguments: str) -> str | None:
     """What git prints, or None if it fails."""
     # An agent's hook or a git hook may have pointed git at another repository.
     inherited = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
-    try:
-        done = subprocess.run(
-            ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", on_disk(folder), *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=inherited,
-            timeout=_PATIENCE_SECONDS,
-            creationflags=windowless_process_flags(),
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return None if done.returncode else done.stdout.decode(errors="replace")
+    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", on_disk(folder), *arguments]
+    output = output_of(command, inherited, _PATIENCE_SECONDS)
+    return None if output is None else output.decode(errors="replace")
 
 
 def is_repository(folder: str) -> bool:

@@ -65,14 +65,14 @@ class Provenance:
 
     def why_file(self, file: ProjectFile, text: str) -> list[SessionTouch]:
         """Each session at its last edit, or else its last read: edits before reads, and newest first."""
-        with self._library.database.reading():
+        with self._library.reading():
             touches = self._trace(file, text).touches
             reads_then_edits = sorted(touches, key=lambda touch: touch.action is not Action.READ)
             return self._visits(reversed(reads_then_edits))
 
     def why_line(self, file: ProjectFile, text: str, line: int, *, with_rivals: bool = True) -> list[LineStory]:
         """The edit that wrote a line, and then those of other sessions that could have. Empty if none did."""
-        with self._library.database.reading():
+        with self._library.reading():
             blame = self._trace(file, text).blame
             credit = blame.credit(line)
             if credit is None:
@@ -82,7 +82,7 @@ class Provenance:
             return stories + [self._story(rival, topic, []) for rival in (blame.rivals(line) if with_rivals else ())]
 
     def lines(self, file: ProjectFile, text: str) -> list[CreditedLines]:
-        with self._library.database.reading():
+        with self._library.reading():
             spans = self._trace(file, text).blame.spans()
             sessions = self._library.sessions_by_key({span.credit.touch.session_key for span in spans})
         return [
@@ -94,7 +94,7 @@ class Provenance:
 
     def authors(self, file: ProjectFile, text: str, lines: range) -> list[SessionTouch]:
         """The sessions that wrote these lines, newest first, and then those that wrote what the lines replaced."""
-        with self._library.database.reading():
+        with self._library.reading():
             blame = self._trace(file, text).blame
             current = [credit.touch for credit in map(blame.credit, lines) if credit]
             return self._visits(sorted(current, key=lambda touch: -touch.time) + blame.earlier(*lines))

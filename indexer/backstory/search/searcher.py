@@ -1,9 +1,7 @@
 """Answer queries for one scope."""
 
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
-from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -12,12 +10,13 @@ from numpy.typing import NDArray
 
 from backstory.config.settings import Config
 from backstory.library.library import Library
-from backstory.models.embedder import Embedder, model_identity
+from backstory.models.embedder import Embedder
+from backstory.models.pool import Models
 from backstory.projects.scope import Scope
 from backstory.search.index.passages import Field, plain_words
 from backstory.search.index.snapshots import KeywordIndex, Snapshot
 from backstory.search.index.texts import Passage, load_passages
-from backstory.search.index.vector_store import Vectors, VectorStore
+from backstory.search.index.vector_store import VectorStore
 from backstory.search.query.filters import Mask, eligible
 from backstory.search.query.parsing import Query
 from backstory.search.query.spelling import Lexicon, Word, corrected, query_words
@@ -58,17 +57,15 @@ class Hit(Struct, frozen=True):
 
 
 class Searcher:
-    def __init__(self, config: Config, scope: Scope, library: Library) -> None:
+    def __init__(self, config: Config, scope: Scope, library: Library, models: Models) -> None:
+        self.models = models
         self._library, self._scope = library, scope
         self.index = KeywordIndex(config.folders.indexes / scope.name, library)
-        self.store = VectorStore(config.folders, model_identity(config))
-        self.vocabulary = Vocabulary()
-        self.embedder: Embedder | None = None
-        """Set it once the model is loaded. Until then searches use keywords alone."""
+        self.store = VectorStore(config.folders, models.embedding_identity)
+        self._vocabulary = Vocabulary()
         self._keywords: KeywordScorer | None = None
         self._meaning = MeaningScorer(self.store)
         self._last_quotable: tuple[Mask, tuple[Field, ...], Mask, NDArray[np.uint32]] | None = None
-        self._side_thread = ThreadPoolExecutor(1, "query")
         self._health = (False, 0)
 
     def search(
@@ -111,6 +108,9 @@ class Searcher:
             for passage in passages.values()
         ]
 
+    def has_passages(self) -> bool:
+        return len(self.index.snapshot()) > 0
+
     def warm_up(self) -> None:
         """Do now what the first search after a change would have to: join the vectors, and load the vocabulary."""
         self.search(Query("xyzzyx quux"), 1)
@@ -135,7 +135,7 @@ class Searcher:
     def _rank(self, snapshot: Snapshot, mask: Mask, query: Query, method: Method) -> tuple[list[Word], fusion.Ranking]:
         scorer = self._scorer(snapshot, mask)
         lexicon = Lexicon(list if method is Method.LITERAL else lambda: snapshot.words, scorer.frequency)
-        model, meaning = self.embedder if method in (Method.BOTH, Method.VECTORS) else None, self._meaning
+        model, meaning = self.models.embedder if method in (Method.BOTH, Method.VECTORS) else None, self._meaning
         if model:
             self.store.refresh()
             # The sums of a search of the past must not hold what came later.
@@ -147,14 +147,14 @@ class Searcher:
 
         words = query_words(query.text, Lexicon(lexicon.vocabulary, lexicon.frequency, model.knows))
         # ONNX Runtime lets go of the interpreter, so the query is embedded while its keywords are scored.
-        vector = self._side_thread.submit(_embedded, model, plain_words(corrected(query.text, words)))
+        vector = self.models.lane.submit(model.query, plain_words(corrected(query.text, words)))
         words = [self._with_related(snapshot, model, word) if word.is_foreign else word for word in words]
         keywords = scorer.score(words) if method is Method.BOTH else None
         return words, fusion.fuse(snapshot, mask, keywords, meaning.score(vector.result()))
 
     def _with_related(self, snapshot: Snapshot, model: Embedder, word: Word) -> Word:
-        self.vocabulary.update(snapshot.words)
-        return replace(word, related=self.vocabulary.related(self.store, _embedded(model, word.typed)))
+        self._vocabulary.update(snapshot.words)
+        return replace(word, related=self._vocabulary.related(self.store, model.query(word.typed)))
 
     def _quotable(self, snapshot: Snapshot, mask: Mask, fields: tuple[Field, ...]) -> tuple[Mask, NDArray[np.uint32]]:
         """The passages that a hit may show, and by session key the time of the latest, or 0 if there is none."""
@@ -175,9 +175,3 @@ class Searcher:
         is_request = np.isin(snapshot.field, (Field.PROMPT, Field.PLAN))
         openings = fusion.best_passages(snapshot, is_request.astype(np.float32), shown, keys)
         return [Hit(passage, 0) for passage in load_passages(self._library, snapshot, openings).values()]
-
-
-@lru_cache(maxsize=256)
-def _embedded(model: Embedder, text: str) -> Vectors:
-    """Editors ask for the same code actions several times over, and a picker repeats the words typed so far."""
-    return model.query(text)

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
+from backstory.library.changes import Cached, Derived, Input
 from backstory.library.library import Library
 from backstory.projects.checkouts import Project
 from backstory.projects.scope import Scope
@@ -17,27 +18,25 @@ class Move(Struct, frozen=True):
     new: str
 
 
-_found: WeakKeyDictionary[Scope, tuple[int, list[Move]]] = WeakKeyDictionary()
+_MOVES = Derived("likely moves", 1, Input.PLACES)
+_found: WeakKeyDictionary[Scope, Cached[list[Move]]] = WeakKeyDictionary()
 
 
 def likely_moves(library: Library, scope: Scope) -> list[Move]:
-    """The disk is consulted again only when a new directory has been seen."""
-    newest_place = library.database.value("SELECT max(key) FROM places")
-    if scope not in _found or _found[scope][0] != newest_place:
-        _found[scope] = newest_place, _likely_moves(library, scope) if scope.projects else []
-    return _found[scope][1]
+    """The disk is consulted again only when a session has been somewhere new."""
+    cached = _found.setdefault(scope, Cached(library.changes, _MOVES))
+    return cached.get(lambda: _likely_moves(library, scope) if scope.projects else [])
 
 
 def _likely_moves(library: Library, scope: Scope) -> list[Move]:
-    visits = library.database.execute("SELECT DISTINCT place, branch, worked_in FROM visits").fetchall()
+    visits = library.places.all_visits()
     lost: dict[str, set[str]] = {}
-    for key, branch, worked_in in visits:
-        place = library.places[key]
+    for place, branch, worked_in in visits:
         root = place.repository or place.path
         is_unclaimed = worked_in and scope.after_moves(place) == place and not scope.excludes(place)
         if is_unclaimed and not os.path.exists(on_disk(root)) and not scope.covers(place, branch):
             lost.setdefault(root, set()).add(branch)
-    directories = {library.places[key].path for key, _, _ in visits}
+    directories = {place.path for place, _, _ in visits}
     moves = [
         Move(root, project.root)
         for root, branches in sorted(lost.items())

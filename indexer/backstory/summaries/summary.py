@@ -3,12 +3,13 @@
 from msgspec import Struct
 
 from backstory.domain import Session
+from backstory.library.changes import Derived, Input
 from backstory.library.library import Library
+from backstory.library.shelf import Shelf
 from backstory.summaries.excerpts import closing_report, lead, requests
 from backstory.text.plain import one_line
 from backstory.text.titles import as_in_a_title
 
-_VERSION = 2
 SUMMARY_CHARACTERS = 240
 
 
@@ -24,6 +25,9 @@ class Summary(Struct, frozen=True):
         return " → ".join(filter(None, (asked, one_line(self.ended, 220 - len(asked)))))
 
 
+_SUMMARIES = Shelf(Derived("summary", 2, Input.TURNS), Summary)
+
+
 def summary_of(library: Library, session: Session) -> Summary:
     def compute() -> Summary:
         turns = library.turns(session)
@@ -32,4 +36,4 @@ def summary_of(library: Library, session: Session) -> Summary:
             lead(asked.text, SUMMARY_CHARACTERS) if asked else "", lead(ended.text, SUMMARY_CHARACTERS) if ended else ""
         )
 
-    return library.derived(session, "summary", _VERSION, Summary, compute)
+    return _SUMMARIES.get(library, session, compute)

@@ -9,14 +9,14 @@ from msgspec import Struct
 
 from backstory.config.folders import Folders
 from backstory.domain import Decision, Session, Turn
+from backstory.library.changes import Derived, Input
 from backstory.library.library import Library
 from backstory.summaries.summary import summary_of
 from backstory.system import make_private_folder, patiently, remove, write_atomically
 from backstory.transcripts.render import LINES_BEFORE_TEXT, render, summary_markdown, turn_mark
 
 SUFFIX = ".backstory.md"
-_LAYOUT = 2
-"""Raise it when transcripts are rendered differently, and they are written again."""
+TRANSCRIPT = Derived("transcript", 3, Input.TURNS | Input.MARKS | Input.LINKS)
 _MOST_REMEMBERED = 2000
 _FOOTER = re.compile(r"<!-- \w+ \d+ \d+ session (\d+) -->\s*\Z")
 
@@ -38,7 +38,7 @@ class Transcripts:
 
     def locate(self, session: Session, turn_id: str | None = None) -> Location:
         """The line that opens a turn, or the top. The file is written first if it is missing or outdated."""
-        key = (session.key, session.stamp, turn_id)
+        key = (session.key, self._library.changes.stamp_of(session.key, TRANSCRIPT.inputs), turn_id)
         known = self._located.get(key)
         if known is None or _modified(known[0].path) != known[1]:
             if len(self._located) > _MOST_REMEMBERED:
@@ -46,6 +46,11 @@ class Transcripts:
             location = self._find(session, turn_id)
             known = self._located[key] = location, _modified(location.path)
         return known[0]
+
+    def refresh(self, session: Session) -> None:
+        """Write the file again if there is one and it is outdated, for an editor that has it open."""
+        if self.folder_of(session.id).exists():
+            self._current(session)
 
     def locate_text(self, session: Session, turn: Turn, offset: int) -> Location:
         """The line that holds a character of a turn's text."""
@@ -77,8 +82,7 @@ class Transcripts:
 
     def _current(self, session: Session) -> tuple[Path, bytes]:
         path = self.folder_of(session.id) / f"{file_stem(session)}{SUFFIX}"
-        stamp, token = self._library.database.revision(session.stamp)
-        footer = f"\n<!-- {token} {_LAYOUT} {stamp} session {session.key} -->\n".encode()
+        footer = f"\n<!-- {self._library.changes.tag(TRANSCRIPT, session.key)} session {session.key} -->\n".encode()
         try:
             content = patiently(path.read_bytes)
         except FileNotFoundError:

@@ -5,8 +5,7 @@ from pathlib import Path
 from backstory.errors import BackstoryError
 from backstory.history import History
 from backstory.library import repositories
-from backstory.library.storage.copies import holdings_of
-from backstory.library.storage.inventory import take_inventory
+from backstory.library.backups import holdings_of
 from backstory.text.plain import counted
 
 
@@ -19,7 +18,7 @@ def back_up(history: History, target: Path) -> int:
         _check_replaceable(history, target)
     repositories.look_up_all(library)
     target.parent.mkdir(parents=True, exist_ok=True)
-    library.database.copy_to(target)
+    library.copy_to(target)
     written = holdings_of(target)
     return sum(map(bool, written.turns.values())) if written else 0
 
@@ -28,9 +27,9 @@ def _check_replaceable(history: History, target: Path) -> None:
     held, library = holdings_of(target), history.library
     if held is None:
         raise BackstoryError(f"{target} was left as it is, since it is not a readable Backstory library.")
-    if held.revision and library.database.descends_from(held.revision):
+    if held.revision and library.changes.descends_from(held.revision):
         return  # Whatever has left the library since then was meant to.
-    ours = take_inventory(library.database)
+    ours = library.inventory()
     lacking = [id for id, turns in held.turns.items() if turns > ours.turns.get(id, 0) and id not in ours.forgotten]
     if lacking or held.marks > ours.marks:
         surplus = f"all or part of {counted(len(lacking), 'session')}" if lacking else "marks"

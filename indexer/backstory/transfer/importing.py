@@ -99,7 +99,7 @@ def _merge(
     if forgetting.is_forgotten(library, session.id):
         outcome.forgotten_here += 1
         return
-    with library.database.writing():
+    with library.writing():
         is_new = library.session(session.id) is None
         patterns.note_used(library, redact)
         has_gained = merging.merge(library, record)

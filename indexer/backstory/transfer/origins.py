@@ -14,16 +14,16 @@ from backstory.config.folders import Folders
 from backstory.domain import Mark, Session, Title
 from backstory.errors import BackstoryError, describe
 from backstory.library import repositories
+from backstory.library.backups import copy_file, holdings_of
 from backstory.library.erasure import forgetting
 from backstory.library.erasure.forgetting import Forgettings
+from backstory.library.failures import LibraryError, NewerFormatError, is_damage
 from backstory.library.library import Library
 from backstory.library.marks import SavedMark
-from backstory.library.recovery.salvage import is_damage
 from backstory.library.repositories import Signatures
-from backstory.library.storage.copies import copy_file, holdings_of, scratch_folder
-from backstory.library.storage.database import LibraryError, NewerFormatError
 from backstory.library.writing.merging import SessionRecord, record_of
 from backstory.projects.checkouts import Place
+from backstory.system import scratch_folder
 from backstory.text.plain import decode_file
 from backstory.text.titles import title_from
 from backstory.transfer.layout import FORGOTTEN, FORMAT, ExportedSession
@@ -73,7 +73,7 @@ def _copied(file: Path, copy: Path) -> Library:
         copy_file(file, copy)
         return Library(copy)
     except NewerFormatError as error:
-        raise NewerFormatError(file, error.found) from None
+        raise NewerFormatError(file, error.found, error.readable) from None
     except LibraryError as error:
         if is_damage(error):
             raise BackstoryError(f"{file} is damaged, and nothing was imported: {error}") from None

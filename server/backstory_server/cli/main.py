@@ -10,8 +10,8 @@ import click
 from backstory import __version__
 from backstory.config.folders import Folders
 from backstory.errors import BackstoryError, BadRequestError, describe
-from backstory.library.recovery.salvage import is_damage, salvage
-from backstory.library.storage.database import LibraryError
+from backstory.library.failures import LibraryError, is_damage
+from backstory.library.recovery.salvage import salvage
 
 
 class _Commands(click.Group):

@@ -2,20 +2,22 @@
 
 import os
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from backstory.config.folders import Folders
 from backstory.config.settings import load_config
-from backstory.errors import BusyError
+from backstory.errors import BusyError, ModelUnavailableError
 from backstory.history import History
-from backstory.indexing.indexer import Indexer
-from backstory.models.embedder import Embedder, ModelUnavailableError, is_enabled
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase, Task
 from backstory.status.safety import urgent_warnings
 from backstory.text.plain import counted
 from backstory_server.cli.output import hide_from_output, note, progress_bars
 
+BUSY = "Another Backstory process is indexing; this answer covers what it has finished."
+
 _QUICKLY_EMBEDDED = 300
+_WITHOUT_WAITING = Task(wait=False)
 
 
 def open_history(workspace: str, everything: bool = False) -> History:
@@ -23,45 +25,43 @@ def open_history(workspace: str, everything: bool = False) -> History:
 
 
 @contextmanager
-def caught_up(workspace: str, everything: bool = False, *, vectors: bool = False) -> Iterator[History]:
+def caught_up(
+    workspace: str, everything: bool = False, *, vectors: bool = False, also: Phase = Phase.KEYWORDS
+) -> Iterator[History]:
     """With new sessions saved and searchable by keyword, unless another process is doing just that."""
-    with open_history(workspace, everything) as history, ThreadPoolExecutor(1) as loader:
-        model = loader.submit(Embedder, history.config) if vectors and is_enabled(history.config) else None
-        for problem in (*history.config.problems, *catch_up(history), *urgent_warnings(history)):
+    with open_history(workspace, everything) as history:
+        if wants_model := vectors and history.models.embedding:
+            history.models.load_soon()
+        for problem in (*history.config.problems, *catch_up(history, also), *urgent_warnings(history)):
             note(problem)
         hide_from_output(history.redactor_of_unapplied())
-        if model:
-            _use_vectors(history, model)
+        if wants_model and history.searcher.has_passages():
+            _use_vectors(history)
         yield history
 
 
-def catch_up(history: History) -> list[str]:
+def catch_up(history: History, also: Phase = Phase.KEYWORDS) -> list[str]:
     """Returns what the user should know."""
     with progress_bars() as report:
-        indexer = Indexer(history, report)
+        pipeline = Pipeline(history, report)
         try:
-            indexer.update_keywords(wait=False)
+            pipeline.run(Phase.KEYWORDS | also, _WITHOUT_WAITING)
         except BusyError:
             return [BUSY]
-    return indexer.ingest.discovery.problems
+    return pipeline.problems()
 
 
-BUSY = "Another Backstory process is indexing; this answer covers what it has finished."
-
-
-def _use_vectors(history: History, loading: Future[Embedder]) -> None:
+def _use_vectors(history: History) -> None:
     """Embed what is new if that is quick. `index` does the rest."""
-    if not len(history.searcher.index.snapshot()):
-        return
-    with progress_bars() as report:
-        indexer = Indexer(history, report)
+    with progress_bars() as report, suppress(BusyError):
+        pipeline = Pipeline(history, report)
+        missing = pipeline.pending(Phase.MEANING)
         try:
-            model = history.searcher.embedder = loading.result()
-            if 0 < (missing := indexer.unembedded_count()) <= _QUICKLY_EMBEDDED:
-                indexer.update_vectors(lambda: model, wait=False)
+            embedder = history.models.load()
+            if 0 < missing <= _QUICKLY_EMBEDDED:
+                embedder.load_for_passages()
+                pipeline.run(Phase.MEANING, _WITHOUT_WAITING)
                 missing = 0
-        except BusyError:
-            pass
         except ModelUnavailableError:
             note("Keywords only: the embedding model is not here yet. `backstory index` downloads it.")
             return

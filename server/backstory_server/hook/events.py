@@ -9,6 +9,8 @@ import time
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from backstory.processes.daemons import start_timer
+
 PROMPT, SESSION_END = "UserPromptSubmit", "SessionEnd"
 DEADLINE_SECONDS = {PROMPT: 2, SESSION_END: 20}
 _RECORDING_SECONDS, _LOGGING_SECONDS = 0.5, 1
@@ -36,14 +38,12 @@ def run_hook() -> NoReturn:
 
 def _give_up_after(event: str) -> threading.Timer:
     seconds = DEADLINE_SECONDS[event]
-    timer = threading.Timer(seconds, _fail, [event, TimeoutError(0, f"It gave up after {seconds} seconds")])
-    timer.start()
-    return timer
+    return start_timer(seconds, lambda: _fail(event, TimeoutError(0, f"It gave up after {seconds} seconds")))
 
 
 def _fail(event: str, error: BaseException) -> NoReturn:
     # Logging may hang on whatever the hook hung on.
-    threading.Timer(_LOGGING_SECONDS, os._exit, [0]).start()
+    start_timer(_LOGGING_SECONDS, lambda: os._exit(0))
     with suppress(BaseException):
         from backstory.config.folders import Folders
         from backstory.errors import describe
@@ -73,7 +73,7 @@ def _context_for(payload: dict[str, Any]) -> str:
         if not found:
             return ""
         # Recording comes first: what cannot be recorded is not said, so that nothing is said twice.
-        with history.library.database.patience(_RECORDING_SECONDS):
+        with history.library.patience(_RECORDING_SECONDS):
             record_given(
                 history.library,
                 (
@@ -88,7 +88,7 @@ def _save_session(payload: dict[str, Any]) -> None:
     from backstory.config.folders import Folders
     from backstory.config.settings import load_config
     from backstory.history import History
-    from backstory.indexing.indexer import Indexer
+    from backstory.indexing.pipeline import Pipeline
 
     with History(load_config(Folders.from_environment()), [payload.get("cwd") or os.getcwd()]) as history:
-        Indexer(history, lambda _: None).save_session("claude-code", os.path.expanduser(payload["transcript_path"]))
+        Pipeline(history).save_session("claude-code", os.path.expanduser(payload["transcript_path"]))

@@ -1,16 +1,13 @@
 """Show the user what a new `redact` pattern matches, and erase it only if they agree."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
 from backstory.library.erasure import patterns
 from backstory.library.erasure.patterns import Survey
 from backstory.status.safety import describe_survey
-
-if TYPE_CHECKING:
-    from backstory_server.lsp.server import Server
+from backstory_server.lsp.connection import Connection
 
 _ERASE, _KEEP = "Erase for Good", "Not Now"
 _TYPING_SECONDS = 3
@@ -18,7 +15,7 @@ _TYPING_SECONDS = 3
 
 
 class Consent:
-    def __init__(self, server: "Server") -> None:
+    def __init__(self, server: Connection) -> None:
         self._server = server
         self._asked: set[str] = set()
 

@@ -4,22 +4,14 @@ Handlers are plain functions. They run one at a time on the engine's thread, nev
 buffer as it was when the request arrived.
 """
 
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
 
 from lsprotocol import types
 from msgspec import Struct
 
-from backstory.errors import BadRequestError
-from backstory.history import History
-from backstory.live.workspace import LiveWorkspace
-from backstory_server.lsp.client import EditorSettings, Profile
-from backstory_server.lsp.documents import Document
-
-if TYPE_CHECKING:
-    from backstory_server.lsp.server import Server
+from backstory_server.lsp.connection import Context
 
 
 class DocumentId(Struct):
@@ -36,27 +28,6 @@ class Position(Struct):
 
 class NoParams(Struct):
     pass
-
-
-@dataclass
-class Context:
-    workspace: LiveWorkspace
-    profile: Profile
-    settings: EditorSettings
-    buffer: Document | None = None
-    """The document that the request's `textDocument` names."""
-    follow_ups: list[Callable[["Server"], Awaitable[object]]] = field(default_factory=list)
-    """Talk with the editor, such as showing a document. It runs on the event loop before the reply is sent."""
-
-    @cached_property
-    def history(self) -> History:
-        return self.workspace.history()
-
-    @property
-    def document(self) -> Document:
-        if self.buffer is None:
-            raise BadRequestError("The request names no document.")
-        return self.buffer
 
 
 Handler = Callable[[Context, Any], Any]

@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import uuid
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
 from lsprotocol import types
@@ -13,11 +13,10 @@ from pygls.exceptions import JsonRpcException
 from backstory.live.messages import State
 from backstory.live.workspace import Activity
 from backstory.progress import Progress, Stage
+from backstory_server.lsp.connection import Connection
 from backstory_server.lsp.consent import Consent
+from backstory_server.lsp.feature import Feature
 from backstory_server.lsp.status import current_status, losses_of
-
-if TYPE_CHECKING:
-    from backstory_server.lsp.server import Server
 
 STATUS_CHANGED = "backstory/statusChanged"
 HISTORY_CHANGED = "backstory/historyChanged"
@@ -29,8 +28,9 @@ _WORTH_SHOWING = {Stage.READING: 5, Stage.INDEXING: 5, Stage.EMBEDDING: 200}
 
 
 class Publisher:
-    def __init__(self, server: "Server") -> None:
-        self._server = server
+    def __init__(self, server: Connection, features: Sequence[Feature]) -> None:
+        self._server, self._features = server, features
+        server.history_listeners.append(self.refresh)
         self._woken, self._consent = asyncio.Event(), Consent(server)
         self._token: str | None = None
         self._stage: Stage | None = None
@@ -87,7 +87,7 @@ class Publisher:
         context = self._server.context(document)
 
         def diagnostics() -> Iterator[types.Diagnostic | None]:
-            for feature in self._server.features:
+            for feature in self._features:
                 yield from feature.diagnostics(context) if feature.diagnostics and document else ()
 
         remaining, end = diagnostics(), object()

@@ -3,100 +3,44 @@
 import asyncio
 import logging
 import os
-import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
-from pygls.lsp.server import LanguageServer
 
-from backstory import __version__
-from backstory.errors import BackstoryError, BadRequestError, BusyError, describe
-from backstory.library.storage.database import PATIENCE_SECONDS, LibraryError
+from backstory.errors import BackstoryError, BadRequestError, describe
+from backstory.library.failures import LibraryError
 from backstory.live.workspace import LiveWorkspace
 from backstory.processes.children import Child
 from backstory.system import canonical_path, is_running, on_disk
 from backstory.text.plain import decode_file
-from backstory_server.lsp.client import SETTINGS_SECTION, EditorSettings, Profile
+from backstory_server.lsp.client import SETTINGS_SECTION, Profile
+from backstory_server.lsp.connection import Connection
 from backstory_server.lsp.documents import MAX_DOCUMENT_CHARACTERS, Document
-from backstory_server.lsp.feature import Context, Feature, Route
-from backstory_server.lsp.protocol import Protocol
+from backstory_server.lsp.feature import Feature, Route
 from backstory_server.lsp.publisher import Publisher
 
 _log = logging.getLogger(__name__)
 
 _REQUEST_FAILED = types.LSPErrorCodes.RequestFailed.value
 _EDITOR_CHECK_SECONDS = 2
-_WRITE_RETRY_SECONDS = 0.02
-_LULL_SECONDS, _LONGEST_WAIT_FOR_A_LULL = 0.04, 3
-
-Result = TypeVar("Result")
 
 
-class Server(LanguageServer):
-    protocol: Protocol
-
+class Server(Connection):
     def __init__(self, features: Sequence[Feature], spare_worker: Child) -> None:
-        # Whole buffers are synchronised because pygls breaks lines at characters that LSP does not.
-        sync = types.TextDocumentSyncKind.Full
-        super().__init__("backstory", __version__, text_document_sync_kind=sync, protocol_cls=Protocol)
-        self.features, self._spare_worker = features, spare_worker
-        self.profile, self.settings = Profile(), EditorSettings()
-        self.documents: dict[str, Document] = {}
-        self._live: LiveWorkspace | None = None
-        self._open_requests, self._last_reply = 0, 0.0
+        super().__init__()
+        self._spare_worker = spare_worker
         self._root: str | None = None
-        self._engine = ThreadPoolExecutor(1, "engine")
-        self._writing = asyncio.Lock()
-        self._tasks: set[asyncio.Task[Any]] = set()
-        self._publisher = Publisher(self)
+        self._publisher = Publisher(self, features)
         self._register_life_cycle()
         for feature in features:
             for route in feature.methods:
                 self.feature(route.name, route.options)(self._handler(route))
             for route in feature.commands:
                 self.command(route.name)(self._command_handler(route))
-
-    def context(self, document: Document | None = None) -> Context:
-        if self._live is None:
-            raise JsonRpcException("The server is not initialized.", types.ErrorCodes.ServerNotInitialized.value)
-        return Context(self._live, self.profile, self.settings, document)
-
-    async def on_engine(self, work: Callable[[], Result]) -> Result:
-        """Cancelling drops work that has not started."""
-        return await asyncio.get_running_loop().run_in_executor(self._engine, work)
-
-    async def write(self, work: Callable[[], Result]) -> Result:
-        """As `on_engine`. Writes keep their order, and wait for other processes without holding up any read."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        async with self._writing:
-            while True:
-                try:
-                    return await self.on_engine(work)
-                except BusyError:
-                    if time.monotonic() > deadline:
-                        raise
-                await asyncio.sleep(_WRITE_RETRY_SECONDS)
-
-    async def lull(self) -> None:
-        """Wait for a pause in the requests, so that background work does not hold one up."""
-        deadline = time.monotonic() + _LONGEST_WAIT_FOR_A_LULL
-        while (now := time.monotonic()) < deadline and (self._open_requests or now < self._last_reply + _LULL_SECONDS):
-            await asyncio.sleep(_LULL_SECONDS)
-
-    def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:
-        task = asyncio.ensure_future(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._reap)
-        return task
-
-    def history_changed(self) -> None:
-        """Have lenses, diagnostics and views asked for again."""
-        self._publisher.refresh()
 
     def close(self) -> None:
         if self._live:
@@ -132,9 +76,9 @@ class Server(LanguageServer):
             result = route.handler(context, params)
             return msgspec.to_builtins(result) if _holds_rows(result) else result
 
-        self._open_requests += 1
         try:
-            result = await (self.write if route.writes else self.on_engine)(work)
+            with self._answering():
+                result = await (self.write if route.writes else self.on_engine)(work)
         except BadRequestError as error:
             raise JsonRpcInvalidParams(str(error)) from None
         except Exception as error:
@@ -142,9 +86,6 @@ class Server(LanguageServer):
             if not isinstance(error, (BackstoryError, OSError, LibraryError)):
                 _log.exception("%s failed", route.name)
             raise JsonRpcException(describe(error), _REQUEST_FAILED) from None
-        finally:
-            self._open_requests -= 1
-            self._last_reply = time.monotonic()
         for follow_up in context.follow_ups:
             await follow_up(self)
         return result
@@ -224,11 +165,6 @@ class Server(LanguageServer):
             await asyncio.sleep(_EDITOR_CHECK_SECONDS)
         self.close()
         os._exit(0)
-
-    def _reap(self, task: asyncio.Task[Any]) -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            _log.error("A background task failed", exc_info=error)
 
 
 def _holds_rows(result: object) -> bool:

@@ -3,7 +3,7 @@
 from backstory.errors import describe
 from backstory.live.messages import State
 from backstory.status.safety import loss_warnings
-from backstory_server.lsp.feature import Context
+from backstory_server.lsp.connection import Context
 from backstory_server.rows.status import Status, status_row
 
 

@@ -3,7 +3,8 @@
 import asyncio
 import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
+
+from backstory.processes.lanes import Lane
 
 _CHUNK = 1 << 18
 
@@ -11,7 +12,7 @@ _CHUNK = 1 << 18
 class BufferedInput:
     def __init__(self) -> None:
         self._buffer = bytearray()
-        self._thread = ThreadPoolExecutor(1, "input")
+        self._thread = Lane("input")
 
     async def readline(self) -> bytes:
         # The last request's handler must take its buffer before the next message can change it.

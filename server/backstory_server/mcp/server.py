@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 from mcp.server.mcpserver import MCPServer
@@ -20,6 +19,7 @@ from backstory.history import History
 from backstory.live.messages import State
 from backstory.live.workspace import LiveWorkspace
 from backstory.pack_subjects import context_pack_of
+from backstory.processes.lanes import Lane
 from backstory_server.mcp import answers
 from backstory_server.paths import named_file
 
@@ -37,7 +37,7 @@ _Path = Annotated[str, Field(description="Absolute, or relative to the workspace
 
 
 def serve(workspace: str) -> None:
-    live, engine = LiveWorkspace([workspace], lambda: None), ThreadPoolExecutor(1, "engine")
+    live, engine = LiveWorkspace([workspace], lambda: None), Lane("engine")
     server = MCPServer("backstory", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     hints = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
     tool = server.tool(annotations=hints, structured_output=False)

@@ -50,7 +50,7 @@ def status_row(history: History, keywords: str, vectors: str, problems: Iterable
         config_file=str(folders.config_file),
         data_folder=str(folders.data),
         saves_all_projects=history.config.settings.save_all_projects,
-        stamp=history.library.database.stamp(),
+        stamp=history.library.changes.stamp(),
         reminders=[
             ReminderRow(given.recipient, given.session, source.title, given.turn, given.label, iso_time(given.time))
             for given in latest_given(history.library, history.scope, _LATEST_REMINDERS)

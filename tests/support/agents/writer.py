@@ -83,7 +83,7 @@ class Saved:
         places = Folders(data, data / "config.toml", data) if data else Folders.from_environment()
         with History(load_config(places), folders or None) as history:
             ingest = Ingest(history.library, history.config, history.scope)
-            self.sources_read = max((done for done, _ in ingest.run()), default=0)
+            self.sources_read = max((done for done, _ in ingest.run(ingest.pending())), default=0)
             self.sessions = {session.id: session for session in history.library.sessions(history.scope)}
             self.turns_of = {id: history.library.turns(session) for id, session in self.sessions.items()}
             diagnosis = diagnose(history)

@@ -1,63 +1,37 @@
-"""The indexer's share: extract the decisions of every session, and link those that restate or reverse others."""
+"""Link a session's decisions with those that they restate or reverse."""
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from backstory.decisions.catalog import Decisions
-from backstory.decisions.extract import findings
+from backstory.decisions.extract.findings import FINDINGS
 from backstory.decisions.links.relations import relation
 from backstory.decisions.lookup.register import RegisterEntry
-from backstory.decisions.terms import Finding
 from backstory.domain import Session
-from backstory.library.growth import derived_stamps
+from backstory.library.changes import Derived, Input
 from backstory.library.links import Link, replace_links
+from backstory.library.shelf import Shelf
 
-_LINKED_BY_WORDS, _LINKED_BY_MEANING = "decision links by words", "decision links by meaning"
-_VERSION = findings.VERSION
 _NEIGHBOURS = 30
 _COMMON = 300
 """A term that more decisions than this hold does not make two of them neighbours, which keeps linking linear."""
 
 
-def update_by_words(decisions: Decisions) -> Iterator[None]:
-    """It may be abandoned at any yield."""
-    library = decisions.library
-    unlinked = _outdated(decisions, _LINKED_BY_WORDS)
-    for session in _outdated(decisions, findings.NAME):
-        found = findings.extract(library, session)
-        # Within a transaction the cache is sure to be written.
-        with library.database.writing():
-            library.derived(session, findings.NAME, _VERSION, list[Finding], found.copy)
-        yield
-    decisions.register.refresh()
-    for session in unlinked:
-        relink(decisions, session, _LINKED_BY_WORDS)
-        yield
+def by_words(model: str) -> Shelf[bool]:
+    """Which sessions have been linked. That uses whatever vectors there are, so it too depends on the model."""
+    return Shelf(Derived("decision links by words", FINDINGS.derived.version, Input.TURNS | Input.MARKS, model), bool)
 
 
-def update_by_meaning(decisions: Decisions, embed: Callable[[], None]) -> None:
-    """`embed` gives the register's decisions their vectors."""
-    unlinked = awaiting_meaning(decisions)
-    for _ in update_by_words(decisions):
-        pass
-    embed()
-    for session in unlinked:
-        relink(decisions, session, _LINKED_BY_MEANING)
+def by_meaning(model: str) -> Shelf[bool]:
+    """Which sessions have been linked since all their decisions had vectors."""
+    return Shelf(Derived("decision links by meaning", FINDINGS.derived.version, Input.TURNS, model), bool)
 
 
-def awaiting_meaning(decisions: Decisions) -> list[Session]:
-    return _outdated(decisions, _LINKED_BY_MEANING)
-
-
-def relink(decisions: Decisions, session: Session, *steps: str) -> None:
-    """Link the session's decisions with all others, by what is known now, and note the steps as done."""
-    library = decisions.library
+def relink(decisions: Decisions, session: Session) -> None:
+    """Link the session's decisions with all others, by what the register holds now."""
     links = [link for entry in decisions.register.by_session.get(session.key, ()) for link in _links(decisions, entry)]
-    with library.database.writing():
-        replace_links(library, session, links)
-        for step in steps:
-            library.derived(session, step, _VERSION, bool, lambda: True)
+    replace_links(decisions.library, session, links)
 
 
 def _links(decisions: Decisions, entry: RegisterEntry) -> Iterator[Link]:
@@ -82,11 +56,3 @@ def _projects(decisions: Decisions, session: Session) -> set[str]:
         for place, branch, worked_in in visits
         if worked_in
     }
-
-
-def _outdated(decisions: Decisions, step: str) -> list[Session]:
-    """Newest first."""
-    library = decisions.library
-    done = derived_stamps(library, step, _VERSION)
-    keys = [key for key, state in library.session_states(decisions.scope).items() if done.get(key) != state.stamp]
-    return list(filter(None, map(library.sessions_by_key(keys).get, keys)))

@@ -1,7 +1,6 @@
 """The decisions' vectors, which share the passages' store."""
 
 from collections.abc import Callable
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +8,9 @@ from numpy.typing import NDArray
 from backstory.decisions.lookup.register import Register, RegisterEntry
 from backstory.domain import Decision
 from backstory.models.embedder import Embedder
+from backstory.models.vectors import Vectors
 from backstory.search.index.passages import plain_words, text_hash
-from backstory.search.index.vector_store import Vectors, VectorStore
+from backstory.search.index.vector_store import VectorStore
 
 Wanted = tuple[list[str], NDArray[np.uint64]]
 """Texts that should have a vector, with their hashes."""
@@ -65,7 +65,5 @@ class Meanings:
         return text, text_hash(text) if text else 0
 
 
-@lru_cache(maxsize=2048)
 def embedded(model: Embedder, text: str) -> Vectors:
-    """A note is checked again after every pause in typing, and most of its sentences are as they were."""
     return model.query(plain_words(text))

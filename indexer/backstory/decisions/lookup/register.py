@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from backstory.decisions import marking
-from backstory.decisions.extract.findings import findings_of, saved_findings, saved_stamps
+from backstory.decisions.extract.findings import FINDINGS, findings_of
 from backstory.decisions.links.relations import folded
 from backstory.decisions.terms import Finding, Terms, is_deliberate_refusal, terms_of
 from backstory.domain import Decision, DecisionId, Mark, Session
-from backstory.library import marks as saved
+from backstory.library.changes import Cached, Derived, Input
+from backstory.library.following import Follower
 from backstory.library.library import Library
 from backstory.library.links import Link, Relation, links_from
 from backstory.projects.scope import Scope
 
+_ENTRIES = Derived("register", 1, Input.TURNS | Input.MARKS)
+_STANDINGS = Derived("restated and reversed decisions", 1, Input.LINKS)
 _TURNS_READ_ON_REQUEST = 600
 """After each change of the library. Sessions beyond this many turns wait for the indexer."""
 
@@ -33,11 +36,11 @@ class RegisterEntry:
 
 class Register:
     def __init__(self, library: Library, scope: Scope) -> None:
-        self._library, self._scope = library, scope
-        self._stamp = self._revision = -1
-        self._read_at: dict[int, int] = {}
-        self._marked: set[int] = set()
-        self._is_behind = False
+        self._library = library
+        self._follower = Follower(library, scope, _ENTRIES)
+        self._linked = Cached[None](library.changes, _STANDINGS)
+        self._unread: dict[int, int] = {}
+        """The sessions whose latest findings are not in yet, newest first, each with the stamp of those that are."""
         self._successors: dict[DecisionId, DecisionId] = {}
         self._restated: set[DecisionId] = set()
         self.by_session: dict[int, list[RegisterEntry]] = {}
@@ -52,23 +55,15 @@ class Register:
         return (entry for entries in self.by_session.values() for entry in entries)
 
     def refresh(self) -> None:
-        library = self._library
-        stamp, revision = library.database.stamp(), saved.revision(library)
-        if (stamp, revision) == (self._stamp, self._revision) and not self._is_behind:
-            return
-        if revision != self._revision:
-            links, marked = links_from(library), saved.marked_sessions(library)
-            self._successors = marking.successors(links)
-            self._restated = _restated(links, self._successors)
-            self._read_at |= dict.fromkeys((marked | self._marked) & self._read_at.keys(), -1)
-            self._marked = marked
-        states = library.session_states(self._scope)
-        for gone in self._read_at.keys() - states.keys():
-            self._replace(gone, [])
-            del self._read_at[gone]
-        outdated = {key: state.stamp for key, state in states.items() if self._read_at.get(key) != state.stamp}
-        self._read(outdated, _TURNS_READ_ON_REQUEST if (stamp, revision) != (self._stamp, self._revision) else 0)
-        self._stamp, self._revision = stamp, revision
+        self._linked.get(self._read_links)
+        news = self._follower.news()
+        for key in news.gone:
+            self._replace(key, [])
+            self._unread.pop(key, None)
+        self._unread = dict.fromkeys([*news.changed, *self._unread], -1) if news else self._unread
+        self._follower.accept(news)
+        if self._unread:
+            self._read(_TURNS_READ_ON_REQUEST if news else 0)
 
     def shown(self, entry: RegisterEntry) -> Decision | None:
         """None if it was dismissed, or another statement stands for it."""
@@ -82,26 +77,28 @@ class Register:
         """The inverse document frequency, as if the collection were never tiny."""
         return math.log(1 + (self.size + 20) / (len(self.postings.get(term, ())) + 1))
 
-    def _read(self, stamps: dict[int, int], allowance: int) -> None:
-        """`stamps` are the sessions' current ones, newest first, and `allowance` is how many turns may be extracted."""
-        library, extracted = self._library, saved_stamps(self._library)
-        for key in [key for key, stamp in stamps.items() if extracted.get(key) != stamp]:
-            if allowance <= 0:
-                break
-            if session := library.sessions_by_key([key]).get(key):
+    def _read_links(self) -> None:
+        links = links_from(self._library)
+        self._successors = marking.successors(links)
+        self._restated = _restated(links, self._successors)
+
+    def _read(self, allowance: int) -> None:
+        """`allowance` is how many turns may be extracted here and now."""
+        library, sessions = self._library, self._library.sessions_by_key(self._unread)
+        extracted = FINDINGS.stamps(library, sessions)
+        for session in filter(None, map(sessions.get, list(self._unread))):
+            if allowance > 0 and extracted.get(session.key) != session.stamp:
                 allowance -= session.turn_count
                 self._put(session, session.stamp, findings_of(library, session))
-        keys = [key for key in stamps if extracted.get(key, -1) > self._read_at.get(key, -1)]
-        sessions = library.sessions_by_key(keys)
-        for key, (stamp, findings) in saved_findings(library, sessions).items():
+        newer = [key for key, stamp in extracted.items() if stamp > self._unread[key]]
+        for key, (stamp, findings) in FINDINGS.last(library, newer).items():
             self._put(sessions[key], stamp, findings)
-        self._is_behind = any(self._read_at.get(key, -1) < stamp for key, stamp in stamps.items())
+        self._unread = {key: at for key, at in self._unread.items() if key in sessions and at < sessions[key].stamp}
 
     def _put(self, session: Session, stamp: int, findings: list[Finding]) -> None:
-        if session.key in self._marked:
-            findings = marking.with_marks(self._library, session, findings)
+        findings = marking.with_marks(self._library, session, findings)
         title_terms = terms_of(session.title) if findings else frozenset()
-        self._read_at[session.key] = stamp
+        self._unread[session.key] = stamp
         self._replace(session.key, [RegisterEntry(session, group[0], title_terms) for group in folded(findings)])
 
     def _replace(self, key: int, new: list[RegisterEntry]) -> None:

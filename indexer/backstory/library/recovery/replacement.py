@@ -14,13 +14,13 @@ import msgspec
 from msgspec import Struct
 
 from backstory.config.folders import Folders
+from backstory.library.failures import LibraryError
 from backstory.library.library import Library
 from backstory.library.storage import inventory
-from backstory.library.storage.copies import scratch_folder
 from backstory.library.storage.inventory import Inventory
 from backstory.library.storage.write_ahead_log import has_foreign_log, has_log, is_whole, log_of, side_files, state_of
 from backstory.processes.locks import locked
-from backstory.system import make_private_folder, remove, write_atomically
+from backstory.system import make_private_folder, remove, scratch_folder, write_atomically
 
 _EXPECTED = "expected.json"
 _COPYING_SECONDS = 0.5
@@ -62,6 +62,18 @@ def settle(library: Library) -> None:
         if inventory.listed_revision(database.file) != database.revision():
             inventory.save_inventory(database)
         database.checkpoint()
+
+
+def close_library(library: Library) -> None:
+    # What is committed is safe in the log, so a failure here must not pass for that of the work itself.
+    with closing(library), suppress(LibraryError, OSError):
+        if library.database.has_written:
+            settle(library)
+
+
+def files_state(folders: Folders) -> object:
+    """Changes whenever any process writes to the library, or replaces it."""
+    return state_of(folders.library), state_of(log_of(folders.library))
 
 
 def settle_file(folders: Folders) -> None:

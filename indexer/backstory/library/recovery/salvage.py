@@ -9,27 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from backstory.config.folders import Folders
+from backstory.library.failures import LibraryError, is_damage
 from backstory.library.library import Library
 from backstory.library.places import Visit
 from backstory.library.recovery.first_page import connect_to_damaged, mend_first_page, mend_header
-from backstory.library.storage.copies import scratch_folder
-from backstory.library.storage.database import LibraryError
 from backstory.library.storage.write_ahead_log import CONTINUE_SEAL, seal_of, side_files
 from backstory.library.writing import saving
 from backstory.processes.locks import locked
-from backstory.system import remove
+from backstory.system import remove, scratch_folder
 
 _NOT_COPIED = ("meta", "revisions", "ledger", "derived", "sqlite_sequence")
 """Without its ledger, every source that still exists is read again, which restores what it holds."""
 _BATCH = 256
 _LONGEST_GAP_IN_BATCHES = 1000
 _PATIENCE_SECONDS = 600
-
-
-def is_damage(error: BaseException) -> bool:
-    code = getattr(error, "sqlite_errorcode", None) or 0
-    is_garbled = isinstance(error, sqlite3.OperationalError) and "decode to UTF-8" in str(error)
-    return is_garbled or code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def check(library: Library) -> None:

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from backstory.errors import BackstoryError, BusyError
+from backstory.errors import WRITE_PATIENCE_SECONDS, BackstoryError, BusyError
+from backstory.library.failures import NewerFormatError, ReplacedError
 from backstory.library.storage.copies import copy_before_migration, write_copy
 from backstory.library.storage.write_ahead_log import NEXT_SEAL, has_foreign_log, state_of
 from backstory.system import make_private_folder
@@ -15,25 +16,9 @@ from backstory.system import make_private_folder
 FORMAT = 2
 """Format n is reached from n - 1 by the scripts in `schema/n/`. A released format's scripts never change."""
 
-PATIENCE_SECONDS = 30
-
-LibraryError = sqlite3.Error
 
 Revision = tuple[int, str]
 """A stamp with its token. It names one state of one library, whichever copies of the file exist."""
-
-
-class NewerFormatError(BackstoryError):
-    def __init__(self, file: Path, found: int) -> None:
-        super().__init__(
-            f"{file} was written by a newer Backstory (format {found}; this one reads up to {FORMAT}). "
-            "It was left untouched. Upgrade Backstory to use it."
-        )
-        self.found = found
-
-
-class ReplacedError(BackstoryError):
-    pass
 
 
 class Database:
@@ -41,14 +26,14 @@ class Database:
 
     def __init__(self, file: Path) -> None:
         self.file = file
-        self.write_patience: float = PATIENCE_SECONDS
+        self.write_patience: float = WRITE_PATIENCE_SECONDS
         """How long to wait for another writer, in seconds. Reads never wait for one."""
         make_private_folder(file.parent)
         if not file.exists():
             file.touch(mode=0o600)
         self._file_state, self._last_seen = state_of(file), (0, "")
         self._connection = sqlite3.connect(
-            file, timeout=PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+            file, timeout=WRITE_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
         )
         self.execute = self._connection.execute
         self.executemany = self._connection.executemany
@@ -181,12 +166,12 @@ class Database:
                 "resume or end it."
             ) from None
         finally:
-            self.execute(f"PRAGMA busy_timeout = {PATIENCE_SECONDS * 1000}")
+            self.execute(f"PRAGMA busy_timeout = {WRITE_PATIENCE_SECONDS * 1000}")
 
     def _prepare(self) -> None:
         found = self.value("PRAGMA user_version")
         if found > FORMAT:
-            raise NewerFormatError(self.file, found)
+            raise NewerFormatError(self.file, found, FORMAT)
         for pragma in (
             "foreign_keys = ON",
             "synchronous = NORMAL",
@@ -202,7 +187,7 @@ class Database:
 
     def _use_write_ahead_log(self) -> None:
         # This pragma ignores the busy timeout, and two first starts can meet here.
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + WRITE_PATIENCE_SECONDS
         while True:
             try:
                 self.execute("PRAGMA journal_mode = WAL")

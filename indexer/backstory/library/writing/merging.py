@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from backstory.domain import Outcome, Session, Title, Turn
 from backstory.library import forks
+from backstory.library.changes import Input
 from backstory.library.erasure import forgetting
 from backstory.library.library import Library
 from backstory.library.marks import SavedMark, marks_of, merge_mark
@@ -51,7 +52,7 @@ def merge(library: Library, record: SessionRecord) -> bool:
         if forgetting.is_forgotten(library, theirs.id):
             return False
         ours = library.session(theirs.id)
-        key, stamp = saving.session_key(database, theirs.id, theirs.agent), database.next_stamp()
+        key, stamp = saving.session_key(database, theirs.id, theirs.agent), library.changes.record(Input.TURNS)
         turns = forgetting.unforgotten(library, record.turns, lambda _: bool(theirs.forked_from))
         gains = [
             library.places.record_as_they_were(theirs.id, record.visits),

@@ -2,6 +2,7 @@
 
 from backstory.domain import Title, Turn
 from backstory.library import forks
+from backstory.library.changes import Input
 from backstory.library.library import Library
 from backstory.library.storage.database import Database
 from backstory.library.storage.rows import TURN_COLUMNS, turn_from
@@ -18,7 +19,7 @@ def save(library: Library, agent: str, reading: Reading, modified: float, *, dro
     Saved turns that a reading of the whole source no longer holds stay, unless `drop_missing` is set.
     """
     database = library.database
-    key, stamp = session_key(database, reading.session, agent), database.next_stamp()
+    key, stamp = session_key(database, reading.session, agent), library.changes.record(Input.TURNS)
     threads: dict[str, dict[str, Turn]] = {}
     for turn in reading.turns:
         threads.setdefault(turn.subagent, {})[turn.id] = turn

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from backstory.domain import Action, Hunk
+from backstory.library.changes import Cached, Derived, Input
 from backstory.library.fingerprints import fingerprints, line_keys
 from backstory.library.library import Library
 from backstory.library.touches import ProjectFile, Touch, hunks_of
@@ -19,6 +20,7 @@ MAX_LINES = 20_000
 MAX_CHARACTERS = 1_000_000
 _MAX_MEAN_LINE_LENGTH = 1_000
 
+_LINEAGE = Derived("a file's touches", 1, Input.TURNS | Input.PLACES)
 _LARGEST_ALPHABET = 300_000
 _WRITING = (Action.EDIT, Action.CREATE, Action.OVERWRITE)
 
@@ -43,7 +45,7 @@ class Trace:
         self._alphabet = Alphabet()
         self._edits: dict[Touch, Edit] = {}
         self._changes: dict[Hunk, Change] = {}
-        self._stamp = -1
+        self._lineages = Cached[Lineage](library.changes, _LINEAGE)
         self._text: str | None = None
         self._lines: list[str] = []
         self._keys: list[bytes] = []
@@ -53,19 +55,17 @@ class Trace:
         """Oldest first, across renames. Failed and rejected calls changed nothing, and are left out."""
 
     def update(self, text: str) -> None:
-        stamp = self._library.database.stamp()
-        if (stamp, text) == (self._stamp, self._text):
+        lineage = self._lineages.get(lambda: Lineage(self._library, self._scope, self._file))
+        if (lineage, text) == (self._lineage, self._text):
             return
-        if self._lineage is None or stamp != self._stamp:
-            self._lineage = Lineage(self._library, self._scope, self._file)
         if text != self._text:
             self._lines = [] if reason_to_skip(text) else split_lines(text)
             self._keys = line_keys(self._redact("\n".join(self._lines)))
             self._hashes = fingerprints(self._keys)
-        touches = self._lineage.touches(self._hashes)
+        touches = lineage.touches(self._hashes)
         if (text, touches) != (self._text, self.touches):
             vars(self).pop("blame", None)
-        self._stamp, self._text, self.touches = stamp, text, touches
+        self._lineage, self._text, self.touches = lineage, text, touches
 
     @cached_property
     def blame(self) -> Blame:

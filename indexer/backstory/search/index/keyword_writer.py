@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from backstory.library.library import Library, SessionState
+from backstory.library.following import Follower, News, SessionState
+from backstory.library.library import Library
 from backstory.projects.scope import Scope
-from backstory.search.index.segments import SegmentBuilder
+from backstory.search.index.segments import KEYWORD_INDEX, SegmentBuilder
 from backstory.search.index.snapshots import KeywordIndex, Snapshot
 
 _FULL_SEGMENT = 40_000
@@ -18,25 +19,29 @@ _MERGE_RATIO = 4
 
 class KeywordWriter:
     def __init__(self, library: Library, scope: Scope, index: KeywordIndex) -> None:
-        self._library, self._scope, self._index = library, scope, index
-        self._seen_stamp = 0
+        self._library, self._index = library, index
+        self._follower = Follower(library, scope, KEYWORD_INDEX)
 
     def start_over(self) -> None:
         self._index.store.commit([])
-        self._seen_stamp = 0
+        self._follower.start_over()
+
+    def pending(self) -> int:
+        """How many sessions must be indexed or taken out. An index that must be made anew counts as one more."""
+        news, indexed = self._news()
+        if self._must_start_over(news, indexed):
+            return len(news.changed) + 1
+        if not (count := sum(indexed.get(key) != state for key, state in news.changed.items())):
+            self._follower.accept(news)
+        return count
 
     def update(self) -> Iterator[tuple[int, int]]:
         """Commits in steps, newest sessions first. Yields how many sessions are done, of how many."""
-        indexed = self._index.snapshot().session_states()
-        if not self._index.is_usable or not indexed:
-            self._seen_stamp = 0
-        stamp = self._library.database.stamp()
-        states = self._library.session_states(self._scope, since=self._seen_stamp)
-        has_outsiders = not self._seen_stamp and not indexed.keys() <= states.keys()
-        if not self._index.is_usable or has_outsiders:
+        news, indexed = self._news()
+        if self._must_start_over(news, indexed):
             self.start_over()
-            indexed = {}
-        outdated = [(key, state) for key, state in states.items() if indexed.get(key) != state]
+            news, indexed = self._follower.news(), {}
+        outdated = [(key, state) for key, state in news.changed.items() if indexed.get(key) != state]
         batch = _Batch(self._library)
         for done, (key, state) in enumerate(outdated, 1):
             batch.add_session(key, state, indexed.get(key))
@@ -44,7 +49,18 @@ class KeywordWriter:
                 self._commit(batch)
                 batch = _Batch(self._library)
             yield done, len(outdated)
-        self._seen_stamp = stamp
+        self._follower.accept(news)
+
+    def _news(self) -> tuple[News, dict[int, SessionState]]:
+        """Another process may have indexed some of it, or emptied the index."""
+        indexed = self._index.snapshot().session_states()
+        if not indexed:
+            self._follower.start_over()
+        return self._follower.news(), indexed
+
+    def _must_start_over(self, news: News, indexed: dict[int, SessionState]) -> bool:
+        outsiders = indexed.keys() - news.changed.keys() if news.is_first else indexed.keys() & news.gone
+        return bool(outsiders) or not self._index.is_usable
 
     def _commit(self, batch: "_Batch") -> None:
         snapshot = self._index.snapshot()
@@ -60,7 +76,7 @@ class KeywordWriter:
         for segment, first, last in zip(segments, snapshot.starts, snapshot.starts[1:], strict=False):
             segment.delete(np.flatnonzero(outdated[first:last]).tolist())
         store = self._index.store
-        store.commit([*segments, batch.builder.write(store, self._library.database.revision())])
+        store.commit([*segments, batch.builder.write(store, self._library.changes.revision())])
 
 
 class _Batch:

@@ -8,6 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from backstory.domain import Action, Kind, Role, Turn
+from backstory.search.analysis import STOP_WORDS
 
 PASSAGE = np.dtype(
     [
@@ -26,6 +27,7 @@ PASSAGE = np.dtype(
 `text_hash` names its vector, or is 0 if it has none."""
 
 PASSAGE_CHARACTERS = 600
+_LONGEST_WORD = 14
 
 _EMBEDDING_RECIPE = b"recipe 1"
 """Change it with `embedding_text`, and texts are embedded again."""
@@ -111,3 +113,7 @@ def _last_break(text: str, earliest: int, latest: int) -> tuple[int, int]:
             if not introduces_what_follows:
                 return found.span()
     return latest, latest
+
+
+def words_worth_embedding(words: list[str]) -> list[str]:
+    return [word for word in words if len(word) <= _LONGEST_WORD and word not in STOP_WORDS]

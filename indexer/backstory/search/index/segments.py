@@ -9,21 +9,21 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from backstory.domain import Session
-from backstory.library.library import SessionState, StoredTurn
-from backstory.library.storage.database import Revision
+from backstory.library.changes import Derived, Input, Revision
+from backstory.library.following import SessionState
+from backstory.library.library import StoredTurn
 from backstory.search.analysis import tokens
 from backstory.search.index import passages
 from backstory.search.index.passages import EMBEDDED, PASSAGE, Field
 from backstory.search.index.postings import Postings, Segment, Store
 
-RECIPE = 3
-"""Raise it when terms or passages are made differently, and indexes are built again."""
+KEYWORD_INDEX = Derived("keyword index", 3, Input.TURNS)
 
 
 class Contents(Struct, frozen=True):
     """Stored with the postings, so that an index and its progress are committed together."""
 
-    recipe: int
+    recipe: str
     revision: Revision
     """Of the library, once all that the segment holds had been read from it."""
     passages: bytes
@@ -67,7 +67,7 @@ class SegmentBuilder:
         table = np.array(self._rows, PASSAGE)
         table["length"] = np.bincount(passage_numbers, minlength=len(table)).clip(max=0xFFFF)
         words = {word for found in analysed for token in found for word in token.spellings()}
-        contents = Contents(RECIPE, revision, table.tobytes(), self.sessions, "\n".join(sorted(words)))
+        contents = Contents(KEYWORD_INDEX.recipe, revision, table.tobytes(), self.sessions, "\n".join(sorted(words)))
         postings = _invert(vocabulary, term_numbers, passage_numbers)
         return store.write_segment(len(table), postings, msgspec.msgpack.encode(contents))
 

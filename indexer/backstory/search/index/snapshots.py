@@ -9,10 +9,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from backstory.library.library import Library, SessionState
+from backstory.library.following import SessionState
+from backstory.library.library import Library
 from backstory.search.index.passages import PASSAGE
 from backstory.search.index.postings import DamagedIndexError, Postings, Segment, Store
-from backstory.search.index.segments import RECIPE, Contents, contents_of
+from backstory.search.index.segments import KEYWORD_INDEX, Contents, contents_of
 
 
 class Snapshot:
@@ -118,5 +119,7 @@ class KeywordIndex:
             parts = [(segment, known.get(segment) or contents_of(segment)) for segment in self.store.open(known)]
         except (DamagedIndexError, msgspec.DecodeError):
             return None
-        follows = self._library.database.descends_from
-        return parts if all(contents.recipe == RECIPE and follows(contents.revision) for _, contents in parts) else None
+        return parts if all(self._is_of_this_library(contents) for _, contents in parts) else None
+
+    def _is_of_this_library(self, contents: Contents) -> bool:
+        return contents.recipe == KEYWORD_INDEX.recipe and self._library.changes.descends_from(contents.revision)

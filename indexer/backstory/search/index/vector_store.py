@@ -13,10 +13,9 @@ import simsimd
 from numpy.typing import NDArray
 
 from backstory.config.folders import Folders
+from backstory.models.vectors import Vectors
 from backstory.processes.locks import locked
 from backstory.system import make_private_folder
-
-Vectors = NDArray[np.float32]
 
 _LAYOUT = 1
 """Raise it when rows are laid out differently."""
@@ -150,11 +149,6 @@ def erase_vectors(folders: Folders, keep: NDArray[np.uint64]) -> None:
                         rows.seek(row * row_size)
                         rows.write(bytes(row_size))
             rows_file.with_name(f"{_ERASURE_MARK}{time.time_ns()}").touch()
-
-
-def normalised(vectors: Vectors) -> Vectors:
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
-    return np.asarray(vectors / lengths.clip(min=1e-9), np.float32)
 
 
 def _writing(folders: Folders) -> AbstractContextManager[object]:

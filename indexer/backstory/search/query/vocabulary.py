@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from backstory.search.analysis import STOP_WORDS, stem
-from backstory.search.index.passages import text_hash
-from backstory.search.index.vector_store import Vectors, VectorStore
+from backstory.models.vectors import Vectors
+from backstory.search.analysis import stem
+from backstory.search.index.passages import text_hash, words_worth_embedding
+from backstory.search.index.vector_store import VectorStore
 
-_LONGEST_WORD = 14
 _MOST_RELATED = 8
 _LEAST_SIMILARITY = 0.45
 _WEIGHT = 0.8
@@ -23,7 +23,7 @@ class Vocabulary:
     def update(self, words: list[str]) -> None:
         if words is not self._source and words != self._source:
             known = dict(zip(self.words, self.hashes.tolist(), strict=True))
-            self.words = [word for word in words if len(word) <= _LONGEST_WORD and word not in STOP_WORDS]
+            self.words = words_worth_embedding(words)
             self.hashes = np.array([known.get(word) or text_hash(word) for word in self.words], np.uint64)
             self._found_at = None
         self._source = words

@@ -4,8 +4,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from backstory.models.vectors import Vectors, normalised
 from backstory.search.index.snapshots import Snapshot
-from backstory.search.index.vector_store import Vectors, VectorStore, normalised
+from backstory.search.index.vector_store import VectorStore
 from backstory.search.query.filters import Mask
 from backstory.search.rank.bm25 import Scores
 

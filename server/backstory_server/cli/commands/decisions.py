@@ -1,9 +1,9 @@
 import click
 
-from backstory.decisions.links import linking
 from backstory.domain import Decision, Mark
-from backstory.errors import BackstoryError, BusyError
+from backstory.errors import BackstoryError
 from backstory.history import History
+from backstory.indexing.steps.step import Phase
 from backstory.notes.decision_log import decision_log
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
@@ -41,13 +41,7 @@ def command(
     if as_log + as_json + bool(mark) > 1 or (mark and words):
         raise click.UsageError("Give only one of --markdown, --json and --mark, and no query with --mark.")
     is_limited = click.get_current_context().get_parameter_source("limit") is not click.core.ParameterSource.DEFAULT
-    with caught_up(workspace, everything, vectors=bool(words) and not no_vectors) as history:
-        try:
-            with history.library.database.patience(0.5):
-                for _ in linking.update_by_words(history.decisions):
-                    pass
-        except BusyError:
-            note("Another Backstory process is writing, so the newest decisions may be missing.")
+    with caught_up(workspace, everything, vectors=bool(words) and not no_vectors, also=Phase.DECISIONS) as history:
         if mark:
             _mark(history, mark[0], Mark(mark[1]))
             return
@@ -71,7 +65,7 @@ def _mark(history: History, quote_hash: str, mark: Mark) -> None:
     if not marked:
         raise BackstoryError(f"No decision of this workspace has the hash {quote_hash!r}.")
     for decision in marked:
-        history.decisions.mark(decision.id, mark)
+        history.mark(decision.id, mark)
         _print(history, history.decisions.find(decision.id) or decision)
 
 

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from backstory.indexing.indexer import Indexer
-from backstory.models.download import obtain_model
-from backstory.models.embedder import ModelUnavailableError, is_enabled
+from backstory.errors import ModelUnavailableError
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase
 from backstory.search.evaluation import DEPTH, Score, evaluate, read_cases
 from backstory.search.searcher import Method
 from backstory.text.plain import one_line
@@ -27,13 +27,13 @@ def command(file: Path, no_vectors: bool, as_json: bool, everything: bool, works
     with caught_up(workspace, everything) as history:
         cases = read_cases(file, history.library, history.scope)
         try:
-            if not no_vectors and is_enabled(history.config):
+            if not no_vectors and history.models.embedding:
                 with progress_bars() as report:
-                    model = history.searcher.embedder = obtain_model(history.config, report)
-                    Indexer(history, report).update_vectors(lambda: model)
+                    history.models.obtain(report)
+                    Pipeline(history, report).run(Phase.MEANING)
         except ModelUnavailableError as error:
             note(f"Keywords only. {error}")
-        methods = [Method.KEYWORDS, Method.VECTORS, Method.BOTH] if history.searcher.embedder else [Method.KEYWORDS]
+        methods = [Method.KEYWORDS, Method.VECTORS, Method.BOTH] if history.models.embedder else [Method.KEYWORDS]
         scores = [evaluate(history.searcher, cases, method) for method in methods]
     if as_json:
         print_json(scores)

@@ -3,8 +3,9 @@ import click
 from backstory.domain import Session
 from backstory.errors import BusyError
 from backstory.history import History
-from backstory.indexing.indexer import Indexer
-from backstory.library.erasure import forgetting
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase
+from backstory.library.erasure import forgetting, traces
 from backstory.library.recovery.replacement import is_rescued, losses
 from backstory.library.recovery.salvage import set_aside_libraries
 from backstory.progress import Report
@@ -69,7 +70,7 @@ def command(
         forgetting.merge_forgettings(history.library, forgetting.Forgettings(lost))
         forgetting.forget(history.library, chosen, keep_shared=keep_shared)
         _catch_up(history, lambda _: None)
-        if forgetting.has_traces(history.library):
+        if traces.has_traces(history.library):
             note("Another process is reading or indexing, so the last traces go when Backstory next indexes.")
         for aside in set_aside_libraries(history.config.folders):
             note(f"The damaged library that was set aside may still hold them. Delete it yourself: {aside}")
@@ -78,7 +79,7 @@ def command(
 
 def _catch_up(history: History, report: Report) -> None:
     try:
-        Indexer(history, report).update_keywords()
+        Pipeline(history, report).run(Phase.KEYWORDS)
     except BusyError as error:
         note(str(error))
 

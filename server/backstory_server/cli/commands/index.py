@@ -1,10 +1,9 @@
 import click
 
-from backstory.errors import BackstoryError
-from backstory.indexing.indexer import Indexer
+from backstory.errors import BackstoryError, ModelUnavailableError
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase, Task
 from backstory.library.recovery.salvage import check
-from backstory.models.download import obtain_model
-from backstory.models.embedder import ModelUnavailableError, is_enabled
 from backstory.status.diagnosis import diagnose
 from backstory.text.plain import counted
 from backstory_server.cli import options
@@ -27,20 +26,17 @@ def command(no_vectors: bool, rebuild: bool, yes: bool, everything: bool, worksp
             raise BackstoryError(" ".join([*problems, "Nothing is saved until that is mended."]))
         check(history.library)
         ask_about_patterns(history, yes=yes)
-        how = "by keyword"
+        phases = Phase.KEYWORDS | (Phase.SAFEKEEPING if no_vectors else Phase.CHORES | Phase.MEANING)
+        how = "by keyword" if no_vectors or not history.models.embedding else "by keyword and by meaning"
         with progress_bars(even_if_brief=True) as report:
-            indexer = Indexer(history, report)
-            indexer.update_keywords(rebuild=rebuild)
-            for _ in indexer.chores(transcripts=not no_vectors):
-                pass
+            pipeline = Pipeline(history, report)
             try:
-                if not no_vectors and is_enabled(config):
-                    indexer.update_vectors(lambda: obtain_model(config, report))
-                    how = "by keyword and by meaning"
+                pipeline.run(phases, Task(rebuild=rebuild))
             except ModelUnavailableError as error:
                 problems.append(str(error))
+                how = "by keyword"
         diagnosis = diagnose(history)
-        for problem in (*problems, *indexer.ingest.discovery.problems, *diagnosis.problems):
+        for problem in (*problems, *pipeline.problems(), *diagnosis.problems):
             note(problem)
         if diagnosis.sessions:
             click.echo(f"{counted(diagnosis.sessions, 'session')}, searchable {how}.")

@@ -1,9 +1,10 @@
 import click
 
+from backstory.errors import ModelUnavailableError
 from backstory.history import History
-from backstory.indexing.indexer import Indexer
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase
 from backstory.live.messages import State
-from backstory.models.embedder import Embedder, ModelUnavailableError, is_enabled
 from backstory.status.diagnosis import AgentReport
 from backstory.text.plain import counted, one_line
 from backstory_server.cli import options
@@ -30,15 +31,14 @@ def command(as_json: bool, everything: bool, workspace: str) -> None:
 
 
 def _vectors(history: History) -> tuple[State, list[str]]:
-    if not is_enabled(history.config):
+    if history.models.embedding is None:
         return State.OFF, []
-    indexer = Indexer(history, lambda _: None)
     try:
-        if indexer.has_passages():
-            Embedder(history.config)
+        if history.searcher.has_passages():
+            history.models.load()
     except ModelUnavailableError as error:
         return State.UNAVAILABLE, [f"{error} Search uses keywords alone until `backstory index` has fetched it."]
-    if missing := indexer.unembedded_count():
+    if missing := Pipeline(history).pending(Phase.MEANING):
         return State.INDEXING, [
             f"{counted(missing, 'text')} not embedded yet. An editor or `backstory index` does that."
         ]

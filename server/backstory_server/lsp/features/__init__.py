@@ -7,7 +7,8 @@ from functools import partial
 
 from lsprotocol import types
 
-from backstory_server.lsp.feature import Context, Feature, Route, markdown_hover
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, Route, markdown_hover
 
 _ACTION_KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Refactor]
 

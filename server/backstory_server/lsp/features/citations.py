@@ -13,7 +13,8 @@ from backstory.sources import agent_name
 from backstory.text import markdown
 from backstory.text.dates import day
 from backstory.transcripts.files import Location
-from backstory_server.lsp.feature import Context, Feature, Route, markdown_hover
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, Route, markdown_hover
 from backstory_server.lsp.links import lsp_location, transcript_link
 
 _ELSEWHERE = (

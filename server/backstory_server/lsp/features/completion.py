@@ -12,7 +12,8 @@ from backstory.notes.quotes import inline_quote
 from backstory.text.dates import day
 from backstory.text.plain import one_line
 from backstory_server.lsp import writing
-from backstory_server.lsp.feature import Context, Feature, Route
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, Route
 
 _TYPED = re.compile(r"\[\[why ([^\[\]]{0,300})$", re.IGNORECASE)
 _CLOSING = re.compile(r"\]{0,2}")

@@ -1,7 +1,7 @@
 """List and search decisions, and take the user's marks."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 from lsprotocol import types
@@ -13,13 +13,11 @@ from backstory.domain import Decision, DecisionId, Mark
 from backstory.errors import BadRequestError
 from backstory.transcripts.render import TURN_MARK
 from backstory_server.lsp import writing
-from backstory_server.lsp.feature import Context, DocumentId, Feature, Position, Route
+from backstory_server.lsp.connection import Connection, Context
+from backstory_server.lsp.feature import DocumentId, Feature, Position, Route
 from backstory_server.lsp.links import saved_turn
 from backstory_server.rows import DEFAULT_LIMIT
 from backstory_server.rows.decisions import DecisionRow, decision_row, listed_decisions
-
-if TYPE_CHECKING:
-    from backstory_server.lsp.server import Server
 
 _MARK_DECISION, _MARK_SELECTION = "backstory.markDecision", "backstory.markSelection"
 _MARK_TITLES = {
@@ -59,7 +57,7 @@ def decisions(context: Context, params: ListParams) -> list[DecisionRow]:
 
 
 def mark_decision(context: Context, params: MarkParams) -> None:
-    context.history.decisions.mark(DecisionId(params.session, params.turn, params.quote_hash), params.mark)
+    context.history.mark(DecisionId(params.session, params.turn, params.quote_hash), params.mark)
     context.follow_ups.append(_announce)
 
 
@@ -107,7 +105,7 @@ def _said(transcript: str) -> str:
     return "\n".join(line[1:] for line in transcript.split("\n") if line.startswith(">"))
 
 
-async def _announce(server: "Server") -> None:
+async def _announce(server: Connection) -> None:
     server.history_changed()
 
 

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import msgspec
 from lsprotocol import types
@@ -12,14 +11,12 @@ from backstory.provenance.discussions import discussions
 from backstory.provenance.why import SessionTouch
 from backstory.text.dates import age, day, iso_time
 from backstory.text.plain import counted, one_line
+from backstory_server.lsp.connection import Connection, Context
 from backstory_server.lsp.documents import line_range
-from backstory_server.lsp.feature import Context, DocumentId, Feature, Route
+from backstory_server.lsp.feature import DocumentId, Feature, Route
 from backstory_server.lsp.features.navigation import TurnParams, open_transcript
 from backstory_server.lsp.links import OPEN_COMMAND
 from backstory_server.rows.credits import VisitRow, file_row
-
-if TYPE_CHECKING:
-    from backstory_server.lsp.server import Server
 
 CHOOSE_COMMAND = "backstory.chooseSession"
 PICK_COMMAND = "backstory.pickSession"
@@ -61,7 +58,7 @@ def choose_session(context: Context, _: FileParams) -> None:
     items = [types.MessageActionItem(title) for title in choices]
     question = types.ShowMessageRequestParams(types.MessageType.Info, _heading(context), items)
 
-    async def ask(server: "Server") -> None:
+    async def ask(server: Connection) -> None:
         answer = await server.window_show_message_request_async(question)
         if answer and (visit := choices.get(answer.title)):
             later, turn = server.context(), TurnParams(visit.session.id, visit.touch.turn_id)

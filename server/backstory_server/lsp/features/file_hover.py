@@ -12,7 +12,8 @@ from backstory.sources import agent_name
 from backstory.text import markdown
 from backstory.text.dates import day
 from backstory.text.plain import counted
-from backstory_server.lsp.feature import Context, Feature, markdown_hover
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, markdown_hover
 from backstory_server.lsp.links import transcript_link
 
 _MOST_SESSIONS = 5

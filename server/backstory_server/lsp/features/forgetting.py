@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 from backstory.library.erasure import forgetting
-from backstory_server.lsp.feature import Context, Feature, Route
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, Route
 from backstory_server.lsp.links import saved_session
 
 

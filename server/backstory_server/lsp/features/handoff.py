@@ -6,7 +6,8 @@ from backstory.errors import BackstoryError
 from backstory.handoff.pack import DEFAULT_BUDGET
 from backstory.handoff.resume import CannotResumeError, Resumption, resumption
 from backstory.pack_subjects import context_pack_of
-from backstory_server.lsp.feature import Context, Feature, Route
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, Route
 from backstory_server.lsp.links import saved_session
 
 

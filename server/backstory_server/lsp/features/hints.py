@@ -13,7 +13,8 @@ from backstory.notes.stale_citations import Outdated
 from backstory.text.dates import day
 from backstory.text.plain import one_line
 from backstory_server.lsp import writing
-from backstory_server.lsp.feature import Context, Feature
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature
 from backstory_server.lsp.features.decisions import mark_action
 from backstory_server.lsp.links import lsp_location, saved_turn
 

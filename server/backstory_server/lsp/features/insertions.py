@@ -18,7 +18,8 @@ from backstory.search.index.passages import searchable_text, spans
 from backstory.text.dates import day
 from backstory.text.plain import one_line
 from backstory_server.lsp import writing
-from backstory_server.lsp.feature import Context, DocumentId, Feature, Position, Route
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import DocumentId, Feature, Position, Route
 from backstory_server.lsp.links import saved_session, saved_turn
 
 _TITLE_CHARACTERS = 70

@@ -8,7 +8,8 @@ from backstory.sources import agent_name
 from backstory.text import markdown
 from backstory.text.dates import age
 from backstory.text.plain import shorten
-from backstory_server.lsp.feature import Context, Feature, Route, markdown_hover
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, Route, markdown_hover
 from backstory_server.lsp.features.file_history import FileParams
 from backstory_server.lsp.links import transcript_link
 from backstory_server.rows.credits import LinesRow, lines_row

@@ -3,7 +3,8 @@
 from lsprotocol import types
 from msgspec import Struct
 
-from backstory_server.lsp.feature import Context, Feature, Route
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, Route
 from backstory_server.lsp.links import OPEN_COMMAND, lsp_location, saved_session, saved_turn
 
 

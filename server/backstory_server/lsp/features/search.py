@@ -7,7 +7,8 @@ from msgspec import Meta, Struct
 from backstory.library.touches import project_file, touches_of
 from backstory.search.query.parsing import parse_query
 from backstory.system import canonical_path
-from backstory_server.lsp.feature import Context, Feature, Route
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, Route
 from backstory_server.rows import DEFAULT_LIMIT
 from backstory_server.rows.hits import HitRow, hit_row
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from backstory_server.lsp.feature import Context, Feature, Route
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, Route
 from backstory_server.rows.sessions import ListRow, list_row
 
 _Count = Annotated[int, Meta(ge=0, lt=1 << 31)]

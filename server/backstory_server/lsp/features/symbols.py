@@ -9,7 +9,8 @@ from backstory.search.query.parsing import parse_query
 from backstory.search.searcher import Hit
 from backstory.sources import agent_name
 from backstory.text.dates import day
-from backstory_server.lsp.feature import Context, Feature, Route
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, Route
 from backstory_server.lsp.links import lsp_location
 
 _LIMIT = 15

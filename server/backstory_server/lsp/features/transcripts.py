@@ -9,7 +9,8 @@ from backstory.library.touches import project_file
 from backstory.system import on_disk
 from backstory.transcripts.files import SUFFIX
 from backstory.transcripts.structure import blocks, exchanges, touched_paths
-from backstory_server.lsp.feature import Context, Feature, Route
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, Route
 
 
 def outline(context: Context, _: types.DocumentSymbolParams) -> list[types.DocumentSymbol] | None:

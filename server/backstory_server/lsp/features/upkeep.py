@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 from backstory.config.settings import save_setting
-from backstory_server.lsp.feature import Context, Feature, NoParams, Route
+from backstory_server.lsp.connection import Context
+from backstory_server.lsp.feature import Feature, NoParams, Route
 from backstory_server.lsp.status import current_status
 from backstory_server.rows.status import Status
 

@@ -1,0 +1,1 @@
+"""The steps of indexing, each one class. `pipeline` holds their order."""

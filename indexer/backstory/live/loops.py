@@ -1,0 +1,144 @@
+"""The worker's two threads. Each runs its phases of the pipeline, and tries again after a failure."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from backstory.config.settings import Config
+from backstory.errors import BackstoryError, describe
+from backstory.history import History
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase, Task
+from backstory.library.failures import LibraryError, is_damage
+from backstory.library.recovery.salvage import salvage
+from backstory.live.board import Board
+from backstory.live.messages import Order, State
+from backstory.models.pool import Models
+from backstory.processes.daemons import start_thread
+from backstory.progress import Progress
+
+_log = logging.getLogger(__name__)
+
+_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1, 60
+
+
+class KeywordLoop:
+    def __init__(self, config: Config, folders: list[str] | None, board: Board, vectors: "VectorLoop") -> None:
+        self._config, self._folders, self._board, self._vectors = config, folders, board, vectors
+        self.orders: queue.SimpleQueue[Order] = queue.SimpleQueue()
+        self._taken = 0
+
+    def run(self) -> None:
+        delays, order = _retry_delays(), self._next_order()
+        while True:
+            try:
+                if order.salvage:
+                    salvage(self._config.folders)
+                    order = replace(order, salvage=False)
+                with History(self._config, self._folders) as history:
+                    pipeline = Pipeline(history, lambda progress: self._board.report("keyword", progress))
+                    while history.is_current() and not order.salvage:
+                        self._carry_out(history, pipeline, order)
+                        delays, order = _retry_delays(), self._next_order()
+            except Exception as error:
+                order = replace(order, salvage=order.salvage or is_damage(error))
+                _log.warning(
+                    "Indexing failed: %s",
+                    describe(error),
+                    exc_info=not isinstance(error, (BackstoryError, OSError, LibraryError)),
+                )
+                problem = f"Indexing stopped, and will be tried again: {describe(error)}"
+                self._board.update(keywords=State.INDEXING, keyword_progress=None, keyword_problems=(problem,))
+                time.sleep(next(delays))
+            order = order.merged(Order())
+
+    def _next_order(self) -> Order:
+        order = self.orders.get()
+        self._taken += 1
+        while not self.orders.empty():
+            order = order.merged(self.orders.get())
+            self._taken += 1
+        return order
+
+    def _carry_out(self, history: History, pipeline: Pipeline, order: Order) -> None:
+        pipeline.run(Phase.KEYWORDS, Task(changed=order.changed, rebuild=order.rebuild))
+        self._vectors.consider(pipeline, fetch_model=order.fetch_model)
+        self._board.update(
+            keywords=State.READY,
+            keyword_progress=None,
+            keyword_problems=tuple(pipeline.problems()),
+            has_passages=history.searcher.has_passages(),
+            stamp=history.library.changes.stamp(),
+        )
+        if all(self.orders.empty() for _ in pipeline.work(Phase.CHORES)):
+            self._board.update(orders_done=self._taken, chored_stamp=history.library.changes.stamp())
+
+
+class VectorLoop:
+    def __init__(self, config: Config, folders: list[str] | None, board: Board) -> None:
+        self._config, self._folders, self._board = config, folders, board
+        self._wanted, self._finishing = threading.Event(), threading.Lock()
+        self._fetch_model = False
+        self._models = Models(config)
+        start_thread(self._run)
+
+    def consider(self, pipeline: Pipeline, *, fetch_model: bool) -> None:
+        """Called from the keyword loop, so that the status never says that both are ready while vectors lag."""
+        with self._finishing:
+            if self._models.embedding is None:
+                self._board.update(vectors=State.OFF)
+            elif fetch_model or self._fetch_model or pipeline.pending(Phase.MEANING):
+                self._fetch_model |= fetch_model
+                self._wanted.set()
+                if self._board.status.vectors is State.READY:
+                    self._board.update(vectors=State.INDEXING)
+            elif not self._board.status.vector_progress:
+                self._board.update(vectors=State.READY, vector_problem="")
+
+    def _run(self) -> None:
+        delays = _retry_delays()
+        while self._wanted.wait():
+            try:
+                with History(self._config, self._folders, self._models) as history:
+                    pipeline = Pipeline(history, self._report)
+                    while history.is_current():
+                        self._embed(pipeline)
+                        delays = _retry_delays()
+                        self._wanted.wait()
+            except Exception as error:
+                problem = f"Search uses keywords alone for now. {describe(error)}"
+                self._board.update(vectors=State.UNAVAILABLE, vector_progress=None, vector_problem=problem)
+                time.sleep(next(delays))
+                self._wanted.set()
+
+    def _embed(self, pipeline: Pipeline) -> None:
+        self._wanted.clear()
+        if self._fetch_model:
+            self._models.obtain(self._report)
+            self._fetch_model = False
+        for _ in pipeline.work(Phase.MEANING):
+            self._announce_model()
+        self._announce_model()
+        with self._finishing:
+            if not self._wanted.is_set():
+                self._board.update(vectors=State.READY, vector_progress=None, vector_problem="")
+
+    def _announce_model(self) -> None:
+        if self._models.embedder and not self._board.status.has_model:
+            self._board.update(has_model=True, vector_problem="")
+
+    def _report(self, progress: Progress) -> None:
+        """A download that fails at once, again, must not make the status flicker."""
+        if progress.done or self._board.status.vectors is not State.UNAVAILABLE:
+            self._board.report("vector", progress)
+
+
+def _retry_delays() -> Iterator[float]:
+    delay = _FIRST_RETRY_SECONDS
+    while True:
+        yield delay
+        delay = min(delay * 2, _LONGEST_RETRY_SECONDS)

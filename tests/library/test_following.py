@@ -1,0 +1,89 @@
+"""What is derived from the library follows every input that it declares, and no other."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from backstory.domain import Mark
+from backstory.indexing.pipeline import Pipeline
+from backstory.indexing.steps.step import Phase, Task
+from backstory.library.changes import Derived, Input
+from backstory.library.erasure.forgetting import forget
+from backstory.library.following import Follower
+from backstory.search.index import vector_writer
+from support.chatter import chatter
+from support.decisions import EIGHT, EIGHTY, reject_redis, settled
+from support.editor import Editor, path_of
+from support.libraries import mark
+
+
+def caught_up(follower):
+    follower.accept(news := follower.news())
+    return set(news.changed), news.gone
+
+
+def test_a_follower_hears_of_its_own_inputs_alone(box):
+    first, second = reject_redis(box), box.session("Count the stock")
+    history = settled(box)
+    library = history.library
+    one, other = (library.session(each.session).key for each in (first, second))
+    of_turns, of_marks = (
+        Follower(library, history.scope, Derived("test", 1, each)) for each in (Input.TURNS, Input.MARKS)
+    )
+    assert caught_up(of_turns) == caught_up(of_marks) == ({one, other}, set())
+
+    history.decisions.mark(history.decisions.all()[0].id, Mark.CONFIRMED)
+    second.user("And the parcels")
+    box.index()
+    assert (caught_up(of_turns), caught_up(of_marks)) == (({other}, set()), ({one}, set()))
+
+    forget(library, [library.session(first.session)])
+    assert caught_up(of_turns) == caught_up(of_marks) == (set(), {one})
+    assert not of_turns.news()
+
+
+def test_a_dismissed_decision_leaves_the_transcript_file(box):
+    session = reject_redis(box)
+    with Editor(box.project) as editor:
+        (row,) = editor.ready().request("backstory/decisions")
+        file = path_of(editor.request("backstory/location", session=session.session)["uri"])
+        assert "**Rejected:**" in file.read_text(encoding="utf-8")
+        editor.reply(mark(editor, row, "dismissed"))
+        assert "**Rejected:**" not in file.read_text(encoding="utf-8")
+
+
+def test_a_transcript_follows_the_links_of_its_decisions(box):
+    old = box.session(EIGHT)
+
+    def transcript():
+        box.run("index")
+        return Path(box.run("show", old.session, "--path").stdout.strip()).read_text(encoding="utf-8")
+
+    assert "**Decided:**" in transcript()
+    new = box.session(EIGHTY)
+    assert "**Decided:**" not in transcript()
+    box.run("forget", new.session, "--yes")
+    assert "**Decided:**" in transcript()
+
+
+@pytest.mark.needs_model
+def test_links_are_made_again_for_another_model(box):
+    box.session(EIGHT)
+    assert Pipeline(settled(box, vectors=True)).pending(Phase.DECISIONS | Phase.MEANING) == 0
+    folder = shutil.copytree(next(box.models.glob("models--*/snapshots/*")), box.root / "model")
+    for setting in ("off", folder):
+        box.configure(f"model = '{setting}'")
+        assert Pipeline(box.index()).pending(Phase.DECISIONS) == 1
+
+
+@pytest.mark.needs_model
+def test_an_appended_turn_is_embedded_without_a_look_at_the_rest(box, monkeypatch):
+    session, *_ = chatter(box, 12, 8)
+    pipeline = Pipeline(box.index(vectors=True))
+    assert pipeline.pending(Phase.MEANING) == 0
+    looked_at, text_hash = [], vector_writer.text_hash
+    monkeypatch.setattr(vector_writer, "text_hash", lambda text: looked_at.append(text) or text_hash(text))
+    session.user("Feed the walrus")
+    pipeline.run(Phase.KEYWORDS | Phase.MEANING, Task(changed=[str(session.file)]))
+    assert set(looked_at) == {"Feed the walrus", "feed", "walrus"}
