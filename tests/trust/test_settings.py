@@ -93,7 +93,7 @@ def test_index_asks_before_a_wide_pattern_cleans(box, pattern):
 
 @pytest.mark.parametrize("is_busy", [False, True])
 def test_other_commands_hide_what_a_new_pattern_matches_and_erase_nothing(box, is_busy):
-    session = box.session(TALK, "Let's use escrow for zanzibar instead of cash, because it is safer.")
+    session = box.session(TALK, "Noted.", "Let's use escrow for zanzibar instead of cash, because it is safer.")
     box.run("index", "--no-vectors")
     box.configure("redact = ['zanzibar']")
     commands = (["list"], ["search", "merger", "--json"], ["decisions", "--markdown"], ["show", session.session])

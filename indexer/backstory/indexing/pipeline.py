@@ -6,13 +6,13 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from backstory.errors import BackstoryError, BusyError
 from backstory.history import History
-from backstory.indexing.steps.decide import Decide
 from backstory.indexing.steps.embed import Embed
-from backstory.indexing.steps.post import Post
+from backstory.indexing.steps.find_decisions import FindDecisions
+from backstory.indexing.steps.index_keywords import IndexKeywords
 from backstory.indexing.steps.save import NoteRepositories, Save, SaveOtherProjects
 from backstory.indexing.steps.scrub import Scrub
 from backstory.indexing.steps.step import Phase, Step, Task
-from backstory.indexing.steps.transcribe import Transcribe
+from backstory.indexing.steps.write_transcripts import WriteTranscripts
 from backstory.processes.locks import locked
 from backstory.progress import Report
 
@@ -26,15 +26,15 @@ class Pipeline:
 
     def __init__(self, history: History, report: Report = lambda _: None) -> None:
         self._history, self._report = history, report
-        post, decide = Post(history), Decide(history)
+        keywords, find_decisions = IndexKeywords(history), FindDecisions(history)
         steps = (
-            Save(history, post),
-            post,
+            Save(history, keywords),
+            keywords,
             NoteRepositories(history),
-            decide,
-            Transcribe(history),
+            find_decisions,
+            WriteTranscripts(history),
             SaveOtherProjects(history),
-            Embed(history, decide),
+            Embed(history, find_decisions),
         )
         self._steps = (Scrub(history, steps), *steps)
 

@@ -8,7 +8,7 @@ from backstory.config.settings import Settings
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.links import linking
 from backstory.history import History
-from backstory.indexing.steps.decide import Decide, link
+from backstory.indexing.steps.find_decisions import FindDecisions, link
 from backstory.indexing.steps.step import Phase, Step, Task
 from backstory.library.library import Library
 from backstory.progress import Progress, Report, Stage
@@ -23,9 +23,9 @@ from backstory.search.index.vector_writer import Backlog, Missing
 class Embed(Step):
     phase = Phase.MEANING
 
-    def __init__(self, history: History, decide: Decide) -> None:
+    def __init__(self, history: History, find_decisions: FindDecisions) -> None:
         super().__init__(history)
-        self._index, self._store, self._decide = history.searcher.index, history.searcher.store, decide
+        self._index, self._store, self._find_decisions = history.searcher.index, history.searcher.store, find_decisions
         self._backlog = Backlog(self._library, self._store)
         self._linked = linking.by_meaning(history.models.embedding_identity)
         self._texts_pending = self._most_pending = 0
@@ -53,7 +53,7 @@ class Embed(Step):
     def run(self, task: Task) -> Iterator[Progress | None]:
         yield from self._embed(self._missing_in_index)
         unlinked = self._linked.outdated(self._library, self._scope)
-        yield from self._decide.run(task)
+        yield from self._find_decisions.run(task)
         yield from self._embed(self._missing_decisions)
         yield from link(self._history.decisions, self._linked, unlinked)
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from backstory.history import History
 from backstory.indexing.discovery import Job
 from backstory.indexing.ingest import Ingest
-from backstory.indexing.steps.post import Post
+from backstory.indexing.steps.index_keywords import IndexKeywords
 from backstory.indexing.steps.step import Phase, Step, Task
 from backstory.library import repositories
 from backstory.library.ledger import Ledger
@@ -26,9 +26,9 @@ class Save(Step):
 
     phase = Phase.SAVING
 
-    def __init__(self, history: History, post: Post) -> None:
+    def __init__(self, history: History, keywords: IndexKeywords) -> None:
         super().__init__(history)
-        self._post, self._ingest = post, Ingest(self._library, self._config, self._scope)
+        self._keywords, self._ingest = keywords, Ingest(self._library, self._config, self._scope)
         self._jobs: list[Job] = []
 
     def pending(self, task: Task) -> int:
@@ -42,7 +42,7 @@ class Save(Step):
 
     def lock(self, task: Task) -> str:
         """A session that has just ended is saved whoever is indexing."""
-        return "" if task.transcript else self._post.lock(task)
+        return "" if task.transcript else self._keywords.lock(task)
 
     def run(self, task: Task) -> Iterator[Progress]:
         if task.rebuild:
@@ -57,7 +57,7 @@ class Save(Step):
                     helpers.callback(end_child, reader)
                     tell(reader, self._scope.folders)
                 if done and self.lock(task) and time.monotonic() > next_commit:
-                    self._post.catch_up()
+                    self._keywords.catch_up()
                     interval = min(interval * 4, _LONGEST_COMMIT_INTERVAL)
                     next_commit = time.monotonic() + interval
 

@@ -42,6 +42,7 @@ def command(
         raise click.UsageError("Give only one of --markdown, --json and --mark, and no query with --mark.")
     is_limited = click.get_current_context().get_parameter_source("limit") is not click.core.ParameterSource.DEFAULT
     with caught_up(workspace, everything, vectors=bool(words) and not no_vectors, also=Phase.DECISIONS) as history:
+        history.decisions.register.refresh()
         if mark:
             _mark(history, mark[0], Mark(mark[1]))
             return

@@ -11,7 +11,7 @@ from backstory.indexing.steps.step import Phase, Step, Task
 from backstory.library.shelf import Shelf
 
 
-class Decide(Step):
+class FindDecisions(Step):
     phase = Phase.DECISIONS
 
     def __init__(self, history: History) -> None:

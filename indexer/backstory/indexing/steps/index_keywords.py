@@ -15,7 +15,7 @@ _LOCK = "keywords"
 _PATIENCE_FOR_WRITERS_SECONDS = 60
 
 
-class Post(Step):
+class IndexKeywords(Step):
     phase = Phase.POSTINGS
 
     def __init__(self, history: History) -> None:

@@ -11,7 +11,7 @@ from backstory.transcripts.files import TRANSCRIPT
 _LONG_SESSION = 1000
 
 
-class Transcribe(Step):
+class WriteTranscripts(Step):
     phase = Phase.TRANSCRIPTS
 
     def __init__(self, history: History) -> None:
