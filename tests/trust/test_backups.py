@@ -1,9 +1,11 @@
 """The library's one file is a backup, and putting any file in its place is safe."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -266,3 +268,20 @@ def test_a_lost_session_can_be_forgotten_and_forgotten_turns_stay_away(box):
     assert "Forgot 1 session" in box.run("forget", sessions["walrus"].session, "--yes").stdout
     assert [row["turns"] for row in box.json("list")] == [1]
     assert files_holding(box.data, "walrus") == files_holding(box.data, "otter") == []
+
+
+@pytest.mark.parametrize("harm", ["header", "last page"])
+def test_a_library_is_salvaged_while_another_process_has_it_open(box, harm):
+    chatter(box, 6, 3)
+    box.run("index", "--no-vectors")
+    remove(box.home / ".claude")
+    with closing(sqlite3.connect(box.data / "library.sqlite")) as other:
+        assert other.execute(SESSIONS).fetchone() == (6,)
+        # From a process of its own, since closing the file would cost this one its locks.
+        place = "0" if harm == "header" else "-4096, 2"
+        damage = f"with open('library.sqlite', 'r+b') as file: file.seek({place}); file.write(b'x' * 100)"
+        subprocess.run([sys.executable, "-c", damage], cwd=box.data, check=True)
+        assert "was salvaged" in box.run("index", "--no-vectors").stderr
+        assert len(box.json("list")) >= (6 if harm == "header" else 5)
+    box.run("index", "--no-vectors")
+    assert len(list(box.data.glob("library.damaged-*.sqlite"))) == 1

@@ -11,7 +11,7 @@ from msgspec import Struct
 from backstory.config.folders import Folders
 from backstory.config.toml_statements import Unreadable, readable_part
 from backstory.errors import BackstoryError
-from backstory.system import write_atomically
+from backstory.system import patiently, write_atomically
 from backstory.text.plain import decode_file
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -53,7 +53,7 @@ def load_config(folders: Folders) -> Config:
     """A bad line or setting costs only itself, and is listed in `problems`. Privacy settings fail closed."""
     file = folders.config_file
     try:
-        table, unreadable = readable_part(decode_file(file.read_bytes()))
+        table, unreadable = readable_part(decode_file(patiently(file.read_bytes)))
     except (FileNotFoundError, NotADirectoryError):
         link = next((path for path in (file, file.parent) if path.is_symlink() and not path.exists()), None)
         return _closed(folders, f"{link} is a link to {link.readlink()}, which is missing") if link else Config(folders)
