@@ -7,6 +7,9 @@ from backstory.library.library import Library
 from backstory.projects.scope import Scope
 
 
+_NEVER = -1
+
+
 class SessionState(Struct, frozen=True, array_like=True):
     stamp: int
     """Of the last change to the inputs that are followed."""
@@ -33,7 +36,7 @@ class Follower:
         self.start_over()
 
     def start_over(self) -> None:
-        self._seen: int | None = None
+        self._seen = _NEVER
         self._states: dict[int, SessionState] = {}
 
     def news(self) -> News:
@@ -43,11 +46,11 @@ class Follower:
             stamp = changes.latest(self._inputs | Input.PLACES)
             if stamp == self._seen:
                 return News({}, set(), stamp, is_first=False)
-            if self._seen is not None and changes.latest(Input.PLACES) <= self._seen:
-                return News(self._listed(since=self._seen), set(), stamp, is_first=False)
-            states = self._listed(since=-1)
+            may_have_moved = changes.latest(Input.PLACES) > self._seen
+            states = self._listed(since=_NEVER if may_have_moved else self._seen)
         changed = {key: state for key, state in states.items() if self._states.get(key) != state}
-        return News(changed, self._states.keys() - states.keys(), stamp, is_first=self._seen is None)
+        gone = self._states.keys() - states.keys() if may_have_moved else set()
+        return News(changed, gone, stamp, is_first=self._seen == _NEVER)
 
     def accept(self, news: News) -> None:
         self._seen = news.stamp

@@ -1,5 +1,6 @@
 """Keep a read-only Markdown file per session, and find turns in it."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -49,7 +50,7 @@ class Transcripts:
 
     def refresh(self, session: Session) -> None:
         """Write the file again if there is one and it is outdated, for an editor that has it open."""
-        if self.folder_of(session.id).exists():
+        if self.folder_of(session.id).exists() and not _ends_with(self._path(session), self._footer(session)):
             self._current(session)
 
     def locate_text(self, session: Session, turn: Turn, offset: int) -> Location:
@@ -80,9 +81,14 @@ class Transcripts:
                 return Location(path, content.count(b"\n", 0, end))
         return Location(path, 0)
 
+    def _path(self, session: Session) -> Path:
+        return self.folder_of(session.id) / f"{file_stem(session)}{SUFFIX}"
+
+    def _footer(self, session: Session) -> bytes:
+        return f"\n<!-- {self._library.changes.tag(TRANSCRIPT, session.key)} session {session.key} -->\n".encode()
+
     def _current(self, session: Session) -> tuple[Path, bytes]:
-        path = self.folder_of(session.id) / f"{file_stem(session)}{SUFFIX}"
-        footer = f"\n<!-- {self._library.changes.tag(TRANSCRIPT, session.key)} session {session.key} -->\n".encode()
+        path, footer = self._path(session), self._footer(session)
         try:
             content = patiently(path.read_bytes)
         except FileNotFoundError:
@@ -100,6 +106,15 @@ class Transcripts:
 def file_stem(session: Session) -> str:
     slug = "-".join(re.findall(r"[^\W_]+", session.title.lower()))[:32].rstrip("-") or "session"
     return f"{slug}-{_file_id(session)}"
+
+
+def _ends_with(path: Path, footer: bytes) -> bool:
+    try:
+        with path.open("rb") as stream:
+            stream.seek(-len(footer), os.SEEK_END)
+            return stream.read() == footer
+    except OSError:
+        return False
 
 
 def _modified(path: Path) -> int | None:

@@ -173,6 +173,7 @@ def _make_consistent(library: Library) -> None:
         + 1
     )
     database.set_meta("stamp", stamp)
+    database.execute("UPDATE sessions SET marks_stamp = 0, links_stamp = 0")
     for key, id, directory, branch in database.execute("SELECT key, id, directory, branch FROM sessions").fetchall():
         if directory and not any(worked_in for _, _, worked_in in library.places.of_session(id)):
             library.places.record(id, [Visit(directory, branch)])
