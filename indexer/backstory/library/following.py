@@ -6,7 +6,6 @@ from backstory.library.changes import Derived, Input, stamp_column
 from backstory.library.library import Library
 from backstory.projects.scope import Scope
 
-
 _NEVER = -1
 
 
