@@ -13,7 +13,7 @@ from backstory.processes.daemons import start_timer
 
 PROMPT, SESSION_END = "UserPromptSubmit", "SessionEnd"
 DEADLINE_SECONDS = {PROMPT: 2, SESSION_END: 20}
-_RECORDING_SECONDS, _LOGGING_SECONDS = 0.5, 1
+_RECORDING_SECONDS, _LOGGING_SECONDS = 0.5, 2
 
 
 def run_hook() -> NoReturn:
