@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from backstory.domain import Action, Kind, Outcome, Turn
 from backstory.summaries.excerpts import lead, plain_sentences, reports, standing
-from backstory.text.prose import LIST_MARKER, prose_lines
+from backstory.text.prose import prose_lines
+from backstory.text.scanner import LineKind
 
 Remark = tuple[str, Turn]
 """A text, and the turn that it comes from."""
@@ -77,8 +78,9 @@ def next_steps(turns: Sequence[Turn]) -> Iterator[Remark]:
         yield f"Not answered yet: {lead(thread[-1].text, 200)}", thread[-1]
     for report in reports(turns)[-1:]:
         under_heading = False
-        for line in prose_lines(report.text):
-            if under_heading and LIST_MARKER.match(line):
+        for indented, kind in prose_lines(report.text):
+            line = indented.lstrip()  # Away from its list, an indented line would be code.
+            if under_heading and kind is LineKind.ITEM:
                 yield lead(line, 200), report
                 continue
             under_heading = bool(_NEXT_STEPS_HEADING.match(line))

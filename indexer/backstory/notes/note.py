@@ -7,12 +7,8 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from backstory.text.plain import BYTE_ORDER_MARK
-from backstory.text.prose import closes_fence, opening_fence
+from backstory.text.scanner import CODE, HEADING, ITEM, LineKind, LineScanner
 
-# Unlike in `prose`, a heading or an item may still be empty here, and a marker is as wide as Markdown makes it.
-_HEADING = re.compile(r" {0,3}#{1,6}(?:\s+|$)")
-_RULE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{3,}|_{3,})\s*")
-_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:[ \t]|$)")
 _SCISSORS = re.compile(r"# -+ >8 -+")
 _LINK_TARGET = re.compile(r"\]\([^)\s]*\)")
 _LONGEST_TOPIC = 600
@@ -34,7 +30,15 @@ class Line(Enum):
     QUOTE = auto()
     RULE = auto()
     VERBATIM = auto()
-    """Fenced code, front matter or a comment."""
+    """Code, front matter or a comment."""
+
+
+_IN_A_NOTE = dict.fromkeys(CODE, Line.VERBATIM) | {
+    LineKind.BLANK: Line.BLANK,
+    LineKind.HEADING: Line.HEADING,
+    LineKind.QUOTE: Line.QUOTE,
+    LineKind.RULE: Line.RULE,
+}
 
 
 class Note:
@@ -68,7 +72,7 @@ class Note:
 
     def text_column(self, line: int) -> int:
         """Where the line's own text starts, past indentation and a list marker."""
-        item = _ITEM.match(self._bare[line])
+        item = ITEM.match(self._bare[line])
         return len(self.lines[line]) - len(self._bare[line][item.end() if item else 0 :].lstrip())
 
     def place(self, line: int, block: Sequence[str]) -> Insertion:
@@ -78,7 +82,7 @@ class Note:
         body = "\n".join([block[0], *(indent + each if each else "" for each in block[1:])])
         is_last = last + 1 == len(self.lines)
         after = "\n" if is_last or self.kinds[last + 1] is not Line.BLANK else ""
-        if self.kinds[last] is Line.PROSE and _ITEM.fullmatch(text.rstrip()):
+        if self.kinds[last] is Line.PROSE and ITEM.fullmatch(text.rstrip()):
             before = "" if text[-1].isspace() else " "
         elif self.kinds[last] is not Line.BLANK:
             before = f"\n\n{indent}"
@@ -91,12 +95,12 @@ class Note:
     def _indent(self, line: int) -> str:
         """That of the text of the list item which the line belongs to. A blank line belongs to one if indented."""
         text = self._bare[line]
-        if not _ITEM.match(text) and not text[:1].isspace():
+        if not ITEM.match(text) and not text[:1].isspace():
             return ""
         depth = len(text[: len(text) - len(text.lstrip())].expandtabs(4))
         for number in range(line, -1, -1):
             above = self._bare[number]
-            if item := _ITEM.match(above):
+            if item := ITEM.match(above):
                 indent = re.sub(r"\S", " ", item[0] if item[0][-1].isspace() else f"{item[0]} ")
                 if number == line or len(indent.expandtabs(4)) <= depth:
                     return indent
@@ -118,7 +122,7 @@ class Note:
 
     def _continues(self, line: int) -> bool:
         kind = self.kinds[line]
-        return kind is self.kinds[line - 1] and not (kind is Line.PROSE and _ITEM.match(self._bare[line]))
+        return kind is self.kinds[line - 1] and not (kind is Line.PROSE and ITEM.match(self._bare[line]))
 
     def _paragraph(self, line: int) -> str:
         if self.kinds[line] is not Line.PROSE:
@@ -129,7 +133,8 @@ class Note:
     def _heading_above(self, line: int) -> str:
         for number in range(line, -1, -1):
             if self.kinds[number] is Line.HEADING:
-                return _HEADING.sub("", self._bare[number], count=1).strip("# \t")
+                marked = HEADING.match(self._bare[number])
+                return (marked["title"] if marked else self._bare[number]).strip("# \t")
         return ""
 
     def _last_text_above(self, line: int) -> int | None:
@@ -138,25 +143,20 @@ class Note:
 
 def _kinds(lines: list[str], is_commit_message: bool) -> list[Line]:
     kinds = [Line.VERBATIM] * _front_matter_length(lines)
-    fence, in_comment = "", False
+    scanner, in_comment = LineScanner(is_chat=False), False
     for text in lines[len(kinds) :]:
-        stripped, opening = text.strip(), opening_fence(text)
+        stripped = text.strip()
         if is_commit_message and _SCISSORS.match(text):
             return kinds + [Line.VERBATIM] * (len(lines) - len(kinds))
-        if fence:
-            kind, fence = Line.VERBATIM, "" if closes_fence(text, fence) else fence
-        elif in_comment or stripped.startswith("<!--"):
+        if in_comment or (stripped.startswith("<!--") and not scanner.fence):
             kind, in_comment = Line.VERBATIM, "-->" not in text
-        elif opening or (is_commit_message and text.startswith("#")):
-            kind, fence = Line.VERBATIM, opening
-        elif _RULE.fullmatch(text):
-            kind = Line.RULE
-            if stripped[0] in "=-" and kinds[-1:] == [Line.PROSE] and not _ITEM.match(lines[len(kinds) - 1]):
-                kinds[-1] = Line.HEADING
-        elif _HEADING.match(text):
-            kind = Line.HEADING
+        elif is_commit_message and text.startswith("#"):
+            kind = Line.VERBATIM
         else:
-            kind = Line.QUOTE if stripped.startswith(">") else Line.PROSE if stripped else Line.BLANK
+            kind = _IN_A_NOTE.get(scanner.read(text), Line.PROSE)
+        is_underline = kind is Line.RULE and not stripped.strip("=-")
+        if is_underline and kinds[-1:] == [Line.PROSE] and not ITEM.match(lines[len(kinds) - 1]):
+            kinds[-1] = Line.HEADING
         kinds.append(kind)
     return kinds
 

@@ -7,15 +7,16 @@ from backstory.decisions.extract.parts import BEFORE_ANSWER, BETWEEN_ALTERNATIVE
 from backstory.domain import Decider, Decision, Session, Turn, Verdict
 from backstory.text import markdown
 from backstory.text.prose import without_emphasis
+from backstory.text.scanner import fence_open_at
 
 
 def cited_passage(session: Session, turn: Turn, start: int, end: int) -> list[str]:
     from backstory.search.index.passages import searchable_text  # It brings numpy, which decisions do without.
 
     text = searchable_text(turn)
-    starts_in_code = text.count("```", 0, start) % 2
+    fence = fence_open_at(text, start)
     link = citation_link(session, Citation(session.id, turn.id), turn.time)
-    return _cited("```\n" * starts_in_code + text[start:end], link)
+    return _cited(f"{fence}\n{text[start:end]}" if fence else text[start:end], link)
 
 
 def quote(decision: Decision, link: str) -> list[str]:

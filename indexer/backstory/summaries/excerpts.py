@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from backstory.domain import Kind, Role, Turn
 from backstory.text.plain import one_line
 from backstory.text.prose import prose_lines, sentences, without_list_marker, without_markup
+from backstory.text.scanner import LineKind
 
-_DECORATION = re.compile(r"\s*(?:#|\||[-*_=]{3,}\s*$|.*[─━═]{5})")
+_BANNER = re.compile(r"^\s*#|[─━═]{5}")
 _ABOUT_A_COMMIT = re.compile(r"(?i)\b(?:commit(?:ted)?|pushed)\b")
 _TELLING_REQUEST, _TELLING_REPLY = 20, 40
 
@@ -23,8 +24,8 @@ def lead(text: str, limit: int) -> str:
 
 
 def plain_sentences(text: str) -> Iterator[str]:
-    for line in prose_lines(text):
-        if not _DECORATION.match(line):
+    for line, kind in prose_lines(text):
+        if kind not in (LineKind.HEADING, LineKind.TABLE, LineKind.RULE) and not _BANNER.search(line):
             yield from sentences(without_markup(without_list_marker(line)).strip())
 
 

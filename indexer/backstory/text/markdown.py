@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.text.plain import one_line, printable
+from backstory.text.scanner import FENCE, LineKind, LineScanner
 
-_FENCE = re.compile(r"(\s*)(`{3,}(?=[^`]*$)|~{3,})\s*([\w+#.-]*)")
 _BACKTICKS = re.compile(r"`+")
 _ACTIVE_IN_PROSE = re.compile(
     r"""[`<] | \\(?=[!-/:-@\[-`{-~]|$) | ~(?=~~) | (?<=!)\[ | (?<=\])[(:] | \[(?=[\[^])""", re.VERBOSE
@@ -44,20 +44,21 @@ def file_link(label: str, path: Path, line: int) -> str:
 
 def _inert_lines(lines: list[str]) -> Iterator[str]:
     # Fences are rewritten at column 0 and all others are escaped, so that a renderer sees code exactly where we do.
-    remaining = iter(lines)
+    scanner, remaining = LineScanner(is_chat=True), iter(lines)
     for line in remaining:
-        opening = _FENCE.match(line)
-        if not opening:
-            yield _escape_around_code(line, _ACTIVE_IN_PROSE)
-            continue
-        indent, fence, language = opening.groups()
-        body = []
-        for inner in remaining:
-            if inner.strip().startswith(fence) and not inner.strip().strip(fence[0]):
-                break
-            body.append(inner.removeprefix(indent))
-        ticks = "`" * max(3, _longest_backtick_run("\n".join(body)) + 1)
-        yield from (ticks + language, *body, ticks)
+        opening = FENCE.match(line) if scanner.read(line) is LineKind.OPENING_FENCE else None
+        block, kind = [line], LineKind.OPENING_FENCE
+        while scanner.fence and (inner := next(remaining, None)) is not None:
+            block.append(inner)
+            kind = scanner.read(inner)
+        is_closed = kind is LineKind.CLOSING_FENCE
+        if opening and not opening["item"] and (is_closed or scanner.fence):
+            body = [inner.removeprefix(opening["indent"]) for inner in block[1 : len(block) - is_closed]]
+            ticks = "`" * max(3, _longest_backtick_run("\n".join(body)) + 1)
+            yield from (ticks + opening["language"], *body, ticks)
+        else:
+            # A fence that shares its line with text cannot be rewritten without adding a line, so its block is text.
+            yield from (_escape_around_code(each, _ACTIVE_IN_PROSE) for each in block)
 
 
 def _escape_around_code(line: str, active: re.Pattern[str]) -> str:

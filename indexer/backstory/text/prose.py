@@ -5,12 +5,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-HEADING = re.compile(r" {0,3}(?P<level>#{1,6})\s+(?P<title>.*)")
-LIST_MARKER = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
+from backstory.text.scanner import CODE, HEADING, ITEM, LineKind, chat_lines
 
-_FENCE = re.compile(r"\s*(?:(?:[-*+]|\d{1,9}[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})")
+_LIST_MARKER = re.compile(rf"{ITEM.pattern}\s*(?:\[[ xX]\]\s+)?")
 _BOLD_LINE = re.compile(r"\*\*([^*]{1,80})\*\*:?\s*")
-_NOT_PROSE = re.compile(r"\s*(?:[>|<]|[-=_*─]{3,}\s*$)")
 _REASON_LABEL = re.compile(r"[\s*_-]*(?:rationale|reason|why)\**:\**\s*\w", re.IGNORECASE)
 _SENTENCE_END = re.compile(
     r"""`[^`\n]{1,200}` | \b(?:e\.g|i\.e|vs|etc|cf)\. | (?P<end>[.!?]["')*]{0,3}(?=\s)|[。！？]) \s*""", re.VERBOSE
@@ -19,6 +17,7 @@ _BOLD = re.compile(r"`[^`\n]*`|\*\*(?=\S)([^*\n]+)(?<=\S)\*\*")
 _LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
 _ATTACHMENT = re.compile(r"\[(?:Image|Pasted text)[^\]\n]*\]")
 _BOLD_LEVEL = 7
+_PROSE = (LineKind.TEXT, LineKind.ITEM, LineKind.HEADING)
 
 
 class Span(Struct, frozen=True):
@@ -67,37 +66,13 @@ def sentences(paragraph: str) -> list[str]:
     return [paragraph[span.start : span.end] for span in sentence_spans(paragraph)]
 
 
-def lines_and_code(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it is fenced code or one of its fences. People also type fences at the end of a line."""
-    fence = ""
-    for line in text.split("\n"):
-        if fence:
-            yield line, True
-            fence = "" if closes_fence(line, fence) or _trailing_fence(line) == fence else fence
-        else:
-            opening = opening_fence(line)
-            yield line, bool(opening)
-            fence = opening or _trailing_fence(line)
-
-
-def prose_lines(text: str) -> list[str]:
-    """Those that are neither blank nor fenced."""
-    return [line for line, is_code in lines_and_code(text) if line.strip() and not is_code]
-
-
-def opening_fence(line: str) -> str:
-    """The backticks or tildes with which the line opens a block of code, if it does."""
-    found = _FENCE.match(line)
-    return found[1] if found else ""
-
-
-def closes_fence(line: str, fence: str) -> bool:
-    stripped = line.strip()
-    return stripped.startswith(fence) and not stripped.strip(fence[0])
+def prose_lines(text: str) -> list[tuple[str, LineKind]]:
+    """Those that are neither blank nor code."""
+    return [(line, kind) for line, kind in chat_lines(text) if kind is not LineKind.BLANK and kind not in CODE]
 
 
 def without_list_marker(line: str) -> str:
-    marker = LIST_MARKER.match(line)
+    marker = _LIST_MARKER.match(line)
     return line[marker.end() :] if marker else line
 
 
@@ -111,25 +86,21 @@ def without_markup(text: str) -> str:
     return without_emphasis(_LINK.sub(r"\1", _ATTACHMENT.sub("", text)))
 
 
-def _trailing_fence(line: str) -> str:
-    return "```" if line.rstrip().endswith("```") and line.count("```") == 1 else ""
-
-
 def _runs_of_lines(text: str) -> Iterator[tuple[int, int, bool]]:
     """Chats break lines between thoughts, so a line joins the last only if it was wrapped or gives its reason."""
     run: tuple[int, int, bool] | None = None
     following, may_continue = 0, False
-    for line, is_code in lines_and_code(text):
+    for line, kind in chat_lines(text):
         start, following = following, following + len(line) + 1
-        if is_code or not line.strip() or _NOT_PROSE.match(line):
+        if kind not in _PROSE or line.lstrip().startswith("<"):
             may_continue = False
             continue
-        item, end = LIST_MARKER.match(line), start + len(line.rstrip())
+        item, end = _LIST_MARKER.match(line), start + len(line.rstrip())
         is_wrapped = may_continue and not item and line.lstrip()[0].islower()
         if run and (is_wrapped or (_REASON_LABEL.match(line) and start - run[1] <= 2 and text[run[0]] != "#")):
             run = (run[0], end, run[2])
         else:
             yield from [run] if run and run[0] < run[1] else ()
             run = (start + (item.end() if item else len(line) - len(line.lstrip())), end, bool(item))
-        may_continue = not HEADING.match(line) and not line.rstrip().endswith((".", ":", "!", "?", "*"))
+        may_continue = kind is not LineKind.HEADING and not line.rstrip().endswith((".", ":", "!", "?", "*"))
     yield from [run] if run and run[0] < run[1] else ()

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from backstory.domain import Kind, Role, Turn
 from backstory.text.plain import one_line
-from backstory.text.prose import HEADING, prose_lines, sentences, without_markup
+from backstory.text.prose import prose_lines, sentences, without_markup
+from backstory.text.scanner import HEADING, without_fenced_spans
 
 TITLE_CHARACTERS = 80
 TITLE_PROMPTS, TITLE_REPLIES = 5, 3
@@ -13,7 +14,7 @@ TITLE_PROMPTS, TITLE_REPLIES = 5, 3
 
 _PLAN_LABEL = re.compile(r"^(?:implementation )?plan\s*[:—–-]\s*|\s*[:—–-]?\s*(?:implementation )?plan$", re.IGNORECASE)
 _SECTION_NAMES = frozenset({"", "context", "summary", "overview", "goal", "problem", "background", "changes", "steps"})
-_NOISE = re.compile(r"```.*?(?:```|$)|\[\[ ## \w+ ## \]\]|^[#>*\s-]+|`")
+_NOISE = re.compile(r"\[\[ ## \w+ ## \]\]|^[#>*\s-]+|`")
 _MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
 
 
@@ -33,14 +34,18 @@ def title_from(turns: Sequence[Turn]) -> str:
 
 def as_in_a_title(line: str) -> str:
     """Without backticks, a leading marker, and the folders of the files that it mentions."""
-    return _MENTIONED_PATH.sub("", _NOISE.sub("", line))
+    return _MENTIONED_PATH.sub("", _without_noise(line))
+
+
+def _without_noise(line: str) -> str:
+    return _NOISE.sub("", without_fenced_spans(line))
 
 
 def _opening(turn: Turn) -> str:
-    lines = prose_lines(without_markup(turn.text[:3000]))
+    lines = [line for line, _ in prose_lines(without_markup(turn.text[:3000]))]
     is_document = turn.kind is Kind.PLAN or turn.text.startswith("#")
     if is_document and (heading := next(filter(None, map(HEADING.match, lines)), None)):
-        name = _PLAN_LABEL.sub("", _NOISE.sub("", heading["title"].strip()))
+        name = _PLAN_LABEL.sub("", _without_noise(heading["title"].strip()))
         if name.lower() not in _SECTION_NAMES:
             return one_line(name, TITLE_CHARACTERS)
         lines = [line for line in lines if not HEADING.match(line)]

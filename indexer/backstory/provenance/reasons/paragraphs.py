@@ -8,7 +8,8 @@ from itertools import groupby
 from msgspec import Struct
 
 from backstory.provenance.names import names_in
-from backstory.text.prose import HEADING, lines_and_code, opening_fence, sentences, without_list_marker, without_markup
+from backstory.text.prose import sentences, without_list_marker, without_markup
+from backstory.text.scanner import CODE, HEADING, LineKind, chat_lines
 
 _NUMBERING = re.compile(r"^(?:(?:step|phase|task|part)\s+)?\d+\w?(?:\.\d+)*\s*[.):—–-]\s*", re.IGNORECASE)
 _FOLDERS = re.compile(r"(?<![\w/:.@-])@?/?(?:[\w.@-]+/)+(?=[\w.-]+\.\w)")
@@ -78,16 +79,16 @@ def _blocks(markdown: str) -> Iterator[tuple[list[str], str, list[str]]]:
     """Each block's headings, text and following code. Unlike `prose.blocks`, it keeps tables and quotations."""
     headings, text, code = [""], "", list[str]()
     is_open = False
-    for line, is_code in lines_and_code(markdown):
-        if is_code:
-            code += [] if opening_fence(line) else [line]
+    for line, kind in chat_lines(markdown):
+        if kind in CODE:
+            code += [line] if kind in (LineKind.FENCED_CODE, LineKind.INDENTED_CODE) else []
             is_open = False
             continue
         line = line.strip()
         heading, content = HEADING.match(line), without_list_marker(line.lstrip("> "))
-        if line.startswith("|"):
+        if kind is LineKind.TABLE:
             content = " · ".join(cell.strip() for cell in line.strip("|").split("|"))
-        if is_open and line and content == line and not heading:
+        if is_open and kind in (LineKind.TEXT, LineKind.RULE) and not heading:
             text += f" {line}"
         elif line:
             yield headings, text, code

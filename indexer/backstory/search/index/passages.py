@@ -9,6 +9,7 @@ import numpy as np
 
 from backstory.domain import Action, Kind, Role, Turn
 from backstory.search.analysis import STOP_WORDS
+from backstory.text.scanner import FENCED, chat_lines
 
 PASSAGE = np.dtype(
     [
@@ -33,7 +34,6 @@ _EMBEDDING_RECIPE = b"recipe 1"
 """Change it with `embedding_text`, and texts are embedded again."""
 
 _BREAKS = (re.compile(r"\n\s*\n"), re.compile(r"\n"), re.compile(r"(?<=[.!?])\s+|(?<=[。！？])"), re.compile(r"\s+"))
-_FENCED_CODE = re.compile(r"```[^\n]*\n.*?(?:```|\Z)", re.DOTALL)
 _FOLDERS = re.compile(r"(?<![\w/.@~-])[@~]?/?(?:[\w.-]+/){2,}")
 _MARKUP = re.compile(r"[*#`|>]+|-{3,}")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W_])_(?=[^\W_])")
@@ -97,7 +97,7 @@ def text_hash(text: str) -> int:
 
 def embedding_text(text: str) -> str:
     """Code and paths would crowd out the prose."""
-    prose = plain_words(_FENCED_CODE.sub(" ", text))
+    prose = plain_words("\n".join(line for line, kind in chat_lines(text) if kind not in FENCED))
     return prose if len(prose) >= 40 else plain_words(text)
 
 
