@@ -4,6 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from backstory.text.markdown import block_quote
+from backstory.text.prompts import says_nothing
 from backstory.text.prose import blocks, prose_lines, sentences, without_markup
 from backstory.text.scanner import CODE, LineScanner, fence_open_at
 
@@ -89,6 +90,16 @@ def test_code_on_one_line_opens_no_fence():
 )
 def test_sentences(expected):
     assert sentences(" ".join(expected)) == expected
+
+
+@pytest.mark.parametrize("prompt", ["", "2", "Yes, go ahead!", "commit and push", "weiter", "继续"])
+def test_a_prompt_that_only_lets_the_work_go_on_says_nothing(prompt):
+    assert says_nothing(prompt)
+
+
+@pytest.mark.parametrize("prompt", ["add tests", "Yes, with Redis", "修复登录页面"])
+def test_a_short_prompt_may_say_something(prompt):
+    assert not says_nothing(prompt)
 
 
 def test_markup_goes_and_code_stays():

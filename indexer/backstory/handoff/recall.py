@@ -15,6 +15,7 @@ from backstory.library.library import Library
 from backstory.search.query.parsing import Query
 from backstory.sources.toolkit.turns import HISTORY_TAG, without_elements
 from backstory.text import markdown
+from backstory.text.prompts import says_nothing
 
 if TYPE_CHECKING:
     from backstory.search.searcher import Hit
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _MOST_ITEMS = 3
 _CANDIDATE_SESSIONS = 8
 _PROMPT_CHARACTERS = 2000
-_TERMS_OF_A_FULL_MATCH = 6
+_LEAST_SHARED_TERMS, _TERMS_OF_A_FULL_MATCH = 2, 6
 _LEAST_INFORMATION = 0.7
 """In rarities, of which a word of one session has 1: "run the tests" is not about any one session."""
 _LEAST_SHARE_FOR_DECISION, _LEAST_SHARE_FOR_PASSAGE = 0.55, 0.75
@@ -45,7 +46,7 @@ def reminders(
     """Rejections first. `current` is the prompt's session, and `given` what it has been told before."""
     prompt = without_elements(prompt, [HISTORY_TAG])[:_PROMPT_CHARACTERS]
     asked = terms_of(prompt)
-    if len(asked) < 2:
+    if says_nothing(prompt) or len(asked) < _LEAST_SHARED_TERMS:
         return []
     from backstory.search.index.passages import PROSE
     from backstory.search.searcher import Method
@@ -96,7 +97,7 @@ def _candidates(
 def _share(asked: Terms, said: Terms, rarity: Rarity) -> float:
     """How much of the prompt a text covers. A long prompt is never covered whole, so less is asked of it."""
     shared = sum(map(rarity, asked & said))
-    if len(asked & said) < 2 or shared < _LEAST_INFORMATION:
+    if len(asked & said) < _LEAST_SHARED_TERMS or shared < _LEAST_INFORMATION:
         return 0
     return float(shared / sum(map(rarity, asked)) / min(_TERMS_OF_A_FULL_MATCH / len(asked), 1) ** 0.5)
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from backstory.domain import Kind, Role, Turn
 from backstory.text.plain import one_line
+from backstory.text.prompts import says_nothing
 from backstory.text.prose import prose_lines, sentences, without_list_marker, without_markup
 from backstory.text.scanner import LineKind
 
 _BANNER = re.compile(r"^\s*#|[─━═]{5}")
 _ABOUT_A_COMMIT = re.compile(r"(?i)\b(?:commit(?:ted)?|pushed)\b")
-_TELLING_REQUEST, _TELLING_REPLY = 20, 40
+_TELLING_REPLY = 40
 
 
 def lead(text: str, limit: int) -> str:
@@ -37,7 +38,7 @@ def standing(turns: Sequence[Turn]) -> list[Turn]:
 def requests(turns: Sequence[Turn]) -> list[Turn]:
     """The prompts that say what is wanted, unlike "yes" or "commit". If there are none such, all prompts."""
     prompts = [turn for turn in standing(turns) if turn.is_prompt and turn.kind in (Kind.MESSAGE, Kind.PLAN)]
-    return [turn for turn in prompts if len(turn.text.encode()) >= _TELLING_REQUEST] or prompts
+    return [turn for turn in prompts if not says_nothing(turn.text)] or prompts
 
 
 def reports(turns: Sequence[Turn]) -> list[Turn]:

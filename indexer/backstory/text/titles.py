@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from backstory.domain import Kind, Role, Turn
 from backstory.text.plain import one_line
+from backstory.text.prompts import says_nothing
 from backstory.text.prose import prose_lines, sentences, without_markup
 from backstory.text.scanner import HEADING, without_fenced_spans
 
@@ -21,7 +22,7 @@ _MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
 def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn]) -> str:
     """The first prompt that says what the work is; "commit" and "hello" leave it to the agent's first words."""
     openings = [_opening(turn) for turn in prompts]
-    telling = (text for text in (*openings, *map(_opening, replies)) if _is_telling(text))
+    telling = (text for text in (*openings, *map(_opening, replies)) if not says_nothing(text))
     return next(telling, None) or next(filter(None, openings), "Untitled session")
 
 
@@ -55,8 +56,3 @@ def _opening(turn: Turn) -> str:
         if len(title) >= 40:
             break
     return one_line(title, TITLE_CHARACTERS).rstrip(".:")
-
-
-def _is_telling(text: str) -> bool:
-    is_unspaced_script = len(text) >= 5 and not text.isascii() and " " not in text
-    return is_unspaced_script or len(text.split()) >= 3 or (len(text.split()) == 2 and len(text) >= 14)

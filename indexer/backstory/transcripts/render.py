@@ -9,14 +9,13 @@ from backstory.sources import agent_name
 from backstory.summaries.summary import SUMMARY_CHARACTERS, Summary
 from backstory.text import markdown
 from backstory.text.dates import local_time
+from backstory.text.prompts import says_nothing
 from backstory.text.titles import derive_title
 
 TURN_MARK = re.compile(r"^(?!>).* <!-- (\w+) -->$")
 """Ends the line that opens a turn."""
 LINES_BEFORE_TEXT = 2
 
-_MERE_ANSWER = len("yes.")
-"""A prompt this short goes on with the exchange before it, and gets no heading."""
 _KIND_LABELS = {Kind.PLAN: "plan", Kind.ANSWER: "answer", Kind.REJECTION: "rejecting the call"}
 _OUTCOME_LABELS = {Outcome.FAILED: "failed", Outcome.REJECTED: "rejected"}
 
@@ -42,7 +41,7 @@ def render_turns(session: Session, turns: Sequence[Turn]) -> Iterator[str]:
         elif turn.kind is Kind.COMPACTION:
             yield from ("", f"*The agent's context was compacted here.*{turn_mark(turn.id)}")
         else:
-            if turn.is_prompt and turn.kind in (Kind.MESSAGE, Kind.PLAN) and len(turn.text.encode()) > _MERE_ANSWER:
+            if turn.is_prompt and turn.kind in (Kind.MESSAGE, Kind.PLAN) and not says_nothing(turn.text):
                 yield from ("", f"## {markdown.inline(derive_title([turn], []))}")
             yield from ("", _byline(session, turn) + turn_mark(turn.id), "", *markdown.block_quote(turn.text))
         previous = turn

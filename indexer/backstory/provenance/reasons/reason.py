@@ -1,7 +1,5 @@
 """What was asked for, and what the agent said, when a file was touched."""
 
-import re
-
 from msgspec import Struct
 
 from backstory.domain import Commit, Kind, Role, Turn
@@ -13,18 +11,10 @@ from backstory.provenance.reasons.explanations import explanation_of, is_finishe
 from backstory.provenance.reasons.paragraphs import paragraphs, passage_from, purpose
 from backstory.provenance.reasons.topics import LEAST_RELEVANCE, Topic, most_relevant
 from backstory.text.plain import one_line
+from backstory.text.prompts import says_nothing
 from backstory.text.titles import derive_title
 
-_ASSENT = frozenset(
-    """y yes yeah yep yup ok okay k sure fine good great perfect nice cool right correct agreed agree approved approve
-    lgtm sounds looks please pls thanks thank you go ahead on for with do it that this them these those all both the
-    and now then so let lets s us i we can continue proceed resume keep going carry next try again retry implement
-    apply make fix change changes plan option step start finish done from where left off a b c d one first second
-    works is to me what whats""".split()
-)
-_WORD = re.compile(r"[^\W\d_]+")
 _SHELL_PROMPT = "! "
-_FIRST_UNSPACED_SCRIPT = "\u0e00"
 _MOST_PROMPTS = 30
 _LONGEST_TEXT = 300
 _PLAN_OPENING = 1500
@@ -79,19 +69,12 @@ def _agreement(library: Library, point: ThreadPosition) -> tuple[Turn | None, Tu
             proposal = proposal or turn
         elif turn.text.startswith(_SHELL_PROMPT):
             continue
-        elif not _is_bare(turn.text):
+        elif not says_nothing(turn.text):
             return turn, proposal
         elif proposal is None:
             proposal = next(filter(is_finished_reply, turns_before(library, place, 1)), None)
         fallback = fallback or turn
     return fallback, proposal
-
-
-def _is_bare(prompt: str) -> bool:
-    """Whether a prompt only lets the work go on. A single short word does so in any language."""
-    words = _WORD.findall(prompt[:200].lower())
-    is_one_word = len(words) == 1 and len(words[0]) <= (12 if max(words[0]) < _FIRST_UNSPACED_SCRIPT else 4)
-    return is_one_word or _ASSENT.issuperset(words)
 
 
 def _request_text(request: Turn | None, topic: Topic) -> str:

@@ -1,0 +1,23 @@
+"""Tell a prompt that says what the work is from one that only lets it go on."""
+
+import re
+
+_FILLERS = frozenset(
+    """y yes yeah yep yup ok okay k sure fine good great perfect nice cool right correct agreed agree approved approve
+    lgtm sounds looks please pls thanks thank you go ahead on for with do it that this them these those all both the
+    and now then so let lets s us i we can continue proceed resume keep going carry next try again retry implement
+    apply make fix change changes plan option step start finish done from where left off a b c d one first second
+    works is to me what whats hi hello hey there commit push""".split()
+)
+_WORD = re.compile(r"[^\W\d_]+")
+_OPENING = 200
+_FIRST_UNSPACED_SCRIPT = "\u0e00"
+_LONGEST_WORD, _LONGEST_UNSPACED_WORD = 12, 4
+
+
+def says_nothing(prompt: str) -> bool:
+    """As "yes, go ahead", "commit" and "hello" do. So does a single short word, in any language."""
+    words = _WORD.findall(prompt[:_OPENING].lower())
+    if len(words) == 1:
+        return len(words[0]) <= (_LONGEST_WORD if max(words[0]) < _FIRST_UNSPACED_SCRIPT else _LONGEST_UNSPACED_WORD)
+    return _FILLERS.issuperset(words)
