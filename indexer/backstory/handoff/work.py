@@ -7,6 +7,7 @@ from backstory.domain import Kind, Session, Turn
 from backstory.handoff.loose_ends import edited_files
 from backstory.library.library import Library
 from backstory.library.touches import project_file
+from backstory.projects.checkouts import TRUNK_BRANCHES
 from backstory.projects.scope import Scope
 from backstory.summaries.excerpts import reports, standing
 
@@ -14,7 +15,6 @@ _MOST_SESSIONS = 4
 _LOOK_BACK = 30
 _LONGEST_PAUSE = 3 * 86400
 _LONGEST_PAUSE_ON_TRUNK = 30 * 3600
-_TRUNKS = ("", "HEAD", "main", "master", "develop", "trunk")
 _SUBSTANTIAL_REPLIES = 400
 
 
@@ -78,7 +78,7 @@ def _continues(library: Library, later: Work, earlier: Work, everyday_files: set
     if later.plans & earlier.plans or earlier.session.key in library.family(later.session):
         return True
     # Unrelated work shares the trunk and its busiest files, so there it takes more to be joined.
-    is_trunk = later.session.branch in _TRUNKS
+    is_trunk = later.session.branch in TRUNK_BRANCHES
     pause = later.session.started - earlier.session.updated
     if later.session.branch != earlier.session.branch or pause > (
         _LONGEST_PAUSE_ON_TRUNK if is_trunk else _LONGEST_PAUSE

@@ -11,8 +11,10 @@ from msgspec import Struct
 
 from backstory.system import on_disk, path_key, real_path, relative_to
 
+TRUNK_BRANCHES = frozenset({"", "HEAD", "main", "master", "develop", "dev", "trunk"})
+"""Names that say nothing of the repository or of the work."""
+
 _NESTED_WORKTREE = re.compile(r"(?:\.[\w-]+/worktrees|\.worktrees?|\.trees)/[^/]+(?:/|$)")
-_COMMON_BRANCHES = frozenset({"", "HEAD", "main", "master", "develop", "dev", "trunk"})
 
 
 class Place(Struct, frozen=True):
@@ -66,7 +68,7 @@ class Project:
 
     def has_own_branch(self, branch: str) -> bool:
         """Whether git knows, or once knew, a branch of this name, and it is not one that every repository has."""
-        return branch not in _COMMON_BRANCHES and branch in self._branch_names
+        return branch not in TRUNK_BRANCHES and branch in self._branch_names
 
     @property
     def _git_folder(self) -> Path:
