@@ -192,6 +192,21 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     """The quote is the idea itself, which a bare "no" or a heading turned down."""
     mark: Mark = Mark.NONE
     superseded_by: DecisionId | None = None
+    question: str = ""
+    answer: str = ""
+    """With `question`, the two parts of a quote that answers a multiple-choice question."""
+    other_options: tuple[str, ...] = ()
+    """Those of that question which were not chosen. `alternative` lists them in one text."""
+    is_argued_in_a_plan: bool = False
+    """It gives a reason, in a plan that the user approved."""
+
+    @property
+    def is_answer(self) -> bool:
+        return bool(self.answer)
+
+    @property
+    def alternatives(self) -> tuple[str, ...]:
+        return self.other_options or ((self.alternative,) if self.alternative else ())
 
     @property
     def id(self) -> DecisionId:

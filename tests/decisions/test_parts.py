@@ -1,6 +1,8 @@
 import pytest
 
-from backstory.decisions.extract.parts import is_refusal
+from backstory.decisions.extract.parts import is_refusal, quoted_decision
+from backstory.domain import Choice, Kind, Role, Session, Turn
+from backstory.sources.toolkit.turns import answers
 
 
 @pytest.mark.parametrize(
@@ -15,3 +17,18 @@ from backstory.decisions.extract.parts import is_refusal
 )
 def test_what_code_does_is_no_refusal(statement, expected):
     assert is_refusal(statement) is expected
+
+
+SESSION = Session("s1", "claude-code", "", 0, 0, "", "", 0, False, False, None, 1, 1)
+
+
+def test_a_selected_answer_has_its_question_and_the_other_options():
+    options = ("Memory; lost on restart", "Files")
+    turn = answers("t1", [Choice("When?", "Now"), Choice("Where?", "Redis", "Shared", options)], 0)
+    decision = quoted_decision(SESSION, turn, turn.text.index("Where?"), len(turn.text))
+    assert (decision.question, decision.answer, decision.alternatives) == ("Where?", "Redis: Shared", options)
+
+
+def test_an_arrow_in_a_message_makes_no_answer():
+    turn = Turn("t1", Role.USER, Kind.MESSAGE, "Keep the queue\n→ in SQLite")
+    assert not quoted_decision(SESSION, turn, 0, len(turn.text)).is_answer

@@ -69,7 +69,17 @@ PIECES = [
     *('"""', "'''", "coding: x", "type: ignore", "${1:x}", "{{", "]]>", "&"),
 ]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map(lambda pieces: "a" + "".join(pieces))
-DECISIONS = st.builds(made_up, TEXTS, context=TEXTS, reason=TEXTS, alternative=TEXTS, files=st.tuples(TEXTS))
+DECISIONS = st.builds(
+    made_up,
+    TEXTS,
+    context=TEXTS,
+    reason=TEXTS,
+    alternative=TEXTS,
+    files=st.tuples(TEXTS),
+    question=st.just("") | TEXTS,
+    answer=st.just("") | TEXTS,
+    other_options=st.just(()) | st.tuples(TEXTS, TEXTS),
+)
 URI = "backstory:s1#t1/h1"
 
 

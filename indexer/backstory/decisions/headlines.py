@@ -1,6 +1,5 @@
 """A decision on one line."""
 
-from backstory.decisions.extract.parts import BEFORE_ANSWER
 from backstory.domain import Decision, Verdict
 from backstory.text.plain import one_line
 from backstory.text.prose import without_emphasis
@@ -10,9 +9,9 @@ _DECLINED = "Declined: "
 
 def headline(decision: Decision) -> str:
     """For lists and menus, which cut long lines: an answer comes before its question, and no reason is added."""
-    question, _, statement = without_emphasis(decision.quote).rpartition(BEFORE_ANSWER)
-    prefix = _DECLINED if decision.is_declined_suggestion else ""
-    return f"{statement} ({question})" if question else prefix + statement
+    if decision.is_answer:
+        return f"{without_emphasis(decision.answer)} ({without_emphasis(decision.question)})"
+    return (_DECLINED if decision.is_declined_suggestion else "") + without_emphasis(decision.quote)
 
 
 def decision_line(decision: Decision) -> str:

@@ -5,7 +5,6 @@ from typing import Self
 from msgspec import Struct
 
 from backstory.decisions.extract import parts
-from backstory.decisions.extract.evidence import Sign
 from backstory.domain import Decider, Decision, Mark, Verdict
 from backstory.search.analysis import STOP_WORDS, stem, tokens
 
@@ -33,12 +32,12 @@ class Finding(Struct, frozen=True, array_like=True):
 
     @property
     def is_answer(self) -> bool:
-        return parts.BEFORE_ANSWER in self.decision.quote
+        return self.decision.is_answer
 
     @classmethod
     def of(cls, decision: Decision, position: int = 0) -> Self:
         chosen = terms_of(chosen_text(decision))
-        options = decision.alternative.split(parts.BETWEEN_ALTERNATIVES)
+        options = decision.alternatives
         # To turn down "No cache" is not to turn down a cache.
         alternatives = (terms_of(text.removesuffix("(Recommended)")) for text in options if not parts.is_refusal(text))
         terms = terms_of(decision.quote)
@@ -57,22 +56,20 @@ def overlap(one: Terms, other: Terms) -> float:
 
 def chosen_text(decision: Decision) -> str:
     """The quote without its question, its reason and what it turns down."""
-    _, is_answer, answer = decision.quote.rpartition(parts.BEFORE_ANSWER)
-    if is_answer:
-        return answer if decision.kind is Verdict.CHOSEN else ""
     if decision.kind is Verdict.REJECTED:
         return ""
+    if decision.is_answer:
+        return decision.answer
     return parts.affirmed(decision.quote.replace(decision.reason, " ", 1) if decision.reason else decision.quote)
 
 
 def is_deliberate_refusal(decision: Decision) -> bool:
     """One that the user stands behind. What an agent passes over on its way rules nothing out."""
-    is_argued_in_a_plan = Sign.APPROVED.phrase in decision.evidence and Sign.REASON.phrase in decision.evidence
     is_the_users = decision.by is Decider.USER or decision.mark is Mark.CONFIRMED
-    return bool(decision.alternative) and (is_the_users or is_argued_in_a_plan)
+    return bool(decision.alternative) and (is_the_users or decision.is_argued_in_a_plan)
 
 
 def refused_text(decision: Decision) -> str:
     """Empty where the model could make nothing of it: for code, or an option's label away from its question."""
-    is_prose = not decision.alternative.startswith(("`", '"')) and parts.BEFORE_ANSWER not in decision.quote
+    is_prose = not decision.alternative.startswith(("`", '"')) and not decision.is_answer
     return decision.alternative if is_prose and is_deliberate_refusal(decision) else ""

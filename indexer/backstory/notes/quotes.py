@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from backstory.citations import Citation, citation_link
-from backstory.decisions.extract.parts import BEFORE_ANSWER, BETWEEN_ALTERNATIVES
 from backstory.domain import Decider, Decision, Session, Turn, Verdict
 from backstory.text import markdown
 from backstory.text.prose import without_emphasis
@@ -39,13 +38,12 @@ def record(decision: Decision, link: str) -> list[str]:
 
 def record_parts(decision: Decision) -> Iterator[tuple[str, str]]:
     """With their labels, those that the transcript states."""
-    question, _, statement = decision.quote.rpartition(BEFORE_ANSWER)
-    alternatives = decision.alternative.split(BETWEEN_ALTERNATIVES)
+    statement, alternatives = decision.answer or decision.quote, decision.alternatives
     parts = {
-        "Context": question or decision.context,
+        "Context": decision.question or decision.context,
         "Suggestion, declined" if decision.is_declined_suggestion else "Decision": statement,
         "Reason": decision.reason,
-        "Passed over": "\n".join(f"- {each}" for each in alternatives) if alternatives[1:] else alternatives[0],
+        "Passed over": "\n".join(f"- {each}" for each in alternatives) if alternatives[1:] else decision.alternative,
     }
     return ((label, text) for label, text in parts.items() if text.strip())
 

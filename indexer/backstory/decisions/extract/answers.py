@@ -15,11 +15,8 @@ _DECLINING_ANSWER = re.compile(r"(?:no|none|neither|don'?t|do not|skip)\b", re.I
 
 
 def answered_questions(session: Session, turn: Turn) -> Iterator[Decision]:
-    end = 0
-    for choice in turn.choices:
-        start = turn.text.find(choice.question, end)
-        answer = turn.text.find(choice.answer, start + len(choice.question))
-        if start < 0 or answer < 0 or _is_procedure(choice):
+    for choice, start, answer in parts.located_choices(turn):
+        if _is_procedure(choice):
             continue
         end = answer + len(choice.answer.rstrip())
         yield replace(
@@ -28,7 +25,8 @@ def answered_questions(session: Session, turn: Turn) -> Iterator[Decision]:
             confidence=evidence.confidence({Sign.ANSWER}),
             evidence=evidence.phrases({Sign.ANSWER}),
             reason="" if choice.reason.strip() == choice.answer.strip() else choice.reason,
-            alternative=parts.BETWEEN_ALTERNATIVES.join(choice.alternatives),
+            alternative=parts.listed(choice.alternatives),
+            other_options=choice.alternatives,
         )
 
 

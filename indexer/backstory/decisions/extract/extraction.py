@@ -48,6 +48,7 @@ def decisions_in(session: Session, root: str, turns: Sequence[Turn], number: int
             decision,
             confidence=evidence.confidence(signs),
             evidence=evidence.phrases(signs),
+            is_argued_in_a_plan={Sign.APPROVED, Sign.REASON} <= signs,
             context="" if statement.problem in decision.quote else shorten(statement.problem, LONGEST_QUOTE),
         )
         edited = sequel.edited

@@ -2,13 +2,13 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from backstory.decisions.extract import wording
-from backstory.domain import Decider, Decision, Kind, Session, Turn, Verdict
+from backstory.domain import Choice, Decider, Decision, Kind, Session, Turn, Verdict
 from backstory.text.prose import sentence_spans
-
-BEFORE_ANSWER = "\n→ "
-BETWEEN_ALTERNATIVES = "; "
 
 _END_OF_PHRASE = re.compile(
     r"[,;:()!?—–\n]|\.(?:\s|$)|\s--?\s|\s(?:because|since|so|to avoid|as (?:we|it)|which|but|for|here|anymore)\b"
@@ -26,7 +26,7 @@ _LONGEST_LEAD_IN = 6
 def quoted_decision(session: Session, turn: Turn, start: int, end: int) -> Decision:
     """What a piece of a turn says by itself, given that it is a decision."""
     quote = turn.text[start:end]
-    return Decision(
+    decision = Decision(
         session=session.id,
         turn=turn.id,
         quote=quote,
@@ -39,6 +39,32 @@ def quoted_decision(session: Session, turn: Turn, start: int, end: int) -> Decis
         reason=_reason_in(quote),
         alternative=alternative_in(quote),
     )
+    for choice, question, answer in reversed(list(located_choices(turn))):
+        question_end = question + len(choice.question)
+        if start < question_end and answer < end:
+            return replace(
+                decision,
+                question=turn.text[start:question_end],
+                answer=turn.text[answer:end],
+                other_options=choice.alternatives,
+                alternative=listed(choice.alternatives),
+            )
+    return decision
+
+
+def located_choices(turn: Turn) -> Iterator[tuple[Choice, int, int]]:
+    """Each with where its question and its answer start in the turn's text."""
+    end = 0
+    for choice in turn.choices:
+        question = turn.text.find(choice.question, end)
+        answer = turn.text.find(choice.answer, question + len(choice.question))
+        if question >= 0 and answer >= 0:
+            end = answer + len(choice.answer.rstrip())
+            yield choice, question, answer
+
+
+def listed(options: tuple[str, ...]) -> str:
+    return "; ".join(options)
 
 
 def quote_hash(quote: str) -> str:
