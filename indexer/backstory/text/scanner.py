@@ -50,8 +50,10 @@ class LineScanner:
         text = line.strip()
         if self.fence:
             kind = self._within_fence(text)
+        elif text:
+            kind = self._outside_fence(line, text)
         else:
-            kind = self._outside_fence(line, text) if text else LineKind.BLANK
+            kind = LineKind.BLANK
         self._previous = kind
         return kind
 
