@@ -1,6 +1,6 @@
 import pytest
 
-from backstory.decisions.extract.parts import is_refusal, quoted_decision
+from backstory.decisions.parts import is_refusal, quoted_decision
 from backstory.domain import Choice, Kind, Role, Session, Turn
 from backstory.sources.toolkit.turns import answers
 

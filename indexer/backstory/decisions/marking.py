@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from backstory.decisions.extract.parts import quote_hash, quoted_decision
+from backstory.decisions.parts import quote_hash, quoted_decision
 from backstory.decisions.terms import Finding
 from backstory.domain import Decision, DecisionId, Mark, Session
 from backstory.library.library import Library

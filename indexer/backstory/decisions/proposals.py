@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
+from backstory.decisions import parts, wording
 from backstory.decisions.catalog import Decisions
-from backstory.decisions.extract import parts, wording
 from backstory.decisions.extract.statements import LONGEST_QUOTE
 from backstory.decisions.lookup.embeddings import embedded
 from backstory.decisions.lookup.register import RegisterEntry

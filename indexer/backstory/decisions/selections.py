@@ -3,8 +3,8 @@
 import re
 
 from backstory.decisions.catalog import Decisions
-from backstory.decisions.extract.parts import quoted_decision
 from backstory.decisions.links import linking
+from backstory.decisions.parts import quoted_decision
 from backstory.domain import Decision, Mark, Session, Turn
 from backstory.errors import BadRequestError
 from backstory.library.marks import save_mark

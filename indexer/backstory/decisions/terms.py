@@ -4,7 +4,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from backstory.decisions.extract import parts
+from backstory.decisions import parts
 from backstory.domain import Decider, Decision, Mark, Verdict
 from backstory.search.analysis import STOP_WORDS, stem, tokens
 

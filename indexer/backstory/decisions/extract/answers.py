@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from backstory.decisions.extract import evidence, parts, wording
+from backstory.decisions import parts, wording
+from backstory.decisions.extract import evidence
 from backstory.decisions.extract.evidence import Sign
 from backstory.decisions.extract.statements import LONGEST_QUOTE
 from backstory.domain import Choice, Decision, Session, Turn, Verdict

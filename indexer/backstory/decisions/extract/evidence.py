@@ -4,7 +4,7 @@ import math
 import re
 from enum import Enum
 
-from backstory.decisions.extract import wording
+from backstory.decisions import wording
 from backstory.text.prose import Block
 
 _EVEN_ODDS = 3.0

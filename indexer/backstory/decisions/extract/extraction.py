@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from backstory.decisions.extract import evidence, parts
+from backstory.decisions import parts
+from backstory.decisions.extract import evidence
 from backstory.decisions.extract.answers import answered_questions
 from backstory.decisions.extract.evidence import Sign
 from backstory.decisions.extract.reactions import Sequel, refused, signs_of_reaction

@@ -5,7 +5,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from backstory.decisions.extract import parts, wording
+from backstory.decisions import parts, wording
 from backstory.decisions.extract.evidence import Sign
 from backstory.decisions.extract.statements import LONGEST_QUOTE, Statement, statements
 from backstory.decisions.terms import overlap, terms_of

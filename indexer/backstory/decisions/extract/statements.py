@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from backstory.decisions.extract import evidence, wording
+from backstory.decisions import wording
+from backstory.decisions.extract import evidence
 from backstory.decisions.extract.evidence import Sign
 from backstory.text.prose import Block, Span, blocks, sentence_spans
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from backstory.decisions.extract import wording
+from backstory.decisions import wording
 from backstory.domain import Choice, Decider, Decision, Kind, Session, Turn, Verdict
 from backstory.text.prose import sentence_spans
 
