@@ -22,7 +22,7 @@ _MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
 def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn]) -> str:
     """The first prompt that says what the work is; "commit" and "hello" leave it to the agent's first words."""
     openings = [_opening(turn) for turn in prompts]
-    telling = (text for text in (*openings, *map(_opening, replies)) if not says_nothing(text))
+    telling = (text for text in (*openings, *map(_opening, replies)) if not (says_nothing(text) or _is_a_name(text)))
     return next(telling, None) or next(filter(None, openings), "Untitled session")
 
 
@@ -36,6 +36,11 @@ def title_from(turns: Sequence[Turn]) -> str:
 def as_in_a_title(line: str) -> str:
     """Without backticks, a leading marker, and the folders of the files that it mentions."""
     return _MENTIONED_PATH.sub("", _without_noise(line))
+
+
+def _is_a_name(text: str) -> bool:
+    """A command or a file alone is a request, but a poor title."""
+    return text.isascii() and " " not in text
 
 
 def _without_noise(line: str) -> str:
