@@ -94,7 +94,7 @@ def test_sentences(expected):
     assert sentences(" ".join(expected)) == expected
 
 
-@pytest.mark.parametrize("prompt", ["", "2", "Yes, go ahead!", "commit and push", "weiter", "继续"])
+@pytest.mark.parametrize("prompt", ["", "2", "Yes, go ahead!", "commit and push", "Tool loaded.", "weiter", "继续"])
 def test_a_prompt_that_only_lets_the_work_go_on_says_nothing(prompt):
     assert says_nothing(prompt)
 

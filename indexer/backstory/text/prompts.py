@@ -7,7 +7,7 @@ _FILLERS = frozenset(
     lgtm sounds looks please pls thanks thank you go ahead on for with do it that this them these those all both the
     and now then so let lets s us i we can continue proceed resume keep going carry next try again retry implement
     apply make fix change changes plan option step start finish done from where left off a b c d one first second
-    works is to me what whats hi hello hey there commit push""".split()
+    works is to me what whats hi hello hey there commit push tool loaded""".split()
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _OPENING = 200
