@@ -1,0 +1,118 @@
+"""How right the answers are. Each measure takes a suite and an indexed data folder, and returns figures."""
+
+import json
+import re
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+from statistics import mean
+from typing import Any
+from urllib.parse import unquote, urlparse
+
+from layout import read_jsonl
+from product import Editor, run
+
+Figures = dict[str, float]
+CITATION = re.compile(r"\(backstory:([^#)\s]+)#[^)\s]+\)")
+
+
+def rank_figures(cases: list[dict[str, Any]], rankings: list[list[str]]) -> Figures:
+    """Score rankings of strings that each contain one session id. Every style of query weighs the same."""
+    ranks = defaultdict(list)
+    for case, ranking in zip(cases, rankings, strict=True):
+        hits = (n for n, found in enumerate(ranking[:10], 1) if any(s in found for s in case["sessions"]))
+        ranks[case["style"]].append(next(hits, float("inf")))
+    figures = {f"hit@{k}": mean(mean(r <= k for r in rs) for rs in ranks.values()) for k in (1, 3, 10)}
+    figures |= {f"{style}.hit@3": mean(r <= 3 for r in rs) for style, rs in sorted(ranks.items())}
+    return figures | {"mrr": mean(mean(1 / r for r in rs) for rs in ranks.values())}
+
+
+def search(suite: Path, data: Path, labels: str = "queries") -> Figures:
+    cases = list(read_jsonl(suite / f"labels/{labels}.jsonl"))
+    with Editor(suite, data) as editor:
+        editor.wait_until_ready("keywords", "vectors")
+        answers = [editor.request("workspace/symbol", query=case["query"]) or [] for case in cases]
+        files = [[Path(unquote(urlparse(symbol["location"]["uri"]).path)) for symbol in answer] for answer in answers]
+        return rank_figures(cases, [[file.name if file.is_file() else "" for file in answer] for answer in files])
+
+
+def errors(suite: Path, data: Path) -> Figures:
+    """Pasted into a search, does a failed command's error line find a session that met it?"""
+    if len(list(read_jsonl(suite / "labels/errors.jsonl"))) < 8:
+        return {}
+    figures = search(suite, data, "errors")
+    return {name: figures[name] for name in ("hit@1", "hit@3")}
+
+
+def insert(suite: Path, data: Path) -> Figures:
+    """With a question as a note's heading, do the offered insertions cite a session that answers it?"""
+    cases = [case for case in read_jsonl(suite / "labels/queries.jsonl") if case["style"] == "question"]
+    below_heading = {"line": 2, "character": 0}
+    rankings = []
+    with Editor(suite, data) as editor:
+        editor.wait_until_ready("keywords", "vectors")
+        for number, case in enumerate(cases):
+            actions = editor.request(
+                "textDocument/codeAction",
+                textDocument=editor.open(f"note{number}.md", f"## {case['query']}\n\n", "markdown"),
+                range={"start": below_heading, "end": below_heading},
+                context={"diagnostics": [], "triggerKind": 1},
+            )
+            citations = (CITATION.search(json.dumps(action.get("edit"))) for action in actions or [])
+            rankings.append([citation[1] for citation in citations if citation])
+    figures = rank_figures(cases, rankings)
+    return {name: figures[name] for name in ("hit@1", "hit@3")}
+
+
+def lines(suite: Path, data: Path) -> Figures:
+    """Compare line credits with git blame joined to the sessions recorded for each commit."""
+    right = credited = written = unwritten = falsely_credited = 0
+    hovers = []
+    with Editor(suite, data) as editor:
+        editor.wait_until_ready("keywords")
+        for case in read_jsonl(suite / "labels/lines.jsonl"):
+            text = (suite / "workspace" / case["path"]).read_bytes().decode(errors="replace")
+            document, rows = editor.open(case["path"], text), text.split("\n")
+            spans = editor.request("backstory/lines", textDocument=document) or []
+            credit = {n: span["session"] for span in spans for n in range(span["startLine"], span["endLine"] + 1)}
+            for first, last, sessions in case["spans"]:
+                for n in (n for n in range(first, last + 1) if rows[n].strip()):
+                    credited += n in credit
+                    right += credit.get(n) in sessions
+                    written += bool(sessions)
+                    unwritten += not sessions
+                    falsely_credited += not sessions and n in credit
+            for line in [n for n in sorted(credit) if 0 < n < len(rows) and rows[n].strip()][::40]:
+                hovers.append(credit[line] in json.dumps(editor.hover(document, rows, line)))
+    figures = {"precision": right / max(credited, 1), "coverage": right / written, "hover_agrees": mean(hovers or [0])}
+    return figures | ({"false_credit": falsely_credited / unwritten} if unwritten else {})
+
+
+def decision_figures(cases: list[dict[str, Any]], found: list[dict[str, Any]]) -> Figures:
+    """Precision counts each labelled decision once, however often found; recall counts those with a clear statement."""
+    right = offered = recalled = wanted = 0
+    for case in cases:
+        quotes = [decision["quote"] for decision in found if decision["session"] == case["session"]]
+        matches = [
+            {gold["group"] for gold in case["decisions"] if _same_passage(quote, gold["quote"])} for quote in quotes
+        ]
+        clear = {gold["group"] for gold in case["decisions"] if gold["grade"] == "clear"}
+        distinct = len({min(groups) for groups in matches if groups})
+        offered += distinct + matches.count(set())
+        right += distinct
+        wanted += len(clear)
+        recalled += len(clear & set().union(*matches))
+    precision, recall = right / max(offered, 1), recalled / wanted
+    f1 = 2 * precision * recall / (precision + recall or 1)
+    return {"precision": precision, "recall": recall, "f1": f1, "worth": recalled / max(offered, 1)}
+
+
+def decisions(suite: Path, data: Path) -> Figures:
+    found = json.loads(run(suite, data, "decisions", "--json", "--limit", "100000"))
+    return decision_figures(list(read_jsonl(suite / "labels/decisions.jsonl")), found)
+
+
+def _same_passage(quote: str, gold: str) -> bool:
+    """Half of the shorter one's word pairs recur in the other, and the quote is no whole page."""
+    a, b = (set(pairwise(words)) for words in (re.findall(r"\w+", text.lower()) for text in (quote, gold)))
+    return len(quote) <= 700 and len(a & b) >= max(3, min(len(a), len(b)) / 2)
