@@ -17,7 +17,7 @@ from backstory.system import make_private_folder, patiently, remove, write_atomi
 from backstory.transcripts.render import LINES_BEFORE_TEXT, render, summary_markdown, turn_mark
 
 SUFFIX = ".backstory.md"
-TRANSCRIPT = Derived("transcript", 3, Input.TURNS | Input.MARKS | Input.LINKS)
+TRANSCRIPT = Derived("transcript", 4, Input.TURNS | Input.MARKS | Input.LINKS)
 _MOST_REMEMBERED = 2000
 _FOOTER = re.compile(r"<!-- \w+ \d+ \d+ session (\d+) -->\s*\Z")
 
