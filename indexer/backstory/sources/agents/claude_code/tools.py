@@ -1,21 +1,38 @@
-"""What a tool call and its result mean."""
+"""What is particular to Claude Code in a tool call and its result."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from backstory.domain import Action, Choice, Commit, FileTouch, Hunk, Outcome, Todo, ToolCall
-from backstory.sources.toolkit import hunks, shell
-from backstory.sources.toolkit.values import as_list, as_object, as_objects, as_text, joined_text, parse_json
+from backstory.sources.toolkit import calls, hunks, shell
+from backstory.sources.toolkit.calls import Request, Result, Tool
+from backstory.sources.toolkit.values import as_list, as_object, as_objects, as_text, field, joined_text, parse_json
 from backstory.system import canonical_path, relative_to
 
+_TOOLS = {
+    "Read": Tool.READ,
+    "Edit": Tool.EDIT,
+    "MultiEdit": Tool.EDIT,
+    "NotebookEdit": Tool.EDIT,
+    "Write": Tool.WRITE,
+    "Bash": Tool.SHELL,
+    "PowerShell": Tool.SHELL,
+    "TodoWrite": Tool.TODOS,
+    "ExitPlanMode": Tool.PLAN,
+    "AskUserQuestion": Tool.QUESTION,
+}
+_PATH = ("file_path", "notebook_path")
 _SUBJECT_ARGUMENTS = ("command", "pattern", "query", "url", "subject", "description", "skill", "path")
 _ANSWER_IN_PROSE = re.compile(r'"([^"\n]{1,1000})"="(.{1,2000}?)"(?=, "|\. You can now| user notes|\.?$)', re.DOTALL)
 
 
-class Result(Struct, frozen=True):
+class RawResult(Struct, frozen=True):
+    """Decoded only on demand: most results are large, and tell nothing."""
+
     outcome: Outcome = Outcome.UNKNOWN
     content: Raw = Raw(b"null")
     structured: Raw = Raw(b"null")
@@ -27,52 +44,31 @@ class Result(Struct, frozen=True):
         return as_object(parse_json(self.structured))
 
 
-class Request(Struct, frozen=True):
-    name: str
-    arguments: dict[str, Any]
-    directory: str
-
-    def text(self, argument: str) -> str:
-        return as_text(self.arguments.get(argument))
-
-    def path(self) -> str:
-        path = self.text("file_path") or self.text("notebook_path")
-        return canonical_path(path, self.directory) if path else ""
+def request(name: Any, arguments: Any, directory: str) -> Request:
+    return calls.request(_TOOLS, name, as_object(arguments), directory)
 
 
 def subject(request: Request) -> str:
-    if path := request.path():
+    """Turn ids are made from it where records have none, so it cannot follow `calls.subject`."""
+    if given := request.text(*_PATH):
+        path = canonical_path(given, request.directory)
         return relative_to(path, canonical_path(request.directory)) or path
-    return next(filter(None, map(request.text, _SUBJECT_ARGUMENTS)), "")
+    return request.text(*_SUBJECT_ARGUMENTS)
 
 
-def describe(request: Request, result: Result) -> ToolCall:
-    name, outcome = request.name, result.outcome
-    match name:
-        case "Read" if request.path():
-            return ToolCall(name, outcome, (FileTouch(request.path(), Action.READ),))
-        case "Edit" | "MultiEdit" | "Write" | "NotebookEdit" if request.path():
-            return ToolCall(name, outcome, (_change(request, result.detail()),))
-        case "Bash" | "PowerShell":
-            command = request.text("command")
-            commits = _commits(result) if shell.may_commit(command) else ()
-            touches = shell.touches(command, request.directory)
-            ran_and_failed = touches and outcome is Outcome.FAILED and result.text().startswith("Exit code")
-            if ran_and_failed and shell.goes_on_after_writing(command):
-                outcome = Outcome.UNKNOWN
-            return ToolCall(name, outcome, touches, commits)
-        case "TodoWrite":
-            items = enumerate(as_objects(request.arguments.get("todos")))
-            todos = tuple(Todo(str(n), as_text(item.get("content")), _is_done(item)) for n, item in items)
-            return ToolCall(name, outcome, todos=todos, replaces_todos=True)
-        case "TaskCreate" | "TaskUpdate":
-            key = request.arguments.get("taskId") or as_object(result.detail().get("task")).get("id")
-            todo = Todo(str(key or request.text("subject")), request.text("subject"), _is_done(request.arguments))
-            return ToolCall(name, outcome, todos=(todo,))
-    return ToolCall(name, outcome)
+def describe(request: Request, result: RawResult) -> ToolCall:
+    if request.name in ("TaskCreate", "TaskUpdate"):
+        return ToolCall(request.name, result.outcome, todos=(_task(request, result),))
+    if request.tool is Tool.SHELL:
+        return _shell_call(request, result)
+    if request.tool is Tool.TODOS or (request.tool is Tool.READ and request.text(*_PATH)):
+        return calls.describe(request, Result(result.outcome))
+    if request.tool in (Tool.EDIT, Tool.WRITE) and request.text(*_PATH):
+        return calls.describe(request, _change(request, result))
+    return ToolCall(request.name, result.outcome)
 
 
-def choices(request: Request, result: Result) -> Iterator[Choice]:
+def choices(request: Request, result: RawResult) -> Iterator[Choice]:
     detail = result.detail()
     given = as_object(detail.get("answers")) or dict(_ANSWER_IN_PROSE.findall(result.text()[:20_000]))
     options_of = {
@@ -88,21 +84,21 @@ def choices(request: Request, result: Result) -> Iterator[Choice]:
         yield Choice(question, answer, reason, passed_over)
 
 
-def _change(request: Request, detail: dict[str, Any]) -> FileTouch:
-    path = request.path()
+def _change(request: Request, result: RawResult) -> Result:
+    path, detail = request.resolve(request.text(*_PATH)), result.detail()
     recorded = tuple(map(_recorded_hunk, as_objects(detail.get("structuredPatch"))))
-    if request.name == "NotebookEdit":
-        return FileTouch(path, Action.EDIT, (hunks.replacement("", request.text("new_source")),))
-    if request.name != "Write":
-        edits = as_objects(request.arguments.get("edits")) or [request.arguments]
-        requested = (hunks.replacement(as_text(e.get("old_string")), as_text(e.get("new_string"))) for e in edits)
-        return FileTouch(path, Action.EDIT, recorded or tuple(requested))
     content = as_text(detail.get("content")) or request.text("content")
-    if detail.get("type") == "create":
-        return FileTouch(path, Action.CREATE, hunks.whole_file(content))
-    if recorded or (before := as_text(detail.get("originalFile"))):
-        return FileTouch(path, Action.EDIT, recorded or hunks.between_versions(before, content))
-    return FileTouch(path, Action.OVERWRITE, hunks.whole_file(content))
+    if request.name == "NotebookEdit":
+        touch = FileTouch(path, Action.EDIT, (hunks.replacement("", request.text("new_source")),))
+    elif detail.get("type") == "create":
+        touch = FileTouch(path, Action.CREATE, hunks.whole_file(content))
+    elif recorded or request.tool is Tool.EDIT:
+        return Result(result.outcome, hunks=recorded)
+    elif before := as_text(detail.get("originalFile")):
+        touch = FileTouch(path, Action.EDIT, hunks.between_versions(before, content))
+    else:
+        touch = FileTouch(path, Action.OVERWRITE, hunks.whole_file(content))
+    return Result(result.outcome, touches=(touch,))
 
 
 def _recorded_hunk(hunk: dict[str, Any]) -> Hunk:
@@ -111,10 +107,18 @@ def _recorded_hunk(hunk: dict[str, Any]) -> Hunk:
     return hunks.marked_lines(map(as_text, as_list(hunk.get("lines"))), start if is_line_number else None)
 
 
-def _commits(result: Result) -> tuple[Commit, ...]:
-    recorded = as_text(as_object(as_object(result.detail().get("gitOperation")).get("commit")).get("sha"))
-    return shell.commits(result.text()) or ((Commit(recorded),) if recorded else ())
+def _shell_call(request: Request, result: RawResult) -> ToolCall:
+    may_commit = shell.may_commit(request.command)
+    call = calls.describe(request, Result(result.outcome, result.text() if may_commit else ""))
+    if call.outcome is not result.outcome and not result.text().startswith("Exit code"):
+        # The command never ran, so it wrote nothing.
+        call = replace(call, outcome=result.outcome)
+    if may_commit and not call.commits and (sha := as_text(field(result.detail(), "gitOperation", "commit", "sha"))):
+        return replace(call, commits=(Commit(sha),))
+    return call
 
 
-def _is_done(item: dict[str, Any]) -> bool:
-    return item.get("status") in ("completed", "deleted")
+def _task(request: Request, result: RawResult) -> Todo:
+    key = request.arguments.get("taskId") or field(result.detail(), "task", "id")
+    is_done = request.arguments.get("status") in ("completed", "deleted")
+    return Todo(str(key or request.text("subject")), request.text("subject"), is_done)

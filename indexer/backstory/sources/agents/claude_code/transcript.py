@@ -11,6 +11,7 @@ from backstory.sources.agents.claude_code.records import Block, Message, Progres
 from backstory.sources.agents.claude_code.rewinds import Rewinds
 from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD, Checkpoint, Reading, Source, unknown
 from backstory.sources.toolkit import turns
+from backstory.sources.toolkit.calls import Request, Tool
 from backstory.sources.toolkit.jsonl import Records
 from backstory.sources.toolkit.values import as_object, as_text, as_time, clean_json, joined_text, parse_json
 from backstory.system import open_foreign
@@ -35,7 +36,7 @@ def read(source: Source, checkpoint: Checkpoint | None) -> Reading:
 
 class _OpenCall(Struct):
     turn: Turn
-    request: tools.Request
+    request: Request
 
 
 class _Transcript:
@@ -193,14 +194,14 @@ class _Transcript:
         self._put(turns.message(id, Role.ASSISTANT, text, as_time(record.timestamp), thread))
 
     def _add_call(self, record: Record, number: int, block: Block, seen: dict[str, str], thread: str) -> None:
-        request = tools.Request(as_text(block.name) or "tool", as_object(block.input), self._directory)
+        request = tools.request(block.name, block.input, self._directory)
         call_id, time = as_text(block.id), as_time(record.timestamp)
         subject = tools.subject(request)
         repeat_key = f"\0{call_id}\0{subject}"
         if repeat_key in seen:
             return
         id = seen[repeat_key] = self._id(record, f"call {number}", repeat_key)
-        if request.name == "ExitPlanMode":
+        if request.tool is Tool.PLAN:
             plan_id = turns.turn_id(id, "plan")
             self._put(turns.message(plan_id, Role.ASSISTANT, request.text("plan"), time, thread, Kind.PLAN))
         turn = turns.tool_call(id, ToolCall(request.name), subject, time, thread)
@@ -214,7 +215,7 @@ class _Transcript:
         call = self._open_calls[call_id].pop(0)
         if not self._open_calls[call_id]:
             del self._open_calls[call_id]
-        result = tools.Result(Outcome.APPLIED, block.content, record.tool_use_result)
+        result = tools.RawResult(Outcome.APPLIED, block.content, record.tool_use_result)
         follow_up_id, time = turns.turn_id(call.turn.id, "result"), as_time(record.timestamp)
         if block.is_error is True:
             text = result.text()
@@ -222,17 +223,17 @@ class _Transcript:
             result = replace(result, outcome=Outcome.REJECTED if is_rejection else Outcome.FAILED)
             reason = prompts.rejection_reason(text) if is_rejection else ""
             self._put(turns.message(follow_up_id, Role.USER, reason, time, thread, Kind.REJECTION))
-        elif call.request.name == "AskUserQuestion":
+        elif call.request.tool is Tool.QUESTION:
             self._put(turns.answers(follow_up_id, tools.choices(call.request, result), time, thread))
         self._close(call, result)
 
     def _abandon_open_calls(self) -> None:
         for calls in self._open_calls.values():
             for call in calls:
-                self._close(call, tools.Result())
+                self._close(call, tools.RawResult())
         self._open_calls.clear()
 
-    def _close(self, call: _OpenCall, result: tools.Result) -> None:
+    def _close(self, call: _OpenCall, result: tools.RawResult) -> None:
         self._put(replace(call.turn, call=tools.describe(call.request, result)))
 
     def _add_progress(self, record: Record) -> None:
