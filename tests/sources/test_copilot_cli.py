@@ -1,5 +1,6 @@
 import pytest
 
+from backstory.sources import readers
 from support.agents import CopilotCli
 from support.agents.writer import OTHER, SESSION, Saved, changes, patch, touches_read, write
 
@@ -94,3 +95,16 @@ def test_the_flat_layout_and_a_folder_without_events(box):
     assert Saved().problems == []
     writer.file = writer.file.parent.with_suffix(".jsonl")
     assert Saved(writer.save().directory).session.id == SESSION
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [("name: 1.10", "1.10"), ("name: no", "no"), ("name: |-\n  a\n  b", "a b"), ('name: a\nb: "', "a"), ("\0[", None)],
+)
+def test_workspace_facts_stay_strings_and_never_cost_the_turns(box, text, title):
+    writer = CopilotCli(box).talk("Start").save()
+    writer.file.with_name("workspace.yaml").write_text(text)
+    reader = readers()["copilot-cli"]
+    (source,) = reader.discover(writer.file.parents[2], [])
+    reading = reader.read(source, None)
+    assert (reading.turns[0].text, reading.title and reading.title.text) == ("Start", title)

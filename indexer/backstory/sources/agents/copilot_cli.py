@@ -1,7 +1,6 @@
 """GitHub Copilot CLI: one event log per session, at `session-state/<id>/events.jsonl`."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,10 +9,10 @@ from backstory.sources.reader import Checkpoint, Reader, Reading, Source, file_s
 from backstory.sources.toolkit.conversation import Conversation
 from backstory.sources.toolkit.copilot_events import add_event
 from backstory.sources.toolkit.jsonl import Records, decode_object
-from backstory.sources.toolkit.values import as_text, as_time, parse_json
+from backstory.sources.toolkit.values import as_time
 from backstory.system import open_foreign
 
-_YAML_ENTRY = re.compile(r"^(\w+):[ \t]*(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+_YAML_NULLS = ("null", "~")
 
 
 def _discover(home: Path, _: Sequence[str]) -> Iterator[Source]:
@@ -47,24 +46,45 @@ def _read(source: Source, checkpoint: Checkpoint | None) -> Reading:
 
 
 def _workspace_facts(path: str) -> dict[str, str]:
-    """`workspace.yaml` is a flat table of strings."""
+    """`workspace.yaml` is a flat table of strings. Of a broken one, the entries before the damage count."""
+    import yaml
+
     with open(path, encoding="utf-8-sig", errors="replace") as file:
-        entries = _YAML_ENTRY.findall(file.read(1 << 16))
-    return {name: _yaml_string(re.sub(r"\s*\n\s*", " ", value.strip())) for name, value in entries}
+        text = file.read(1 << 16)
+    facts: dict[str, str] = {}
+    depth, key = 0, None
+    try:
+        # Unlike loading, parsing converts no value and keeps what came before an error.
+        for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth != 1 or not isinstance(event, yaml.ScalarEvent):
+                key = None
+            elif key is None:
+                key = event.value
+            else:
+                facts[key], key = _yaml_string(event.value, event.style), None
+    except yaml.MarkedYAMLError as error:
+        # A value with an unquoted colon would otherwise be cut short there.
+        line = text.splitlines()[error.problem_mark.line :][:1] if error.problem_mark else []
+        name, _, value = "".join(line).partition(": ")
+        facts[name] = value.strip()
+    except (yaml.YAMLError, ValueError, OverflowError):
+        pass
+    return facts
 
 
-def _yaml_string(value: str) -> str:
-    if value.startswith('"'):
-        return as_text(parse_json(value)) or value.strip('"')
-    if value.startswith("'"):
-        return value[1:-1].replace("''", "'")
-    return "" if value in ("null", "~") else re.sub(r"^[|>][+-]? ", "", value)
+def _yaml_string(value: str, style: str | None) -> str:
+    if style == '"':
+        # An escaped pair of surrogates is one character.
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    is_null = not style and value in _YAML_NULLS
+    return "" if is_null else " ".join(filter(None, map(str.strip, value.split("\n"))))
 
 
 READER = Reader(
     agent="copilot-cli",
     name="Copilot CLI",
-    version=1,
+    version=2,
     default_folders=lambda: [home_from("COPILOT_HOME", ".copilot")],
     session_folders=lambda home: [home / "session-state"],
     session_patterns=("session-state/*/events*", "history-session-state/*"),
