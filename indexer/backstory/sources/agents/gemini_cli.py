@@ -229,7 +229,7 @@ def _choices(request: Request, output: dict[str, Any]) -> Iterator[Choice]:
 READER = Reader(
     agent="gemini-cli",
     name="Gemini CLI",
-    version=1,
+    version=2,
     default_folders=lambda: [home_from("GEMINI_CLI_HOME", "") / ".gemini"],
     session_folders=lambda home: [home / "tmp"],
     session_patterns=("tmp/*/chats/*",),

@@ -144,9 +144,11 @@ def _touches(request: Request, recorded: tuple[Hunk, ...]) -> tuple[FileTouch, .
 
 
 def _patch_in_shell(request: Request) -> tuple[FileTouch, ...]:
-    change = re.match(r"""\s*cd +["']?([^&;\n"']{1,1000})""", request.command)
-    directory = request.resolve(change[1].strip()) if change else request.working_directory
-    return patches.patch_touches(request.command, directory)
+    command, start = request.command, request.working_directory
+    if (directory := shell.directory_of("apply_patch", command, start)) is not None:
+        return patches.patch_touches(command, directory)
+    # The script only writes about patches, or it is in another shell's language.
+    return shell.touches(command, start) or patches.patch_touches(command, start)
 
 
 def _replacements(request: Request, path: str) -> tuple[FileTouch, ...]:

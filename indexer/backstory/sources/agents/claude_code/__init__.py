@@ -29,7 +29,7 @@ def _discover(home: Path, directories: Sequence[str]) -> Iterator[Source]:
 READER = Reader(
     agent="claude-code",
     name="Claude Code",
-    version=1,
+    version=2,
     default_folders=lambda: [home_from("CLAUDE_CONFIG_DIR", ".claude")],
     session_folders=lambda home: [home / "projects"],
     session_patterns=("projects/*/*-*-*",),

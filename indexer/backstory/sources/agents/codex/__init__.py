@@ -22,7 +22,7 @@ def _discover(home: Path, _: Sequence[str]) -> Iterator[Source]:
 READER = Reader(
     agent="codex",
     name="Codex",
-    version=1,
+    version=2,
     default_folders=lambda: [home_from("CODEX_HOME", ".codex")],
     session_folders=lambda home: [home / name for name in (*archive.FOLDERS, archive.NAMES_FILE)],
     session_patterns=("sessions/*.*", "sessions/*/*/*/*"),

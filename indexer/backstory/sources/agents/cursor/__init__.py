@@ -49,7 +49,7 @@ def _session_folders(home: Path) -> list[Path]:
 READER = Reader(
     agent="cursor",
     name="Cursor",
-    version=1,
+    version=2,
     default_folders=lambda: [home_from("CURSOR_CONFIG_DIR", ".cursor"), editors.user_folder("Cursor")],
     session_folders=_session_folders,
     session_patterns=("projects/*/agent-transcripts/*", "chats/*/*/*"),

@@ -74,7 +74,7 @@ def _preference(path: Path) -> tuple[bool, bool, float]:
 READER = Reader(
     agent="vscode-chat",
     name="VS Code Chat",
-    version=1,
+    version=2,
     default_folders=_default_folders,
     session_folders=lambda home: [home / name for name in ("workspaceStorage", *_WINDOWLESS)],
     session_patterns=("workspaceStorage/*/chatSessions/*", f"workspaceStorage/*/{_EVENT_LOGS}/*"),
