@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from backstory.indexing.ingest import Ingest
+from backstory.indexing.pipeline import Pipeline
 from backstory.sources.toolkit import jsonl
 from support.agents.writer import Saved, write
 
@@ -215,5 +215,5 @@ def test_one_session_can_be_saved_alone(box, in_archive):
     history, ended, _ = box.index(), box.session("Start", "Delegating."), box.session("Another")
     subagent(box, ended).user("Find the TTL")
     file = ended.file if in_archive else ended.file.rename(box.root / ended.file.name)
-    Ingest(history.library, history.config, history.scope).save_session("claude-code", str(file))
+    Pipeline(history).save_session("claude-code", str(file))
     assert [(s.id, s.turn_count) for s in history.library.sessions(history.scope)] == [(ended.session, 2 + in_archive)]
