@@ -142,3 +142,8 @@ def test_highlights_lie_within_the_snippet(before, after):
     shown = snippet(f"{before} needle {after}", frozenset({"needl"}), width=60)
     assert all(shown.text[start:end].lower().startswith("needl") for start, end in shown.highlights)
     assert "\n" not in shown.text
+
+
+def test_a_snippet_drops_the_markers_of_blocks_and_keeps_a_number_sign():
+    passage = "## Plan\n#162 needs this:\n~~~sh\nmake\n~~~\n| a | b |\n| --- | --- |"
+    assert snippet(passage, frozenset()).text == "Plan #162 needs this: make | a | b |"

@@ -7,8 +7,9 @@ from msgspec import Struct
 from backstory.search.analysis import matching_spans
 from backstory.text.plain import one_line, shorten
 from backstory.text.prose import without_emphasis
+from backstory.text.scanner import FENCE, HEADING
 
-_MARKUP = re.compile(r"^\s*(?:#+|```\S*|[-|: ]{5,}$)", re.MULTILINE)
+_TABLE_RULE = re.compile(r"[-|: ]{5,}")
 _LEAD = 40
 
 
@@ -18,7 +19,7 @@ class Snippet(Struct, frozen=True):
 
 
 def snippet(passage: str, terms: frozenset[str], width: int = 200) -> Snippet:
-    text = one_line(_MARKUP.sub("", without_emphasis(passage)))
+    text = one_line(" ".join(map(_without_marker, without_emphasis(passage).split("\n"))))
     spans = matching_spans(text, terms) if terms else []
 
     def variety(start: int) -> int:
@@ -30,3 +31,12 @@ def snippet(passage: str, terms: frozenset[str], width: int = 200) -> Snippet:
     shown = prefix + shorten(text[start:], width)
     shift = len(prefix) - start
     return Snippet(shown, [(a + shift, b + shift) for a, b in spans if a >= start and b + shift <= len(shown)])
+
+
+def _without_marker(line: str) -> str:
+    """Each line is judged alone, since a passage may start inside a block."""
+    if fence := FENCE.match(line):
+        return line[fence.end() :]
+    if heading := HEADING.match(line):
+        return heading["title"]
+    return "" if _TABLE_RULE.fullmatch(line) else line
