@@ -1,4 +1,4 @@
-"""Where Backstory keeps its files, and `config.toml`: every setting that affects what is stored."""
+"""`config.toml`: every setting that affects what is stored."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Which project a directory belongs to, and which projects a workspace covers.
+"""Which projects a workspace covers.
 
 A project is a git repository with all its worktrees, or else a plain folder with its subfolders.
 """

@@ -1,1 +1,1 @@
-"""A session in a few lines, all of them extracts."""
+"""What a session was about. Start at `summary`."""

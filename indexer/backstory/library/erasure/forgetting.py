@@ -1,4 +1,4 @@
-"""Take text out of the library for good: forgotten sessions, and what a new redaction pattern matches.
+"""Forget sessions and projects, so that no later reading or import brings them back.
 
 Each erasure leaves a note that traces remain, in free pages and in the caches, until they are scrubbed.
 """
