@@ -31,6 +31,8 @@ def touched(script):
         ("mv a b\necho 'open\nmv c d", ["a b"]),
         pytest.param("(" * 3000 + "mv a b" + " )" * 3000, [], id="deep"),
         pytest.param("mv a b;" * 100_000, [], id="long"),
+        ("cat <<E | sudo tee f\nx\nE\nsudo mv a b; sudo -u me mv c d", ["overwrite f", "a b"]),
+        pytest.param("cat >f <<E\nx\nE\npython -c '" + "pass\n" * 9000 + "'", ["overwrite f"], id="long tail"),
         pytest.param("cat >f <<E\n" + "x\n" * 100_000 + "E", ["overwrite f"], id="long document"),
     ],
 )

@@ -95,6 +95,8 @@ def _command(script: Script, parts: "list[Node]", directory: str | None) -> Comm
             _redirect(script, part, command)
         elif part.type not in ("variable_assignment", "herestring_redirect"):
             command.words.append(script.literal(part))
+    if command.words[:1] == ["sudo"]:
+        del command.words[0]
     return command
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 _LONGEST_CODE = 20_000
-"""In bytes, without here-documents. The parser's recovery from errors takes more than linear time."""
+"""In bytes, without here-documents. Later lines are not read: recovery from errors takes more than linear time."""
 _MOST_ATTEMPTS = 20
 _OPENING_OR_LINE_END = re.compile(
     rb"""\\.|\n|(?<!<)<<(-?)[ \t]*+((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])+)""", re.DOTALL
@@ -54,9 +54,10 @@ def parse(text: str) -> Script:
     for _ in range(_MOST_ATTEMPTS):
         code, documents, origins = _without_documents(source, false_openings)
         if len(code) > _LONGEST_CODE:
-            break
+            code = code[: code.rfind(b"\n", 0, _LONGEST_CODE) + 1]
         root = _tree(code)
-        false_opening = next((origin for offset, origin in origins.items() if not _is_redirection(root, offset)), None)
+        doubtful = (offset for offset in origins if offset < len(code) and not _is_redirection(root, offset))
+        false_opening = next(map(origins.get, doubtful), None)
         if false_opening is None:
             return Script(code, _before_error(root), documents)
         false_openings.add(false_opening)
