@@ -7,6 +7,7 @@ import pytest
 import pytest_lsp
 from lsprotocol import types
 
+from backstory.processes.locks import locked
 from support.editor import Editor, RequestError
 from support.processes import children, is_gone
 from support.sandbox import COMMAND, eventually, model
@@ -80,6 +81,27 @@ def test_keywords_work_without_the_model_and_vectors_join_later(box):
         shutil.copytree(box.models, cache, symlinks=True, dirs_exist_ok=True)
         assert editor.ready(vectors=True).search("login failure") == [session.session]
         assert editor.request("backstory/status")["problems"] == []
+
+
+@pytest.mark.needs_model
+def test_a_model_folder_that_is_filled_later_is_taken_up(box):
+    session = box.session("Customers cannot sign in", "Their passwords are rejected.")
+    model(box.models)
+    box.configure(f"model = '{box.root / 'mine'}'")
+    with Editor(box.project) as editor:
+        eventually(lambda: editor.request("backstory/status")["vectors"] == "unavailable")
+        shutil.copytree(next(box.models.glob("models--*/snapshots/*")), box.root / "mine")
+        assert editor.ready(vectors=True).search("login failure") == [session.session]
+
+
+@pytest.mark.needs_model
+def test_a_window_searches_by_meaning_while_another_process_embeds(box):
+    session = box.session("Customers cannot sign in", "Their passwords are rejected.")
+    history = box.index(vectors=True)
+    box.session("Count the stock")
+    with locked(history.config.folders, f"{history.scope.name}.vectors"), Editor(box.project) as editor:
+        assert eventually(lambda: editor.search("login failure")) == [session.session]
+        assert editor.request("backstory/status")["vectors"] == "indexing"
 
 
 @pytest.mark.needs_model

@@ -120,8 +120,7 @@ class VectorLoop:
         if self._fetch_model:
             self._models.obtain(self._report)
             self._fetch_model = False
-        for _ in pipeline.work(Phase.MEANING):
-            self._announce_model()
+        pipeline.run(Phase.MEANING)
         self._announce_model()
         with self._finishing:
             if not self._wanted.is_set():
@@ -133,6 +132,7 @@ class VectorLoop:
 
     def _report(self, progress: Progress) -> None:
         """A download that fails at once, again, must not make the status flicker."""
+        self._announce_model()
         if progress.done or self._board.status.vectors is not State.UNAVAILABLE:
             self._board.report("vector", progress)
 

@@ -1,4 +1,4 @@
-"""Notice changes to the archives and to `config.toml`."""
+"""Notice changes to the archives, to `config.toml` and to the file of a model that it names."""
 
 import logging
 import os
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from backstory.config.settings import Config
+from backstory.models.registry import embedding_model
 from backstory.processes.daemons import start_thread
 from backstory.sources import archive_folders, readers
 from backstory.sources.toolkit.databases import state_of
@@ -25,7 +26,7 @@ class Watcher:
         self, config: Config, on_archives: Callable[[frozenset[str] | None], None], on_config: Callable[[], None]
     ) -> None:
         self._config, self._on_archives, self._on_config = config, on_archives, on_config
-        self._config_state = _state(config.folders.config_file)
+        self._config_state = _state_of_config(config)
         homes = [(reader, home) for reader in readers().values() for home in archive_folders(reader, config.settings)]
         self._places = [place for reader, home in homes for place in reader.session_folders(home)]
         self._seen: dict[str, object] = {}
@@ -73,7 +74,7 @@ class Watcher:
                 self._on_archives(None)  # For what changed before the watch began.
             if changed := self._really_changed(path for _, path in batch):
                 self._on_archives(changed)
-            if (state := _state(self._config.folders.config_file)) != self._config_state:
+            if (state := _state_of_config(self._config)) != self._config_state:
                 self._config_state = state
                 self._on_config()
             if self._folders() != folders:
@@ -93,6 +94,10 @@ class Watcher:
     def _folders(self) -> dict[Path, int]:
         states = {place: _state(place) for place in self._places if os.path.isdir(place)}
         return {folder: state[0] for folder, state in states.items() if state}
+
+
+def _state_of_config(config: Config) -> object:
+    return _state(config.folders.config_file), embedding_model(config.settings.model)
 
 
 def _state(path: Path) -> tuple[int, int, int] | None:

@@ -26,14 +26,15 @@ def command(file: Path, no_vectors: bool, as_json: bool, everything: bool, works
     """
     with caught_up(workspace, everything) as history:
         cases = read_cases(file, history.library, history.scope)
+        methods = [Method.KEYWORDS]
         try:
             if not no_vectors and history.models.embedding:
                 with progress_bars() as report:
                     history.models.obtain(report)
                     Pipeline(history, report).run(Phase.MEANING)
+                methods += [Method.VECTORS, Method.BOTH]
         except ModelUnavailableError as error:
             note(f"Keywords only. {error}")
-        methods = [Method.KEYWORDS, Method.VECTORS, Method.BOTH] if history.models.embedder else [Method.KEYWORDS]
         scores = [evaluate(history.searcher, cases, method) for method in methods]
     if as_json:
         print_json(scores)
