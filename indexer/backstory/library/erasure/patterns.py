@@ -19,7 +19,7 @@ from backstory.library.writing.saving import given_title
 from backstory.redaction import rules
 from backstory.redaction.cleaning import clean
 from backstory.redaction.redactor import Redactor
-from backstory.text.plain import one_line
+from backstory.text.plain import one_line, shorten
 
 _APPLIED, _AGREED, _SURVEYS = "patterns applied", "patterns agreed", "pattern surveys"
 _BUILT_IN = f"\0built-in {rules.VERSION}"
@@ -127,7 +127,8 @@ class _Tally:
             self._survey.places += 1
             self.cut_words += _is_within_a_word(text, start) or _is_within_a_word(text, end)
             if len(self._survey.examples) < _EXAMPLES:
-                before, after = text[max(start - _EXAMPLE_MARGIN, 0) : start], text[end : end + _EXAMPLE_MARGIN]
+                before = shorten(text[max(start - 2 * _EXAMPLE_MARGIN, 0) : start][::-1], _EXAMPLE_MARGIN)[::-1]
+                after = shorten(text[end : end + 2 * _EXAMPLE_MARGIN], _EXAMPLE_MARGIN)
                 example = one_line(f"{before}«{one_line(match[0], 60)}»{after}")
                 self._survey.examples += [example] * (example not in self._survey.examples)
         return text
