@@ -47,8 +47,8 @@ class History:
         return self.library.is_current() and repositories.import_count(self.library) == self._imports
 
     def mark(self, id: DecisionId, mark: Mark) -> None:
-        """A transcript lists its session's decisions, and may be open in an editor."""
-        self.transcripts.refresh(self.decisions.mark(id, mark))
+        with self.transcripts.following_decisions():
+            self.decisions.mark(id, mark)
 
     def hidden(self, text: str) -> str:
         redact = self.redactor_of_unapplied()

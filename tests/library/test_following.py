@@ -67,6 +67,29 @@ def test_a_transcript_follows_the_links_of_its_decisions(box):
     assert "**Decided:**" in transcript()
 
 
+def test_a_dismissed_reversal_gives_the_earlier_transcript_its_decision_back(box):
+    old, new = box.session(EIGHT), box.session(EIGHTY)
+    history = settled(box)
+    file = history.transcripts.locate(history.library.session(old.session)).path
+    assert "**Decided:**" not in file.read_text(encoding="utf-8")
+    history.mark(history.decisions.of_session(history.library.session(new.session))[0].id, Mark.DISMISSED)
+    assert "**Decided:**" in file.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("erasure", ["redact", "forget"])
+def test_an_erasure_during_the_writing_of_transcripts_leaves_no_title_behind(box, erasure):
+    secret = box.session("Please look at the deployment pipeline for hunter2zzz today")
+    box.session("Count the stock")
+    writing = Pipeline(box.index()).work(Phase.TRANSCRIPTS)
+    next(writing)
+    box.configure('redact = ["hunter2zzz"]' * (erasure == "redact"))
+    box.run(*(["index", "--no-vectors"] if erasure == "redact" else ["forget", secret.session]), "--yes")
+    list(writing)
+    files = list(box.data.rglob("*.backstory.md"))
+    assert files
+    assert not any(b"hunter2zzz" in file.read_bytes() for file in files)
+
+
 @pytest.mark.needs_model
 def test_links_are_made_again_for_another_model(box):
     box.session(EIGHT)

@@ -100,13 +100,11 @@ class Decisions:
             decision = successor
         return decision
 
-    def mark(self, id: DecisionId, mark: Mark) -> Session:
-        """Returns the session that holds the decision."""
+    def mark(self, id: DecisionId, mark: Mark) -> None:
         found = self._with_representative(id)
         if found is None:
             raise UnknownDecisionError(id)
         save_mark(self.library, found[1], mark)
-        return self.session_of(found[1])
 
     def session_of(self, decision: Decision) -> Session:
         session = self.library.session(decision.session)

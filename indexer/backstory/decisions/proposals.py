@@ -33,15 +33,15 @@ def proposal_in(sentence: str, heading: str) -> Proposal | None:
     return Proposal(affirmed, is_explicit) if may_be_one and not is_negated else None
 
 
-def earlier_rejection(decisions: Decisions, proposal: Proposal, surroundings: str) -> Decision | None:
-    """`surroundings` are the paragraph and the heading."""
+def earlier_rejection(decisions: Decisions, proposal: Proposal, section_text: str) -> Decision | None:
+    """`section_text` is the paragraph and the heading."""
     register, model = decisions.register, decisions.searcher().models.embedder
     register.refresh()
     terms = terms_of(proposal.text)
     holders = {entry for term in terms for entry in register.refusers.get(term, ())}
     matches = [entry for entry in holders if any(refused <= terms for refused in entry.finding.refused)]
     if model is None:
-        matches = [entry for entry in matches if _is_beyond_doubt(entry.finding, terms_of(surroundings))]
+        matches = [entry for entry in matches if _is_beyond_doubt(entry.finding, terms_of(section_text))]
     elif matches or (proposal.is_explicit and register.refusers):
         vector = embedded(model, proposal.text)
         matches += _paraphrased(decisions, model, vector) if proposal.is_explicit else ()

@@ -65,6 +65,11 @@ class Changes:
     def stamp_of(self, session_key: int, inputs: Input) -> int:
         return int(self._database.value(f"SELECT {stamp_column(inputs)} FROM sessions WHERE key = ?", session_key) or 0)
 
+    def sessions_since(self, stamp: int, inputs: Input) -> list[int]:
+        """The keys of the sessions in which any of these has changed after the stamp."""
+        rows = self._database.execute(f"SELECT key FROM sessions WHERE {stamp_column(inputs)} > ?", (stamp,))
+        return [key for (key,) in rows]
+
     def tag(self, derived: Derived, session_key: int) -> str:
         """For what is kept outside the library. It is current for as long as its tag stays the same."""
         stamp, token = self._database.revision(self.stamp_of(session_key, derived.inputs))

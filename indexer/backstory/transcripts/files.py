@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,7 +12,7 @@ from msgspec import Struct
 from backstory.config.folders import Folders
 from backstory.domain import Decision, Session, Turn
 from backstory.library.changes import Derived, Input
-from backstory.library.library import Library
+from backstory.library.library import Library, UnknownSessionError
 from backstory.summaries.summary import summary_of
 from backstory.system import make_private_folder, patiently, remove, write_atomically
 from backstory.transcripts.render import LINES_BEFORE_TEXT, render, summary_markdown, turn_mark
@@ -53,6 +54,15 @@ class Transcripts:
         if self.folder_of(session.id).exists() and not _ends_with(self._path(session), self._footer(session)):
             self._current(session)
 
+    @contextmanager
+    def following_decisions(self) -> Iterator[None]:
+        """Refresh every file whose decisions the block marks or links. One of them may be open in an editor."""
+        stamp = self._library.changes.stamp()
+        yield
+        changed = self._library.changes.sessions_since(stamp, Input.MARKS | Input.LINKS)
+        for session in self._library.sessions_by_key(changed).values():
+            self.refresh(session)
+
     def locate_text(self, session: Session, turn: Turn, offset: int) -> Location:
         """The line that holds a character of a turn's text."""
         opening = self.locate(session, turn.id)
@@ -88,13 +98,17 @@ class Transcripts:
         return f"\n<!-- {self._library.changes.tag(TRANSCRIPT, session.key)} session {session.key} -->\n".encode()
 
     def _current(self, session: Session) -> tuple[Path, bytes]:
-        path, footer = self._path(session), self._footer(session)
+        # The footer vouches for what is read after it. The caller's title may have been redacted since.
+        footer = self._footer(session)
+        if (current := self._library.session(session.id)) is None:
+            raise UnknownSessionError(f"Session {session.id} is no longer in your Backstory library.")
+        path = self._path(current)
         try:
             content = patiently(path.read_bytes)
         except FileNotFoundError:
             content = b""
         if not content.endswith(footer):
-            content = self.markdown(session).encode() + footer
+            content = self.markdown(current).encode() + footer
             make_private_folder(self._folders.transcripts)
             make_private_folder(path.parent)
             write_atomically(path, content, mode=0o400)

@@ -38,11 +38,11 @@ def decisions_in(session: Session, root: str, turns: Sequence[Turn], number: int
     sequel = None
     for statement in statements(turn.text):
         sequel = sequel or Sequel.of(following)
-        reception = signs_of_reaction(turn, statement, before, sequel)
-        signs = statement.signs | (reception or set())
+        reaction = signs_of_reaction(turn, statement, before, sequel)
+        signs = statement.signs | (reaction or set())
         signs -= {Sign.USER} if session.automated else set()
         signs -= {Sign.HEDGED, Sign.DESCRIPTION} if signs & {Sign.ACCEPTED, Sign.DECLINED} else set()
-        if reception is None or evidence.confidence(signs) < _LEAST_CONFIDENCE:
+        if reaction is None or evidence.confidence(signs) < _LEAST_CONFIDENCE:
             continue
         decision = parts.quoted_decision(session, turn, statement.start, statement.end)
         decision = replace(

@@ -55,7 +55,8 @@ class Embed(Step):
         unlinked = self._linked.outdated(self._library, self._scope)
         yield from self._find_decisions.run(task)
         yield from self._embed(self._missing_decisions)
-        yield from link(self._history.decisions, self._linked, unlinked)
+        with self._history.transcripts.following_decisions():
+            yield from link(self._history.decisions, self._linked, unlinked)
 
     def forget(self, unchanged: dict[int, str], task: Task) -> None:
         """Vectors are kept by the hash of their text, so all go that no text is left for."""

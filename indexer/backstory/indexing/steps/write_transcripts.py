@@ -1,11 +1,13 @@
 """Keep a Markdown file of each session, so that opening one is instant."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from backstory.history import History
 from backstory.indexing.steps.step import Phase, Step, Task
 from backstory.library.erasure.forgetting import forgettings
 from backstory.library.following import Follower
+from backstory.library.library import UnknownSessionError
 from backstory.transcripts.files import TRANSCRIPT
 
 _LONG_SESSION = 1000
@@ -26,10 +28,11 @@ class WriteTranscripts(Step):
         news, transcripts = self._follower.news(), self._history.transcripts
         sessions = self._library.sessions_by_key(news.changed)
         for session in filter(None, map(sessions.get, news.changed)):
-            if session.turn_count and not transcripts.folder_of(session.id).exists():
-                transcripts.locate(session)
-            elif 0 < session.turn_count < _LONG_SESSION:
-                transcripts.refresh(session)
+            with suppress(UnknownSessionError):  # Another process has forgotten it meanwhile.
+                if session.turn_count and not transcripts.folder_of(session.id).exists():
+                    transcripts.locate(session)
+                elif 0 < session.turn_count < _LONG_SESSION:
+                    transcripts.refresh(session)
             yield
         self._follower.accept(news)
 

@@ -72,7 +72,8 @@ def mark_selection(context: Context, params: SelectionParams) -> DecisionRow:
         raise BadRequestError("Select text in a message of a Backstory transcript to mark it as a decision.")
     session, turn = saved_turn(history, session.id, mark[1])
     before, through = (_said(document.selection(types.Range(types.Position(opening, 0), to))) for to in (start, end))
-    decision = selections.mark_selection(history.decisions, session, turn, through[len(before) :], before)
+    with history.transcripts.following_decisions():
+        decision = selections.mark_selection(history.decisions, session, turn, through[len(before) :], before)
     context.follow_ups.append(_announce)
     return decision_row(history, decision)
 
