@@ -13,9 +13,9 @@ test("a decision is previewed and inserted, and its citation leads back to the t
   await expect(code.tabs).toHaveText([/NOTES\.md/]);
   await expect.poll(() => code.text()).toMatch(/stored\? > .*SQLite instead of Redis.*backstory:3f6a1c52/);
 
-  await code.editor.getByText("backstory:3f6a1c52").click();
+  await code.putCursorAfter("backstory:3f6a1c52");
+  await expect(code.links.filter({ hasText: "Durable" })).toBeVisible();
   await code.showHover("No, don't use Redis");
-  await code.showHover("Open the conversation");
   await code.hoverCard.getByText("Open the conversation").click();
   await expect(code.activeTab).toContainText("durable-queue");
   await expect.poll(() => code.cursorLine()).toContain("keep the queue in SQLite");
@@ -41,7 +41,8 @@ test("a quick fix replaces a superseded decision with the current one", async ({
   await code.openFile("NOTES.md");
   await code.showSidebar();
   await code.chooseFromMenu(await code.findRow("Decisions", "Give up after 8 attempts rather"), "Insert at the Cursor");
-  await code.editor.getByText("backstory:7b2e9d40").click();
+  await code.putCursorAfter("backstory:7b2e9d40");
+  await expect(code.squiggles).not.toHaveCount(0);
   await code.showHover("seems to have been superseded");
   await code.showCodeAction("Cite the current decision");
   await code.press("Enter");
@@ -52,8 +53,9 @@ test("a quick fix replaces a superseded decision with the current one", async ({
 test("a note that proposes something rejected gets a hint", async ({ code }) => {
   await code.openFile("NOTES.md");
   await code.press("Control+End", "Enter");
-  await code.type("Let's store the pending queue in Redis.");
+  await code.page.keyboard.insertText("Let's store the pending queue in Redis.");
   await code.press("Home", "ArrowRight");
+  await expect(code.squiggles).not.toHaveCount(0);
   await code.showHover("This was turned down");
   await expect(code.hoverCard).toContainText("don't use Redis");
 });

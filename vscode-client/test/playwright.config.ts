@@ -7,8 +7,6 @@ export default defineConfig({
   timeout: 600_000,
   expect: { timeout: 120_000, toPass: { timeout: 120_000 } },
   forbidOnly: Boolean(process.env.CI),
-  // The workbench loses a key or a click now and then. A test that needed another try is listed as flaky.
-  retries: process.env.CI ? 2 : 0,
   reporter: "list",
   outputDir: "../../.tools/test-results",
   projects: [

@@ -69,6 +69,7 @@ test("a changed setting reaches the running server", async ({ code }) => {
     await code.goTo("MAX_ATTEMPTS");
     await expect.poll(() => code.decorations("after")).toHaveLength(1);
     // A lens is drawn only while the top of the file is in view.
+    await code.editor.hover();
     await expect
       .poll(async () => {
         await code.page.mouse.wheel(0, -2000);

@@ -47,3 +47,18 @@ test("a problem shows in the status bar until it is mended", async ({ code, shar
   await expect(code.status.locator(".codicon-history")).toBeVisible();
   await code.waitUntilIndexed();
 });
+
+test("a new redact pattern erases stored text only when the user agrees", async ({ fresh: { sandbox, server } }) => {
+  await sandbox.provide("backstory", BACKSTORY);
+  const code = await server.open(sandbox.project);
+  await code.answer("30 days", "No, Thanks");
+  await code.waitUntilIndexed();
+  const isStored = async () => (await fs.readFile(path.join(sandbox.data, "library.sqlite"))).includes("thundering");
+  const config = path.join(sandbox.data, "config.toml");
+  await fs.writeFile(config, `redact = ["thundering"]\n${await fs.readFile(config, "utf8")}`);
+
+  await expect(code.notification("This cannot be undone")).toContainText(/1 saved session. “….* «thundering» .*…”/);
+  expect(await isStored()).toBe(true);
+  await code.answer("This cannot be undone", "Erase for Good");
+  await expect.poll(isStored).toBe(false);
+});

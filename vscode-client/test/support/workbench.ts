@@ -1,13 +1,15 @@
-/** What a user sees and does in a VS Code window. Every selector is here. */
+/**
+ * What a user sees and does in a VS Code window. Every selector is here.
+ *
+ * A step waits until the window is ready for it and then acts once, since a second try would hide a failing first request.
+ */
 
 import { expect, type Locator, type Page } from "@playwright/test";
-
-/** How long one try of a step that may have come too early is given, before the step is made again. */
-const ONE_TRY = { timeout: 5000 };
 
 export class Workbench {
   readonly status: Locator;
   readonly picker: Locator;
+  readonly pickerInput: Locator;
   readonly pickerRows: Locator;
   readonly focusedRow: Locator;
   readonly notifications: Locator;
@@ -16,6 +18,8 @@ export class Workbench {
   readonly activeTab: Locator;
   readonly editor: Locator;
   readonly lens: Locator;
+  readonly links: Locator;
+  readonly squiggles: Locator;
   readonly hoverCard: Locator;
   readonly suggestions: Locator;
   readonly terminal: Locator;
@@ -28,6 +32,7 @@ export class Workbench {
     this.statusBar = page.locator(".part.statusbar");
     this.status = page.locator('[id="backstory.backstory.status"]');
     this.picker = page.locator(".quick-input-widget");
+    this.pickerInput = this.picker.locator(".quick-input-box input");
     this.pickerRows = this.picker.locator(".quick-input-list .monaco-list-row");
     this.focusedRow = this.picker.locator(".quick-input-list .monaco-list-row.focused");
     this.notifications = page.locator(".notifications-toasts .notification-list-item");
@@ -36,7 +41,9 @@ export class Workbench {
     this.activeTab = page.locator(".editor-group-container.active .tab.active");
     this.editor = page.locator(".editor-group-container.active .editor-instance .monaco-editor").first();
     this.lens = this.editor.locator(".codelens-decoration a");
-    this.hoverCard = page.locator(".monaco-hover:visible");
+    this.links = this.editor.locator(".detected-link");
+    this.squiggles = this.editor.locator('[class*="squiggly-"]');
+    this.hoverCard = page.locator(".monaco-hover:visible:not(.workbench-hover)");
     this.suggestions = page.locator(".suggest-widget.visible .monaco-list-row");
     this.terminal = page.locator(".terminal-wrapper.active .xterm-rows");
     this.sidebar = page.locator(".part.sidebar");
@@ -67,11 +74,10 @@ export class Workbench {
   }
 
   async quickOpen(text: string, expected: string): Promise<void> {
-    await expect(async () => {
-      await this.press("F1");
-      await this.picker.locator(".quick-input-box input").fill(text, ONE_TRY);
-      await expect(this.focusedRow).toContainText(expected, ONE_TRY);
-    }).toPass();
+    await this.press("F1");
+    await expect(this.pickerInput).toBeFocused();
+    await this.fill(text);
+    await expect(this.focusedRow).toContainText(expected);
     await this.press("Enter");
   }
 
@@ -83,7 +89,7 @@ export class Workbench {
   }
 
   async fill(text: string): Promise<void> {
-    await this.picker.locator(".quick-input-box input").fill(text);
+    await this.pickerInput.fill(text);
   }
 
   /** The labels from top to bottom, which is not their order in the page. */
@@ -94,17 +100,21 @@ export class Workbench {
     return rows.sort((a, b) => a.top - b.top).map(({ label }) => label?.trim() ?? "");
   }
 
-  line(text: string): Locator {
-    return this.editor.locator(".view-line").filter({ hasText: text }).first();
+  /** Puts the cursor at the start of the first line that holds the text. A click could hit a late lens or a sticky line. */
+  async goTo(text: string): Promise<void> {
+    await this.putCursorAfter(text);
+    await this.press("Home");
+    await expect.poll(() => this.cursorLine()).toContain(text);
   }
 
-  /** Puts the cursor at the start of the first line that holds the text. */
-  async goTo(text: string): Promise<void> {
-    // A code lens that appears meanwhile pushes the line away from the click.
-    await expect(async () => {
-      await this.line(text).click({ position: { x: 1, y: 8 }, ...ONE_TRY });
-      await expect.poll(() => this.cursorLine(), ONE_TRY).toContain(text);
-    }).toPass();
+  async putCursorAfter(text: string): Promise<void> {
+    await expect(this.editor).toHaveClass(/\bfocused\b/);
+    await this.press("Control+Home", "Control+f");
+    const widget = this.editor.locator(".find-widget.visible");
+    await widget.getByRole("textbox", { name: "Find" }).fill("");
+    await this.page.keyboard.insertText(text);
+    await expect(widget.locator(".matchesCount")).toHaveText(/^1 of/);
+    await this.press("Escape", "ArrowRight");
   }
 
   /** The visible text, with each run of white space as one space. */
@@ -133,24 +143,18 @@ export class Workbench {
   }
 
   async showHover(expected: string): Promise<void> {
-    await expect(async () => {
-      await this.press("Escape", "Control+k", "Control+i");
-      await expect(this.hoverCard).toContainText(expected, ONE_TRY);
-    }).toPass();
+    await this.press("Control+k", "Control+i");
+    await expect(this.hoverCard).toContainText(expected);
   }
 
   /** Opens the code actions, and moves to the first that holds the text. */
-  async showCodeAction(title: string | RegExp): Promise<void> {
-    const rows = this.page.locator(".action-widget .monaco-list-row");
-    await expect(async () => {
-      await this.press("Escape", "Control+.");
-      await expect(rows.filter({ hasText: title }).first()).toBeVisible(ONE_TRY);
-    }).toPass();
-    const focused = rows.and(this.page.locator(".focused")).filter({ hasText: title });
-    await expect(async () => {
-      if (!(await focused.count())) await this.press("ArrowDown");
-      await expect(focused).toHaveCount(1, { timeout: 500 });
-    }).toPass();
+  async showCodeAction(title: string): Promise<void> {
+    const rows = this.page.locator(".action-widget .monaco-list-row.action");
+    await this.press("Escape", "Control+.");
+    await expect(rows.filter({ hasText: title }).first()).toBeVisible();
+    const place = (await rows.allTextContents()).findIndex((text) => text.includes(title));
+    await this.press(...Array<string>(place).fill("ArrowDown"));
+    await expect(rows.nth(place)).toHaveClass(/\bfocused\b/);
   }
 
   /** Types the text, and accepts the suggestion that it should bring up by itself. */
@@ -173,7 +177,7 @@ export class Workbench {
     return this.view(view).locator(".monaco-list-row").filter({ hasText: text });
   }
 
-  /** Only the rows in view are in the page. */
+  /** Pages through the list until the row is there, which asks the server nothing. Only the rows in view are in the page. */
   async findRow(view: string, text: string): Promise<Locator> {
     const [list, row] = [this.view(view).locator(".monaco-list"), this.rows(view, text).first()];
     await expect(async () => {
@@ -209,11 +213,8 @@ export class Workbench {
 
   async showTooltip(row: Locator): Promise<Locator> {
     const tooltip = this.page.locator(".workbench-hover");
-    await expect(async () => {
-      await this.statusBar.hover();
-      await row.hover();
-      await expect(tooltip).toBeVisible(ONE_TRY);
-    }).toPass();
+    await row.hover();
+    await expect(tooltip).toBeVisible();
     return tooltip;
   }
 

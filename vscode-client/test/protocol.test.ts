@@ -1,0 +1,117 @@
+/** Holds `protocol.ts` to the real server: its requests are accepted, and the answers compile as its types. */
+
+import { expect } from "@playwright/test";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import * as fs from "node:fs/promises";
+import * as path from "node:path";
+import { pathToFileURL } from "node:url";
+import ts from "typescript";
+import { createProtocolConnection } from "vscode-languageserver-protocol/node";
+
+import { decisionId, placeOf, STATUS_CHANGED, type Requests } from "../src/protocol";
+import { test } from "./support/fixtures";
+import { BACKSTORY, ROOT, type Sandbox } from "./support/sandbox";
+
+type Ask = <Method extends keyof Requests>(method: Method, params: Requests[Method][0]) => Promise<Requests[Method][1]>;
+
+const PROTOCOL = path.join(ROOT, "vscode-client/src/protocol.ts");
+
+test("the server answers every request in the shape that the client declares", async ({ fresh: { sandbox } }) => {
+  await sandbox.removeLibrary();
+  const server = spawn(BACKSTORY, ["serve"], { cwd: sandbox.home, env: sandbox.environment });
+  const connection = createProtocolConnection(server.stdout, server.stdin);
+  const exchanges: { method: string; params: unknown; answer: unknown }[] = [];
+  const ask: Ask = async (method, params) => {
+    const answer = await connection.sendRequest<never>(`backstory/${method}`, params);
+    exchanges.push({ method, params, answer });
+    return answer;
+  };
+  try {
+    connection.onNotification(
+      STATUS_CHANGED,
+      (answer) => void exchanges.push({ method: "status", params: {}, answer }),
+    );
+    connection.listen();
+    const rootUri = pathToFileURL(sandbox.project).href;
+    await connection.sendRequest("initialize", {
+      rootUri,
+      capabilities: {},
+      initializationOptions: { client: "vscode" },
+    });
+    await connection.sendNotification("initialized", {});
+    await askEverything(ask, sandbox);
+  } finally {
+    server.stdin.end();
+    await once(server, "exit");
+  }
+
+  // An optional field that the server has renamed would still compile.
+  const spoken = JSON.stringify(exchanges);
+  expect((await declaredNames()).filter((name) => !spoken.includes(`"${name}"`))).toEqual([]);
+
+  const check = path.join(sandbox.home, "check.ts");
+  const lines = exchanges.map(
+    ({ method, answer }, number) =>
+      `const [answer${number}] = [${JSON.stringify(answer)}] as const;
+      answer${number} satisfies Frozen<Requests["${method}"][1]>;`,
+  );
+  await fs.writeFile(
+    check,
+    `import type { Requests } from ${JSON.stringify(PROTOCOL)};
+    type Frozen<T> = T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;
+    ${lines.join("\n")}`,
+  );
+  expect(compilerErrors(check)).toEqual([]);
+});
+
+async function askEverything(ask: Ask, sandbox: Sandbox): Promise<void> {
+  const inProject = (file: string) => ({ uri: pathToFileURL(path.join(sandbox.project, file)).href });
+  const code = { textDocument: inProject("courier/retry.py") };
+  const cursor = { textDocument: inProject("NOTES.md"), position: { line: 0, character: 0 } };
+
+  await expect.poll(() => ask("status", {})).toMatchObject({ keywords: "ready", vectors: "ready" });
+  const hit = first(
+    await ask("search", { query: "thundering herd", all: false, activeDocument: code.textDocument.uri }),
+  );
+  const decision = decisionId(first(await ask("decisions", { query: "jitter", limit: 1 })));
+  first(await ask("sessions", { limit: 1 }));
+  first(await ask("lines", code));
+  first(await ask("fileHistory", code));
+  await ask("insertion", { ...cursor, ...placeOf(hit) });
+  await ask("decisionInsertion", { ...cursor, ...decision, form: "record" });
+  await ask("markDecision", { ...decision, mark: "confirmed" });
+  const { uri, range } = await ask("location", placeOf(hit));
+  const line = range.start.line + 2;
+  const selection = { start: { line, character: 2 }, end: { line, character: 40 } };
+  await ask("markSelection", { textDocument: { uri }, range: selection });
+  await ask("context", { session: hit.session });
+  await ask("resume", { session: hit.session, shell: "sh" });
+  await sandbox.deleteSource(hit.session);
+  await ask("resume", { session: hit.session, shell: "sh" });
+  await ask("forget", { session: hit.session });
+  await ask("saveAllProjects", {});
+  await ask("rebuild", {});
+}
+
+function first<Row>(rows: Row[]): Row {
+  if (!rows[0]) throw new Error("An empty answer would fit any type.");
+  return rows[0];
+}
+
+/** Of the methods, and of the fields of parameters and rows. */
+async function declaredNames(): Promise<string[]> {
+  const names: string[] = [];
+  const visit = (node: ts.Node): void => {
+    if (ts.isPropertySignature(node) && ts.isIdentifier(node.name)) names.push(node.name.text);
+    node.forEachChild(visit);
+  };
+  visit(ts.createSourceFile(PROTOCOL, await fs.readFile(PROTOCOL, "utf8"), ts.ScriptTarget.Latest));
+  return names;
+}
+
+function compilerErrors(file: string): string[] {
+  const options = { strict: true, skipLibCheck: true, allowImportingTsExtensions: true, noEmit: true, types: [] };
+  const program = ts.createProgram([file], { ...options, customConditions: ["node"] });
+  return ts.getPreEmitDiagnostics(program).map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, "\n"));
+}
