@@ -17,6 +17,7 @@ from backstory.library.failures import LibraryError, is_damage
 from backstory.library.recovery.salvage import salvage
 from backstory.live.board import Board
 from backstory.live.messages import Order, State
+from backstory.live.settling import try_to_settle
 from backstory.models.pool import Models
 from backstory.processes.daemons import start_thread
 from backstory.progress import Progress
@@ -66,6 +67,8 @@ class KeywordLoop:
 
     def _carry_out(self, history: History, pipeline: Pipeline, order: Order) -> None:
         pipeline.run(Phase.KEYWORDS, Task(changed=order.changed, rebuild=order.rebuild))
+        if self._board.status.keywords is State.INDEXING:
+            try_to_settle(self._config.folders)  # The chores may keep the library from resting for a while.
         self._vectors.consider(pipeline, fetch_model=order.fetch_model)
         self._board.update(
             keywords=State.READY,

@@ -11,7 +11,6 @@ from backstory.config.settings import load_config
 from backstory.live.board import Board
 from backstory.live.loops import KeywordLoop, VectorLoop
 from backstory.live.messages import Order
-from backstory.live.settling import try_to_settle
 from backstory.processes.children import await_folders, take_standard_output
 from backstory.processes.daemons import start_thread
 from backstory.system import lower_own_priority
@@ -26,8 +25,7 @@ def main() -> None:
     start_thread(keywords.run)
     for line in sys.stdin.buffer:
         keywords.orders.put(msgspec.json.decode(line, type=Order))
-    # Every write is atomic, so there is nothing to finish. The server may have been killed before it could settle.
-    try_to_settle(config.folders)
+    # Every write is atomic, so there is nothing to finish. Lingering could put files back into a deleted folder.
     os._exit(0)
 
 
