@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 EVALUATION = Path(__file__).parents[1] / "evaluation"
+DECISION_LABELS = sorted(file for name in ("decisions", "training") for file in EVALUATION.glob(f"*/*/{name}.jsonl"))
 QUEUE = "keep the queue in SQLite instead of Redis"
 JITTER = "wait a random time before each retry"
 NAMING = "name the flag after what it turns off"
@@ -59,7 +60,7 @@ def test_a_suite_is_not_laid_out_in_a_checkout(score, tmp_path):
         score.layout.lay("forge", tmp_path / "forge", clone=tmp_path)
 
 
-@pytest.mark.parametrize("file", sorted(EVALUATION.glob("suites/*/decisions.jsonl")), ids=lambda file: file.parent.name)
+@pytest.mark.parametrize("file", DECISION_LABELS, ids=lambda file: f"{file.parent.name}/{file.stem}")
 def test_decision_labels_hold_no_text(file):
     for line in file.read_bytes().splitlines():
         for decision in json.loads(line)["decisions"]:
