@@ -45,6 +45,7 @@ test("the note follows the cursor, spares a person's line, and can be turned off
   await code.goTo("random.uniform");
   await expect.poll(notes).toHaveLength(1);
   await code.run("Backstory: Toggle Current Line Note");
+  await expect(code.statusBar).toContainText("note is off");
   await expect.poll(notes).toEqual([]);
   await code.run("Backstory: Toggle Current Line Note");
   await expect.poll(notes).toHaveLength(1);

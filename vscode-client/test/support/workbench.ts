@@ -136,9 +136,10 @@ export class Workbench {
 
   /** What decorations draw before or after the text of lines. */
   async decorations(side: "before" | "after"): Promise<string[]> {
-    const contents = await this.editor
-      .locator('.view-line [class*="ced-"]')
-      .evaluateAll((spans, side) => spans.map((span) => getComputedStyle(span, `::${side}`).content), side);
+    const contents = await this.editor.evaluate((editor, side) => {
+      const spans = editor.querySelectorAll('.view-line [class*="ced-"]');
+      return Array.from(spans, (span) => getComputedStyle(span, `::${side}`).content);
+    }, side);
     return contents.map((content) => /^"(.*)"$/.exec(content)?.[1]?.replace(/\s+/g, " ").trim() ?? "").filter(Boolean);
   }
 
@@ -240,10 +241,14 @@ export class Workbench {
     if (await this.notifications.count()) await this.run("Notifications: Clear All Notifications");
   }
 
+  /** Found and read in one step, since a line that is redrawn in between would read as empty. */
   private async visibleLines(): Promise<{ top: number; text: string }[]> {
-    const lines = await this.editor
-      .locator(".view-lines > .view-line")
-      .evaluateAll((lines) => lines.map((line) => ({ top: line.getBoundingClientRect().top, text: line.textContent })));
+    const lines = await this.editor.evaluate((editor) =>
+      Array.from(editor.querySelectorAll(".view-lines > .view-line"), (line) => ({
+        top: line.getBoundingClientRect().top,
+        text: line.textContent,
+      })),
+    );
     return lines.sort((a, b) => a.top - b.top);
   }
 }
