@@ -42,7 +42,7 @@ test("a quick fix replaces a superseded decision with the current one", async ({
   await code.showSidebar();
   await code.chooseFromMenu(await code.findRow("Decisions", "Give up after 8 attempts rather"), "Insert at the Cursor");
   await code.putCursorAfter("backstory:7b2e9d40");
-  await expect(code.squiggles).not.toHaveCount(0);
+  await code.waitForDiagnosticAtCursor();
   await code.showHover("seems to have been superseded");
   await code.showCodeAction("Cite the current decision");
   await code.press("Enter");
@@ -55,7 +55,7 @@ test("a note that proposes something rejected gets a hint", async ({ code }) => 
   await code.press("Control+End", "Enter");
   await code.page.keyboard.insertText("Let's store the pending queue in Redis.");
   await code.press("Home", "ArrowRight");
-  await expect(code.squiggles).not.toHaveCount(0);
+  await code.waitForDiagnosticAtCursor();
   await code.showHover("This was turned down");
   await expect(code.hoverCard).toContainText("don't use Redis");
 });
@@ -92,6 +92,7 @@ test("a selection in a transcript is marked as a decision, dismissed, and brough
   await code.press("Shift+End");
   await code.run("Backstory: Mark Selection as a Decision");
   await code.chooseFromMenu(await code.findRow("Decisions", "Pigeons it is"), "Dismiss");
+  await expect(code.rows("Decisions", "Pigeons it is")).toHaveCount(0);
   await code.answer("Dismissed", "Undo");
   await code.chooseFromMenu(await code.findRow("Decisions", "Pigeons it is"), "Mark as Superseded");
   await expect(code.rows("Decisions", "Pigeons it is").locator(".codicon-history")).toBeVisible();

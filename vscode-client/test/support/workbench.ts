@@ -19,7 +19,6 @@ export class Workbench {
   readonly editor: Locator;
   readonly lens: Locator;
   readonly links: Locator;
-  readonly squiggles: Locator;
   readonly hoverCard: Locator;
   readonly suggestions: Locator;
   readonly terminal: Locator;
@@ -42,7 +41,6 @@ export class Workbench {
     this.editor = page.locator(".editor-group-container.active .editor-instance .monaco-editor").first();
     this.lens = this.editor.locator(".codelens-decoration a");
     this.links = this.editor.locator(".detected-link");
-    this.squiggles = this.editor.locator('[class*="squiggly-"]');
     this.hoverCard = page.locator(".monaco-hover:visible:not(.workbench-hover)");
     this.suggestions = page.locator(".suggest-widget.visible .monaco-list-row");
     this.terminal = page.locator(".terminal-wrapper.active .xterm-rows");
@@ -141,6 +139,20 @@ export class Workbench {
       return Array.from(spans, (span) => getComputedStyle(span, `::${side}`).content);
     }, side);
     return contents.map((content) => /^"(.*)"$/.exec(content)?.[1]?.replace(/\s+/g, " ").trim() ?? "").filter(Boolean);
+  }
+
+  /** Another line's may be left from the text that the file had a moment ago. */
+  async waitForDiagnosticAtCursor(): Promise<void> {
+    const isUnderlined = (editor: Element) => {
+      const middle = (element: Element) => {
+        const { top, bottom } = element.getBoundingClientRect();
+        return (top + bottom) / 2;
+      };
+      const cursor = editor.querySelector(".cursors-layer .cursor");
+      const squiggles = Array.from(editor.querySelectorAll('[class*="squiggly-"]'));
+      return squiggles.some((squiggle) => cursor && Math.abs(middle(squiggle) - middle(cursor)) < 5);
+    };
+    await expect.poll(() => this.editor.evaluate(isUnderlined)).toBe(true);
   }
 
   async showHover(expected: string): Promise<void> {
