@@ -36,6 +36,7 @@ test("a long history is listed a page at a time", async ({ fresh: { sandbox, ser
   await sandbox.record(...Array.from({ length: 120 }, (_, number) => chore(number)));
   const code = await server.open(sandbox.project);
   await expect(code.status).toContainText("128 sessions");
+  await code.waitUntilIndexed();
   await code.showSidebar();
   await (await code.findRow("Sessions", "Show more")).click();
   await code.findRow("Sessions", "Durable queue for pending deliveries");

@@ -3,7 +3,6 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 
-import { registerCommands } from "../commands";
 import type { DecisionRow, SessionRow, VisitRow } from "../protocol";
 import { identify, type Connection } from "../server/connection";
 import { day, facts, standing } from "../text";
@@ -31,7 +30,6 @@ export function createSidebar(connection: Connection, workplace: Workplace): vsc
     ...trees,
     ...trees.map((tree) => connection.onDidChangeHistory(tree.refresh)),
     workplace.onDidMove(file.refresh),
-    registerCommands({ showMore: (showMore: () => void) => showMore() }),
   );
 }
 

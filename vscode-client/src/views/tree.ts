@@ -18,23 +18,24 @@ export class Tree<Row extends SessionRow> implements vscode.TreeDataProvider<Nod
   readonly view: vscode.TreeView<Node>;
 
   private limit = PAGE;
+  private readonly showMore: vscode.Disposable;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
 
   constructor(
-    id: string,
+    private readonly id: string,
     private readonly load: (limit: number) => Promise<Row[] | undefined>,
     private readonly arrange: (rows: Row[]) => Node[],
   ) {
     this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
+    // One command per list, since VS Code drops a row's arguments, and so a click, while the list refreshes.
+    this.showMore = vscode.commands.registerCommand(`${id}.showMore`, () => {
+      this.limit *= 2;
+      this.refresh();
+    });
   }
 
   readonly refresh = (): void => this.changed.fire();
-
-  readonly showMore = (): void => {
-    this.limit *= 2;
-    this.refresh();
-  };
 
   async getChildren(parent?: Node): Promise<Node[]> {
     if (parent) return parent.children ?? [];
@@ -42,7 +43,7 @@ export class Tree<Row extends SessionRow> implements vscode.TreeDataProvider<Nod
     const rows = (await this.load(limit + 1)) ?? [];
     const nodes = this.arrange(rows.slice(0, limit));
     if (rows.length <= limit) return nodes;
-    const command = { title: "Show More", command: "backstory.showMore", arguments: [this.showMore] };
+    const command = { title: "Show More", command: `${this.id}.showMore` };
     return [...nodes, { label: "Show more", iconPath: new vscode.ThemeIcon("ellipsis"), command }];
   }
 
@@ -51,8 +52,7 @@ export class Tree<Row extends SessionRow> implements vscode.TreeDataProvider<Nod
   }
 
   dispose(): void {
-    this.view.dispose();
-    this.changed.dispose();
+    vscode.Disposable.from(this.view, this.showMore, this.changed).dispose();
   }
 }
 
