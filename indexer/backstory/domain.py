@@ -199,6 +199,10 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     """Those of that question which were not chosen. `alternative` lists them in one text."""
     is_argued_in_a_plan: bool = False
     """It gives a reason, in a plan that the user approved."""
+    lead: str = ""
+    """The first part of a quote in two: the option that "go with A" picks, or the line that introduces a list."""
+    is_minor: bool = False
+    """Less likely to be worth a place in a log, so it is listed on request only."""
 
     @property
     def is_answer(self) -> bool:
