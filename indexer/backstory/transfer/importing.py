@@ -7,11 +7,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.domain import DecisionId, Session, Title
+from backstory.domain import Session, Title
 from backstory.errors import BackstoryError
 from backstory.history import History
 from backstory.library import repositories
 from backstory.library.erasure import forgetting, patterns
+from backstory.library.marks import SavedMark
 from backstory.library.writing import merging
 from backstory.library.writing.merging import SessionRecord
 from backstory.progress import Progress, Report, Stage
@@ -137,8 +138,13 @@ def _cleaned(record: SessionRecord, redact: Redactor) -> SessionRecord:
             (Place(_path(place.path), _path(place.repository), _path(place.checkout)), redact(branch), worked_in)
             for place, branch, worked_in in record.visits
         ),
-        tuple(replace(mark, id=DecisionId(session.id, mark.id.turn, mark.id.quote_hash)) for mark in record.marks),
+        tuple(_cleaned_mark(mark, session) for mark in record.marks),
     )
+
+
+def _cleaned_mark(mark: SavedMark, session: Session) -> SavedMark:
+    successor = mark.successor and replace(mark.successor, session=safe_id(mark.successor.session))
+    return replace(mark, id=replace(mark.id, session=session.id), successor=successor)
 
 
 def _path(path: str) -> str:

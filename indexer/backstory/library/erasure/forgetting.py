@@ -15,6 +15,7 @@ from backstory.library.changes import Input
 from backstory.library.erasure.traces import note_traces, reset_session
 from backstory.library.library import Library
 from backstory.library.links import note_earlier_ends
+from backstory.library.marks import forget_successors
 from backstory.library.storage.rows import LISTED, listed
 from backstory.sources.reader import Reading
 
@@ -113,6 +114,7 @@ def _note_forgotten(library: Library, forgotten: Forgettings) -> None:
     database.executemany("INSERT OR IGNORE INTO forgotten_turns VALUES (?, ?, ?)", forgotten.turns)
     database.executemany("DELETE FROM visits WHERE session = ?", zip(forgotten.sessions))
     database.executemany("DELETE FROM reminders WHERE recipient = ?", zip(forgotten.sessions))
+    forget_successors(library, forgotten.sessions)
 
 
 def _drop_copies(library: Library, session: Session, stamp: int) -> bool:
