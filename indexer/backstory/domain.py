@@ -5,6 +5,9 @@ from typing import Self
 
 from msgspec import Struct
 
+ELISION = " […] "
+"""Stands between the two parts of a quote."""
+
 
 class Role(StrEnum):
     USER = "user"
@@ -192,6 +195,9 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     """The quote is the idea itself, which a bare "no" or a heading turned down."""
     mark: Mark = Mark.NONE
     superseded_by: DecisionId | None = None
+    """The successor that the user named."""
+    possibly_changed_by: DecisionId | None = None
+    """A later decision that seems to reverse it. That is a guess: it may be shown, but hides and replaces nothing."""
     question: str = ""
     answer: str = ""
     """With `question`, the two parts of a quote that answers a multiple-choice question."""
@@ -203,6 +209,8 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     """The first part of a quote in two: the option that "go with A" picks, or the line that introduces a list."""
     is_minor: bool = False
     """Less likely to be worth a place in a log, so it is listed on request only."""
+    worth: float = 1.0
+    """The probability that a maintainer would want it in a log."""
 
     @property
     def is_answer(self) -> bool:
@@ -217,12 +225,24 @@ class Decision(Struct, frozen=True, omit_defaults=True):
         return DecisionId(self.session, self.turn, self.quote_hash)
 
     @property
+    def whole_quote(self) -> str:
+        return self.after_lead(self.quote)
+
+    @property
     def statement(self) -> str:
-        """The quote, and the description of the chosen option if it is an answer."""
-        is_whole = self.reason in self.quote or self.is_declined_suggestion
-        return self.quote if is_whole else f"{self.quote}: {self.reason}"
+        """The whole quote, and the description of the chosen option if it is an answer."""
+        is_whole = self.reason in self.whole_quote or self.is_declined_suggestion
+        return self.whole_quote if is_whole else f"{self.whole_quote}: {self.reason}"
 
     @property
     def is_superseded(self) -> bool:
-        """The user may say so without naming a successor."""
-        return self.superseded_by is not None or self.mark is Mark.SUPERSEDED
+        """By the user's word, with or without a successor."""
+        return self.mark is Mark.SUPERSEDED
+
+    def after_lead(self, text: str) -> str:
+        return f"{self.lead}{ELISION}{text}" if self.lead else text
+
+    def overlaps(self, other: Self) -> bool:
+        """Whether the two quotes share some of one turn's text."""
+        first, second = (self, other) if self.start <= other.start else (other, self)
+        return self.turn == other.turn and second.start < first.start + len(first.quote)

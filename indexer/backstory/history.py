@@ -46,9 +46,13 @@ class History:
         """If not, open another."""
         return self.library.is_current() and repositories.import_count(self.library) == self._imports
 
-    def mark(self, id: DecisionId, mark: Mark) -> None:
+    def mark(self, id: DecisionId, mark: Mark, successor: DecisionId | None = None) -> None:
         with self.transcripts.following_decisions():
-            self.decisions.mark(id, mark)
+            self.decisions.mark(id, mark, successor)
+
+    def restore(self, id: DecisionId) -> None:
+        with self.transcripts.following_decisions():
+            self.decisions.restore(id)
 
     def hidden(self, text: str) -> str:
         redact = self.redactor_of_unapplied()
@@ -74,7 +78,8 @@ class History:
     def decisions(self) -> "Decisions":
         from backstory.decisions.catalog import Decisions
 
-        return Decisions(self.library, self.scope, lambda: self.searcher)
+        infers_reversals = self.config.settings.infer_reversals
+        return Decisions(self.library, self.scope, lambda: self.searcher, infers_reversals=infers_reversals)
 
     @cached_property
     def provenance(self) -> "Provenance":
@@ -86,4 +91,4 @@ class History:
     def transcripts(self) -> "Transcripts":
         from backstory.transcripts.files import Transcripts
 
-        return Transcripts(self.config.folders, self.library, lambda session: self.decisions.of_session(session))
+        return Transcripts(self.config, self.library, lambda: self.decisions)

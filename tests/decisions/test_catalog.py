@@ -1,4 +1,4 @@
-"""Supersession, marks and search across sessions."""
+"""Inferred reversals, marks and search across sessions."""
 
 import shutil
 
@@ -11,14 +11,17 @@ from backstory.domain import Mark
 from backstory.indexing.pipeline import Pipeline
 from backstory.indexing.steps.step import Phase
 from backstory.library.erasure.forgetting import forget
-from support.decisions import EIGHT, EIGHTY, NO_REDIS, reject_redis, settled
-
-SQLITE = "Let's keep the job queue in SQLite instead of Redis, because it needs no server."
+from support.decisions import EIGHT, EIGHTY, GUESSING, NO_REDIS, SQLITE, reject_redis, settled
 
 
-def superseded(history):
+@pytest.fixture(autouse=True)
+def _guessing(box):
+    box.configure(GUESSING)
+
+
+def possibly_changed(history):
     decisions = history.decisions
-    return {each.quote: decisions.current(each).quote for each in decisions.all() if each.is_superseded}
+    return {each.quote: later.quote for each in decisions.all() if (later := decisions.possible_change(each))}
 
 
 @pytest.mark.parametrize("vectors", [False, True])
@@ -34,10 +37,10 @@ def superseded(history):
         ),
     ],
 )
-def test_a_reversal_supersedes(box, earlier, later, vectors):
+def test_a_reversal_is_inferred(box, earlier, later, vectors):
     box.session(earlier)
     box.session(later)
-    assert superseded(settled(box, vectors=vectors)) == {earlier: later}
+    assert possibly_changed(settled(box, vectors=vectors)) == {earlier: later}
 
 
 @pytest.mark.parametrize("vectors", [False, True])
@@ -50,27 +53,27 @@ def test_a_reversal_supersedes(box, earlier, later, vectors):
         (SQLITE, "We won't put the job queue in Redis, because nobody wants to run it."),
     ],
 )
-def test_a_shared_word_or_an_agreement_does_not(box, earlier, later, vectors):
+def test_a_shared_word_or_an_agreement_is_none(box, earlier, later, vectors):
     box.session(earlier)
     box.session(later)
     history = settled(box, vectors=vectors)
     assert history.decisions.all()
-    assert superseded(history) == {}
+    assert possibly_changed(history) == {}
 
 
-def test_removing_what_was_added_supersedes_although_the_words_are_nearly_the_same(box):
+def test_removing_what_was_added_is_a_reversal_although_the_words_are_nearly_the_same(box):
     added, removed = (
         f"We decided to {verb} the tracking pixel in all order confirmation emails." for verb in ("add", "drop")
     )
     box.session(added)
     box.session(removed)
-    assert superseded(settled(box, vectors=True)) == {added: removed}
+    assert possibly_changed(settled(box, vectors=True)) == {added: removed}
 
 
-def test_another_answer_to_the_same_question_supersedes(box):
+def test_another_answer_to_the_same_question_is_a_reversal(box):
     for answer in ("Weekly", "Daily"):
         box.session("Go on.").ask("How often should digest emails go out?", {"Weekly": "", "Daily": ""}, answer)
-    ((old, new),) = superseded(settled(box)).items()
+    ((old, new),) = possibly_changed(settled(box)).items()
     assert (old.split()[-1], new.split()[-1]) == ("Weekly", "Daily")
 
 
@@ -80,7 +83,7 @@ def test_links_do_not_depend_on_the_order_of_indexing_and_reach_one_sessions_vie
     old = box.session(EIGHT, day=1)
     history = settled(box)
     (decision,) = history.decisions.of_session(history.library.session(old.session))
-    assert history.decisions.current(decision).quote == EIGHTY
+    assert history.decisions.possible_change(decision).quote == EIGHTY
 
 
 def test_another_projects_decision_is_neither_listed_nor_linked(box):
@@ -88,7 +91,7 @@ def test_another_projects_decision_is_neither_listed_nor_linked(box):
     box.session(EIGHTY, directory=box.repository(box.root / "other"))
     everything = settled(box, everything=True)
     assert len(everything.decisions.all()) == 2
-    assert superseded(everything) == {}
+    assert possibly_changed(everything) == {}
     assert [decision.quote for decision in settled(box).decisions.all()] == [EIGHT]
 
 
@@ -112,14 +115,12 @@ def test_marks_overrule_what_was_inferred_and_can_be_taken_back(box):
     history = settled(box)
     new, old = history.decisions.all()
     history.decisions.mark(old.id, Mark.CONFIRMED)
-    assert superseded(history) == {}
+    assert possibly_changed(history) == {}
     assert history.decisions.find(old.id).confidence == 1
     history.decisions.mark(old.id, Mark.NONE)
-    assert superseded(history) == {EIGHT: EIGHTY}
+    assert possibly_changed(history) == {EIGHT: EIGHTY}
     history.decisions.mark(new.id, Mark.DISMISSED)
-    assert [(each.quote, each.is_superseded) for each in history.decisions.all()] == [(EIGHT, False)]
-    history.decisions.mark(old.id, Mark.SUPERSEDED)
-    assert superseded(history) == {EIGHT: EIGHT}
+    assert [(each.quote, each.possibly_changed_by) for each in history.decisions.all()] == [(EIGHT, None)]
 
 
 def test_marks_survive_a_rebuild_the_sources_loss_and_a_shift_of_the_text(box):

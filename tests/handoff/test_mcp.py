@@ -4,7 +4,9 @@ from contextlib import asynccontextmanager
 
 from mcp import Client, StdioServerParameters
 
+from backstory.domain import Mark
 from backstory_server.demo.sample import create_sample
+from support.decisions import EIGHT, EIGHTY, GUESSING, settled
 from support.sandbox import COMMAND
 
 
@@ -58,3 +60,20 @@ async def test_a_long_session_comes_in_bounded_pages(box):
             refusal = await client.call_tool("read_session", arguments)
             assert refusal.is_error
             assert complaint in refusal.content[0].text
+
+
+async def test_an_agent_hears_superseded_only_on_the_users_word(box):
+    box.configure(f'model = "off"\n{GUESSING}')
+    box.session(EIGHT)
+    box.session(EIGHTY)
+    history = settled(box)
+    async with connected(box.project) as client:
+        guessed = await ask(client, "decisions", query="before:2026-03-04")
+        assert guessed.index(EIGHT) < guessed.index("Possibly changed later") < guessed.index(EIGHTY)
+        assert "superseded" not in guessed
+        new, old = history.decisions.all()
+        history.mark(old.id, Mark.SUPERSEDED, new.id)
+        told = await ask(client, "decisions", query="before:2026-03-04")
+        assert told.index("since superseded") < told.index(EIGHT) < told.index(EIGHTY)
+        assert "Possibly" not in told
+        assert "is not a date" in (await client.call_tool("decisions", {"query": "since:soon"})).content[0].text

@@ -13,7 +13,7 @@ from backstory.library.erasure.forgetting import forget
 from backstory.library.following import Follower
 from backstory.search.index import vector_writer
 from support.chatter import chatter
-from support.decisions import EIGHT, EIGHTY, reject_redis, settled
+from support.decisions import EIGHT, EIGHTY, GUESSING, reject_redis, settled
 from support.editor import Editor, path_of
 from support.libraries import mark
 
@@ -53,27 +53,39 @@ def test_a_dismissed_decision_leaves_the_transcript_file(box):
         assert "**Rejected:**" not in file.read_text(encoding="utf-8")
 
 
-def test_a_transcript_follows_the_links_of_its_decisions(box):
+def test_a_transcript_follows_the_links_of_its_decisions_and_the_setting_for_them(box):
     old = box.session(EIGHT)
+    box.configure(GUESSING)
 
-    def transcript():
+    def is_in_doubt():
         box.run("index")
-        return Path(box.run("show", old.session, "--path").stdout.strip()).read_text(encoding="utf-8")
+        text = Path(box.run("show", old.session, "--path").stdout.strip()).read_text(encoding="utf-8")
+        assert f"**Decided:** {EIGHT}" in text
+        assert EIGHTY not in text
+        return f"*Possibly changed later*, on [2026-03-04](backstory:{later}#" in text
 
-    assert "**Decided:**" in transcript()
-    new = box.session(EIGHTY)
-    assert "**Decided:**" not in transcript()
-    box.run("forget", new.session, "--yes")
-    assert "**Decided:**" in transcript()
+    later = "longer-retries"
+    assert not is_in_doubt()
+    box.session(EIGHTY, id=later)
+    assert is_in_doubt()
+    box.configure("")
+    assert not is_in_doubt()
+    box.configure(GUESSING)
+    box.run("forget", later, "--yes")
+    assert not is_in_doubt()
 
 
-def test_a_dismissed_reversal_gives_the_earlier_transcript_its_decision_back(box):
-    old, new = box.session(EIGHT), box.session(EIGHTY)
+def test_a_transcript_drops_a_dismissed_reversal_and_a_superseded_decision(box):
+    box.configure(GUESSING)
+    old, _ = box.session(EIGHT), box.session(EIGHTY)
     history = settled(box)
+    later, earlier = history.decisions.all()
     file = history.transcripts.locate(history.library.session(old.session)).path
+    assert "Possibly changed" in file.read_text(encoding="utf-8")
+    history.mark(later.id, Mark.DISMISSED)
+    assert "Possibly changed" not in file.read_text(encoding="utf-8")
+    history.mark(earlier.id, Mark.SUPERSEDED)
     assert "**Decided:**" not in file.read_text(encoding="utf-8")
-    history.mark(history.decisions.of_session(history.library.session(new.session))[0].id, Mark.DISMISSED)
-    assert "**Decided:**" in file.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("erasure", ["redact", "forget"])

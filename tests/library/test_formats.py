@@ -1,7 +1,8 @@
 """A library that a release wrote opens, whole, in every later one.
 
 `formats/<n>.sqlite` is the sample project, saved at /srv/sample in format n. One decision in it is marked, and one
-session forgotten. A fixture is never changed or written again.
+session forgotten. From format 2 on, another is superseded by a third. A released fixture is never changed or
+written again.
 """
 
 import shutil
@@ -35,3 +36,5 @@ def test_a_released_format_opens_whole(box, version):
     assert (credit["session"], credit["commit"]) == (RETRY_STORM, "9b7d21c")
     (marked,) = (row for row in box.json("decisions") if row["mark"] == "confirmed")
     assert "don't use Redis" in marked["quote"]
+    successors = [row["supersededBy"]["quote"] for row in box.json("decisions") if row["superseded"]]
+    assert ["80 attempts" in quote for quote in successors] == [True] * (version >= 2)

@@ -4,12 +4,13 @@ import json
 
 import pytest
 
+from backstory.citations import Citation
 from backstory_server.demo.sample import create_sample
-from support.decisions import EIGHT, EIGHTY, NO_REDIS, reject_redis
+from support.decisions import EIGHT, EIGHTY, GUESSING, MUNDANE, NO_REDIS, SQLITE, id_of, reject_redis
 from support.editor import Editor, RequestError, applied, path_of, position
 from support.sandbox import eventually
 
-HINT, WARNING = 4, 2
+HINT, WARNING, DEPRECATED = 4, 2, 2
 
 
 def diagnostics(editor, document):
@@ -81,6 +82,11 @@ def test_the_samples_notes_get_decisions_first_then_passages_and_nothing_off_top
         assert decision["title"] not in [action["title"] for action in offered(result + "\r\n", 6)]
 
         assert "full jitter" in offered("## Why do retries wait a random time?\n\n", 2)[0]["title"]
+        old, new = (
+            next(row for row in editor.request("backstory/decisions") if f"after {count} attempts" in row["quote"])
+            for count in (8, 80)
+        )
+        editor.request("backstory/markDecision", **key(old), mark="superseded", successor=key(new))
         assert "80 attempts" in offered("## Why give up after 8 attempts?\n\n", 2)[0]["title"]
         assert "HMAC" in offered("Which signature scheme do we use?\n", 0, "n.txt", "plaintext")[0]["title"]
         mixed = "Lunch is at noon on Fridays, in the canteen. signature scheme"
@@ -118,8 +124,8 @@ def test_a_citation_is_live_after_its_source_is_deleted_and_calm_on_a_teammates_
         assert NO_REDIS in editor.hover(outdated_hash, 2, 6)
 
 
-@pytest.mark.usefixtures("keywords_only")
-def test_citing_a_superseded_decision_is_a_hint_until_confirmed_and_has_a_quick_fix(box):
+def test_a_guessed_reversal_is_a_plain_hint_and_only_a_confirmed_one_has_a_quick_fix(box):
+    box.configure(f'model = "off"\n{GUESSING}')
     box.session(EIGHT)
     with Editor(box.project) as editor:
         (old,) = editor.ready().request("backstory/decisions")
@@ -127,15 +133,70 @@ def test_citing_a_superseded_decision_is_a_hint_until_confirmed_and_has_a_quick_
         note = editor.open("n.md", text, "markdown")
         box.session(EIGHTY)
         (hint,) = eventually(lambda: diagnostics(editor, note))
-        assert (hint["severity"], hint["code"]) == (HINT, "superseded")
-        assert EIGHTY in hint["message"]
-        assert "Seems superseded" in editor.hover(note, 4, 8)
-        editor.request("backstory/markDecision", **key(old), mark="superseded")
-        eventually(lambda: diagnostics(editor, note)[0]["severity"] == WARNING)
-        new = editor.request("backstory/decisions", limit=1)[0]
-        assert editor.request("backstory/decisions", offset=1)[0]["superseded"]
+        assert (hint["severity"], hint["code"], hint.get("tags")) == (HINT, "possibly-changed", None)
+        assert hint["message"] == f"“{EIGHT}” was possibly changed later, on 2026-03-04: “{EIGHTY}”"
+        assert all(said in editor.hover(note, 4, 8) for said in ("**Possibly changed later**", EIGHT, EIGHTY))
+        new, guessed = editor.request("backstory/decisions")
+        assert (guessed["superseded"], guessed["possiblyChangedBy"]["quote"]) == (False, EIGHTY)
+
+        supersedes, stands, *others = editor.actions(note, 4, 8, only=["quickfix"])
+        assert not any("edit" in action or action["title"] == stands["title"] for action in (supersedes, *others))
+        editor.request("workspace/executeCommand", **stands["command"])
+        eventually(lambda: diagnostics(editor, note) == [])
+        editor.request("workspace/executeCommand", **supersedes["command"])
+        (warning,) = eventually(lambda: diagnostics(editor, note))
+        assert (warning["severity"], warning["code"], warning["tags"]) == (WARNING, "superseded", [DEPRECATED])
+        (row,) = editor.request("backstory/decisions", offset=1)
+        assert (row["superseded"], key(row["supersededBy"]), row["possiblyChangedBy"]) == (True, key(new), None)
         fix = editor.actions(note, 4, 8, only=["quickfix"])[0]
         assert applied(text, fix["edit"]).startswith(inserted(editor, "m.md", "- Retries\r\n", new))
+
+
+@pytest.mark.usefixtures("keywords_only")
+def test_without_a_successor_the_fixes_search_for_one_or_note_the_change(box):
+    for said in (EIGHT, EIGHTY, SQLITE):
+        box.session(said)
+    with Editor(box.project) as editor:
+        old = editor.ready().request("backstory/decisions")[-1]
+        editor.request("backstory/markDecision", **key(old), mark="superseded")
+        text = inserted(editor, "n.md", "", old)
+        note = editor.open("n.md", text, "markdown")
+        eventually(lambda: diagnostics(editor, note))
+        search, note_it = editor.actions(note, 2, 8, only=["quickfix"], triggerKind=2)
+        assert applied(text, note_it["edit"]) == text.replace(")\n", "), since superseded\n")
+        editor.change(note, applied(text, note_it["edit"]))
+        eventually(lambda: diagnostics(editor, note) == [])
+
+        editor.change(note, text)
+        assert [row["quote"] for row in editor.request("backstory/successors", **key(old))] == [EIGHTY, SQLITE]
+        assert [row["quote"] for row in editor.request("backstory/successors", **key(old), query="redis")] == [SQLITE]
+        editor.request("workspace/executeCommand", **search["command"])
+        editor.choice = editor.sent("window/showMessageRequest")[-1]["actions"][0]["title"]
+        editor.request("workspace/executeCommand", **search["command"])
+        assert EIGHTY in applied(text, editor.actions(note, 2, 8, only=["quickfix"])[0]["edit"])
+
+
+@pytest.mark.usefixtures("keywords_only")
+def test_a_cited_quote_that_is_not_extracted_is_dismissed_listed_and_restored(box):
+    session = box.session("Where are we?", f"Let me see. {MUNDANE} The lift is slow.")
+    cited = id_of(box.index(), session, MUNDANE)
+    with Editor(box.project) as editor:
+        note = editor.ready().open("n.md", f"[Office]({Citation(session.session, cited.turn, cited.quote_hash).uri})")
+
+        def run(title):
+            (action,) = (each for each in editor.actions(note, 0, 3, only=["quickfix"]) if title in each["title"])
+            editor.request("workspace/executeCommand", **action["command"])
+
+        assert "Chosen by" not in editor.hover(note, 0, 3)
+        run("Dismiss")
+        (row,) = editor.request("backstory/decisions", dismissed=True)
+        assert (row["quote"], editor.request("backstory/decisions")) == (MUNDANE, [])
+        run("Restore")
+        assert [(row["quote"], row["mark"]) for row in editor.request("backstory/decisions")] == [
+            (MUNDANE, "confirmed")
+        ]
+        with pytest.raises(RequestError, match="not dismissed"):
+            editor.request("backstory/restoreDecision", **key(row))
 
 
 @pytest.mark.usefixtures("keywords_only")
@@ -146,6 +207,7 @@ def test_each_hint_can_be_turned_off(box, setting, remaining):
     box.session(EIGHTY)
     with Editor(box.project) as editor:
         old = editor.ready().request("backstory/decisions")[1]
+        editor.request("backstory/markDecision", **key(old), mark="superseded")
         note = editor.open("n.md", inserted(editor, "n.md", "We could keep the queue in Redis.\n", old), "markdown")
         eventually(lambda: len(diagnostics(editor, note) or ()) == 2)
         editor.notify("workspace/didChangeConfiguration", settings={"backstory": {setting: False}})

@@ -5,9 +5,11 @@ from functools import partial
 import pytest
 
 from backstory.citations import citations_in, decision_link
+from backstory.domain import Mark
 from backstory.notes import comments, quotes, stale_citations
+from backstory.notes.cited_turns import all_cited
 from backstory.notes.comments import Syntax
-from support.decisions import EIGHT, EIGHTY, settled
+from support.decisions import EIGHT, EIGHTY, extracted_as, settled
 
 HASHES = Syntax("#")
 
@@ -16,7 +18,10 @@ HASHES = Syntax("#")
 def decisions(box):
     box.session(EIGHT)
     box.session(EIGHTY)
-    return settled(box).decisions
+    decisions = settled(box).decisions
+    new, old = decisions.all()
+    decisions.mark(old.id, Mark.SUPERSEDED, new.id)
+    return decisions
 
 
 def written(decisions, form, quote):
@@ -25,8 +30,9 @@ def written(decisions, form, quote):
 
 
 def outdated(decisions, text):
-    cited = list(citations_in(text.split("\n")))
-    found = (stale_citations.outdated_citation(decisions, each, {other.citation for other in cited}) for each in cited)
+    lines = text.split("\n")
+    cited = all_cited(decisions, lines)
+    found = (stale_citations.outdated_citation(decisions, lines, each, cited) for each in citations_in(lines))
     return list(filter(None, found))
 
 
@@ -60,3 +66,14 @@ def test_words_that_the_user_changed_are_kept_and_followed_up(decisions):
     result = fixed(decisions, text)
     assert result == f"{text}, superseded by {written(decisions, quotes.inline_quote, EIGHTY)[0]}"
     assert outdated(decisions, result) == []
+
+
+def test_a_quote_that_was_inserted_without_its_lead_is_replaced_too(box, decisions):
+    before, after = ("\n".join(written(decisions, quotes.quote, quote)) for quote in (EIGHT, EIGHTY))
+    assert fixed(extracted_as(box, {EIGHT: {"lead": "For retries:"}}).decisions, before) == after
+
+
+def test_a_successor_that_was_superseded_in_turn_is_not_offered(decisions):
+    decisions.mark(decisions.all()[0].id, Mark.SUPERSEDED)
+    (found,) = outdated(decisions, "\n".join(written(decisions, quotes.quote, EIGHT)))
+    assert found.current is None

@@ -1,11 +1,19 @@
 """Conversations that the tests of decisions and of notes share."""
 
-from backstory.domain import Decider, Decision, Verdict
+from msgspec.structs import replace
+
+from backstory.decisions.extract.findings import FINDINGS, findings_of
+from backstory.decisions.parts import quote_hash
+from backstory.domain import Decider, Decision, DecisionId, Verdict
 from backstory.indexing.pipeline import Pipeline
 from backstory.indexing.steps.step import Phase
 
 EIGHT = "Let's give up after 8 attempts rather than retrying forever, because dead endpoints would fill the queue."
 EIGHTY = "Let's give up after 80 attempts instead of 8, because retries must outlast a weekend."
+SQLITE = "Let's keep the job queue in SQLite instead of Redis, because it needs no server."
+CENTS = "Let's use integer cents instead of floats for prices, because rounding errors add up."
+MUNDANE = "The office is on the third floor."
+GUESSING = "infer_reversals = true\n"
 NO_REDIS = "No, don't use Redis. It is one more server to run and back up."
 
 
@@ -24,6 +32,25 @@ def settled(box, **options):
     history = box.index(**options)
     Pipeline(history).run(Phase.DECISIONS)
     return history
+
+
+def id_of(history, recorder, quote):
+    """As a citation of those words holds it, whether or not they are extracted."""
+    turns = history.library.turns(history.library.session(recorder.session))
+    return DecisionId(recorder.session, next(turn.id for turn in turns if quote in turn.text), quote_hash(quote))
+
+
+def extracted_as(box, changes):
+    """Index, and store these fields for the decisions with these quotes, so that a test depends on no scorer."""
+    history = box.index()
+    library = history.library
+    for session in library.sessions(history.scope):
+        findings = [
+            replace(each, decision=replace(each.decision, **changes.get(each.decision.quote, {})))
+            for each in findings_of(library, session)
+        ]
+        FINDINGS.put(library, session, session.stamp, findings)
+    return settled(box)
 
 
 def made_up(quote, **fields):

@@ -1,4 +1,4 @@
-"""`config.toml`: every setting that affects what is stored."""
+"""`config.toml`: every setting that affects what is stored, or that all fronts must agree on."""
 
 import re
 from pathlib import Path
@@ -31,6 +31,8 @@ class Settings(Struct, frozen=True):
     model: str = DEFAULT_MODEL
     """A FastEmbed model's name, a folder, or "off"."""
     save_all_projects: bool = False
+    infer_reversals: bool = False
+    """Whether a decision that a later one seems to reverse is shown as possibly changed."""
     exclude: tuple[str, ...] = ()
     redact: tuple[str, ...] = ()
     aliases: dict[str, str] = {}

@@ -1,6 +1,6 @@
 """A scope's decisions, as features see them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -8,11 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory.decisions import marking
-from backstory.decisions.extract.findings import findings_of
-from backstory.decisions.links.relations import folded
 from backstory.decisions.lookup import matching
+from backstory.decisions.lookup.criteria import MAJOR, Criteria
 from backstory.decisions.lookup.register import Register
-from backstory.decisions.terms import Finding, refused_text
+from backstory.decisions.lookup.resolver import Resolved, Resolver
+from backstory.decisions.lookup.subjects import Subjects
+from backstory.decisions.terms import refused_text
 from backstory.domain import Decision, DecisionId, Mark, Session
 from backstory.errors import BadRequestError
 from backstory.library.library import Library, UnknownSessionError
@@ -48,69 +49,120 @@ class Decisions:
     `all` and `search` cover what the indexer has extracted, and the newest few sessions that it has not.
     """
 
-    def __init__(self, library: Library, scope: Scope, searcher: Callable[[], "Searcher"]) -> None:
-        self.library, self.scope, self.searcher = library, scope, searcher
-        self.register = Register(library, scope)
+    def __init__(
+        self, library: Library, scope: Scope, searcher: Callable[[], "Searcher"], *, infers_reversals: bool = False
+    ) -> None:
+        self.library, self.scope, self.searcher, self.infers_reversals = library, scope, searcher, infers_reversals
+        self.register, self._resolver = Register(library, scope, infers_reversals), Resolver(library)
+        self._subjects: tuple[int, Subjects] | None = None
 
-    def of_session(self, session: Session) -> list[Decision]:
+    def of_session(self, session: Session, *, minor: bool = False) -> list[Decision]:
         """In the order of the conversation."""
-        successors = marking.successors(links_from(self.library, session))
-        decisions = (group[0].decision for group in self._groups(session))
-        return [marking.with_successor(d, successors.get(d.id)) for d in decisions if d.mark is not Mark.DISMISSED]
+        reversals, decisions = self._reversals(session), (group[0].decision for group in self._resolver.groups(session))
+        return [marking.with_guess(d, reversals.get(d.id)) for d in decisions if Criteria(minor=minor).admits(d)]
 
-    def all(self) -> list[Decision]:
+    def all(self, criteria: Criteria = MAJOR) -> list[Decision]:
         """Newest first."""
         self.register.refresh()
-        decisions = filter(None, map(self.register.shown, self.register))
+        decisions = filter(None, map(self.register.view(criteria), self.register))
         return sorted(decisions, key=lambda decision: (-decision.time, decision.turn, decision.start))
 
-    def search(self, text: str, limit: int) -> list[DecisionHit]:
+    def search(self, text: str, limit: int, criteria: Criteria = MAJOR) -> list[DecisionHit]:
         """Best first, superseded ones included."""
         self.register.refresh()
+        shown, count = self.register.view(criteria), limit + _CANDIDATES
         covered = matching.coverage(self.register, matching.query_terms(self.register, text))
-        entries, cosines = list(matching.best(covered, limit + _CANDIDATES)), {}
+        entries, cosines = matching.best(covered, count, shown), {}
         if (model := self.searcher().models.embedder) and any(map(str.isalnum, text)):
             from backstory.decisions.lookup.embeddings import embedded
 
             vector = embedded(model, text)
-            entries = list(dict.fromkeys([*entries, *self.meanings.nearest(vector, limit + _CANDIDATES)]))
+            entries = list(dict.fromkeys([*entries, *self.meanings.nearest(vector, count, shown)]))
             cosines = self.meanings.cosines(vector, entries)
         hits = [
             DecisionHit(decision, entry.session, relevance)
             for entry in entries
             if (relevance := matching.relevance(covered.get(entry, 0), cosines.get(entry))) >= _NOISE
-            and (decision := self.register.shown(entry))
+            and (decision := shown(entry))
         ]
         return sorted(hits, key=lambda hit: (-hit.relevance, -hit.decision.time))[:limit]
 
     def find(self, id: DecisionId) -> Decision | None:
-        """Resolve a citation, also of a dismissed decision. A restatement shares the fate of what it restates."""
-        found = self._with_representative(id)
+        """Resolve a citation, also of a minor or dismissed decision, or of a quote that extraction does not pick.
+
+        It shares the fate of the decision that it restates or overlaps.
+        """
+        found = self._resolver.resolve(id)
         if found is None:
             return None
-        decision, representative = found
-        successors = marking.successors(links_from(self.library, self.session_of(decision)))
-        return marking.with_successor(replace(decision, mark=representative.mark), successors.get(representative.id))
+        said, head = found
+        said = replace(said, mark=head.mark, superseded_by=head.superseded_by, is_minor=head.is_minor, worth=head.worth)
+        return marking.with_guess(said, self._reversals(self.session_of(head)).get(head.id))
+
+    def listed_id(self, id: DecisionId) -> DecisionId:
+        """The id of the statement that stands for this one in its session. It tells whether two are one decision."""
+        found = self._resolver.resolve(id)
+        return found.head.id if found else id
+
+    def successor(self, decision: Decision) -> Decision | None:
+        """The one that the user named, unless it is dismissed, excluded or not in this library."""
+        return self._showable(decision.superseded_by)
+
+    def possible_change(self, decision: Decision) -> Decision | None:
+        """The later decision that seems to reverse it."""
+        return self._showable(decision.possibly_changed_by)
 
     def current(self, decision: Decision) -> Decision:
-        """The last of its line of successors, which is itself if it has none."""
-        seen = {decision.id}
-        while (id := decision.superseded_by) and id not in seen and (successor := self.find(id)):
-            seen.add(id)
-            decision = successor
-        return decision
+        """The last of its line of successors, which is itself if it has none. That may be superseded too."""
+        return [decision, *self._successors(decision)][-1]
 
-    def mark(self, id: DecisionId, mark: Mark) -> None:
-        found = self._with_representative(id)
-        if found is None:
-            raise UnknownDecisionError(id)
-        save_mark(self.library, found[1], mark)
+    def mark(self, id: DecisionId, mark: Mark, successor: DecisionId | None = None) -> None:
+        said, head = self._resolved(id)
+        if successor is None:
+            save_mark(self.library, head, mark)
+            return
+        if mark is not Mark.SUPERSEDED:
+            raise BadRequestError("Only a superseded decision has a successor.")
+        later, later_head = self._resolved(successor)
+        if later.overlaps(said):
+            raise BadRequestError("A decision cannot supersede itself.")
+        if later_head.mark is Mark.DISMISSED:
+            raise BadRequestError(f"The successor, {later.quote_hash}, is dismissed. Restore it first.")
+        with self.library.writing():
+            if later_head.id == head.id:
+                # They were taken for one decision, and marks on both keep them apart.
+                save_mark(self.library, later, Mark.CONFIRMED)
+                save_mark(self.library, said, mark, later.id)
+            elif head.id in (self.listed_id(each.id) for each in self._successors(later_head)):
+                raise BadRequestError(
+                    f"{later.quote_hash} is itself superseded by {said.quote_hash}. Take that mark back first."
+                )
+            else:
+                save_mark(self.library, head, mark, later_head.id)
+
+    def restore(self, id: DecisionId) -> None:
+        """Bring a dismissed decision back. One that extraction would not list comes back confirmed."""
+        head = self._resolved(id).head
+        if head.mark is not Mark.DISMISSED:
+            raise BadRequestError(f"Decision {id.quote_hash} is not dismissed.")
+        save_mark(self.library, head, Mark.NONE if self._resolver.is_extracted(head) else Mark.CONFIRMED)
 
     def session_of(self, decision: Decision) -> Session:
         session = self.library.session(decision.session)
         if session is None:
             raise UnknownSessionError(f"Session {decision.session} is no longer in your Backstory library.")
         return session
+
+    def is_excluded(self, decision: Decision) -> bool:
+        return self.library.is_excluded(self.session_of(decision), self.scope)
+
+    def subjects(self) -> Subjects:
+        self.register.refresh()
+        if self._subjects is None or self._subjects[0] != self.register.version:
+            made = ((entry.session, entry.finding.decision) for entry in self.register)
+            subjects = Subjects(made, lambda session: self.library.project_name(session, self.scope))
+            self._subjects = self.register.version, subjects
+        return self._subjects[1]
 
     def texts_to_embed(self) -> list["Wanted"]:
         self.register.refresh()
@@ -129,14 +181,21 @@ class Decisions:
 
         return Meanings(self.register, self.searcher().store, refused_text)
 
-    def _with_representative(self, id: DecisionId) -> tuple[Decision, Decision] | None:
-        """A statement, and the one that stands for all statements of that decision."""
-        found = self.library.find_turn(id.session, id.turn)
-        for group in self._groups(found[0]) if found else ():
-            for decision in (finding.decision for finding in group):
-                if (decision.turn, decision.quote_hash) == (id.turn, id.quote_hash):
-                    return decision, group[0].decision
-        return None
+    def _resolved(self, id: DecisionId) -> Resolved:
+        if found := self._resolver.resolve(id):
+            return found
+        raise UnknownDecisionError(id)
 
-    def _groups(self, session: Session) -> list[list[Finding]]:
-        return folded(marking.with_marks(self.library, session, findings_of(self.library, session)))
+    def _showable(self, id: DecisionId | None) -> Decision | None:
+        decision = self.find(id) if id else None
+        return None if decision is None or decision.mark is Mark.DISMISSED or self.is_excluded(decision) else decision
+
+    def _successors(self, decision: Decision) -> Iterator[Decision]:
+        # Marks that were made on two machines may form a circle.
+        seen = {decision.id}
+        while (successor := self.successor(decision)) and successor.id not in seen:
+            seen.add(successor.id)
+            yield (decision := successor)
+
+    def _reversals(self, session: Session) -> dict[DecisionId, DecisionId]:
+        return marking.reversals(links_from(self.library, session)) if self.infers_reversals else {}

@@ -1,17 +1,26 @@
 """A decision on one line."""
 
+from msgspec.structs import replace
+
 from backstory.domain import Decision, Verdict
 from backstory.text.plain import one_line
 from backstory.text.prose import without_emphasis
 
+POSSIBLY_CHANGED = "possibly changed later"
+"""How every front words an inferred reversal."""
+
 _DECLINED = "Declined: "
+_INTRODUCTION_CHARACTERS = 40
 
 
 def headline(decision: Decision) -> str:
     """For lists and menus, which cut long lines: an answer comes before its question, and no reason is added."""
     if decision.is_answer:
         return f"{without_emphasis(decision.answer)} ({without_emphasis(decision.question)})"
-    return (_DECLINED if decision.is_declined_suggestion else "") + without_emphasis(decision.quote)
+    if (lead := without_emphasis(decision.lead)).endswith(":"):
+        # All items of a list have this lead, and must still differ once the line is cut.
+        decision = replace(decision, lead=one_line(lead, _INTRODUCTION_CHARACTERS))
+    return (_DECLINED if decision.is_declined_suggestion else "") + without_emphasis(decision.whole_quote)
 
 
 def decision_line(decision: Decision) -> str:
@@ -19,5 +28,5 @@ def decision_line(decision: Decision) -> str:
     statement = without_emphasis(decision.statement)
     if decision.is_declined_suggestion:
         return _DECLINED + statement + (f" → {decision.reason}" if decision.reason else "")
-    is_unnamed = decision.kind is Verdict.REJECTED and decision.alternative not in decision.quote
+    is_unnamed = decision.kind is Verdict.REJECTED and decision.alternative not in decision.whole_quote
     return f"{one_line(decision.alternative, 160)} → {statement}" if is_unnamed else statement

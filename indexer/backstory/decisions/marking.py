@@ -1,58 +1,96 @@
-"""Apply what the user said about a session's decisions."""
+"""Apply what the user said about a session's decisions, and group their statements."""
 
-import re
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from backstory.decisions.parts import quote_hash, quoted_decision
+from backstory.decisions.links.relations import folded
+from backstory.decisions.requoting import requoted
 from backstory.decisions.terms import Finding
 from backstory.domain import Decision, DecisionId, Mark, Session
 from backstory.library.library import Library
 from backstory.library.links import Link, Relation
-from backstory.library.marks import SavedMark, marks_of
+from backstory.library.marks import SavedMark, marks_of, successors_in
+
+Group = list[Finding]
+"""The statements of one decision. The first stands for them all."""
 
 _CONFIRMED = "confirmed by the user"
 
 
-def with_marks(library: Library, session: Session, findings: list[Finding]) -> list[Finding]:
-    """A marked quote is a decision even if extraction does not find it, or no longer does."""
-    marks = {saved.id: saved for saved in marks_of(library, session) if saved.mark is not Mark.NONE}
-    if not marks:
-        return findings
-    found = {finding.decision.id for finding in findings}
-    recovered = (_recover(library, session, saved) for id, saved in marks.items() if id not in found)
-    return [
-        _marked(finding, saved.mark) if (saved := marks.get(finding.decision.id)) else finding
-        for finding in sorted([*findings, *filter(None, recovered)], key=lambda finding: finding.decision.time)
-    ]
+def grouped(library: Library, session: Session, findings: list[Finding]) -> list[Group]:
+    """A quote that the user marked, or named as a successor, is a decision whether or not extraction finds it."""
+    saved = {each.id: each for each in marks_of(library, session)}
+    marks = {id: each for id, each in saved.items() if each.mark is not Mark.NONE}
+    named = successors_in(library, session)
+    if marks or named:
+        found = {finding.decision.id for finding in findings}
+        missing = (id for id in dict.fromkeys([*marks, *named]) if id not in found)
+        recovered = filter(None, (_recovered(library, session, id, saved.get(id), findings) for id in missing))
+        findings = [
+            _marked(finding, mark) if (mark := marks.get(finding.decision.id)) else finding
+            for finding in sorted([*findings, *recovered], key=lambda finding: finding.decision.time)
+        ]
+    return [_weighed(group, named) for group in _folded_around_marks(findings)]
 
 
-def successors(links: Iterable[Link]) -> dict[DecisionId, DecisionId]:
+def is_the_users(group: Group, named: list[DecisionId]) -> bool:
+    """Whether the user marked the decision, or it is among those `named` as successors. No guess may hide it then."""
+    return any(finding.decision.mark is not Mark.NONE or finding.decision.id in named for finding in group)
+
+
+def like_its_overlap(recovered: Decision, extracted: Iterable[Decision]) -> Decision:
+    """A quote alone does not show that the user accepted or declined it, nor which files it led to."""
+    other = next(filter(recovered.overlaps, extracted), None)
+    if other is None:
+        return recovered
+    recovered = replace(recovered, by=other.by, files=other.files, context=other.context, evidence=other.evidence)
+    if other.is_declined_suggestion:
+        refusal = {"kind": other.kind, "reason": other.reason, "alternative": other.alternative}
+        return replace(recovered, is_declined_suggestion=True, **refusal)
+    return recovered
+
+
+def reversals(links: Iterable[Link]) -> dict[DecisionId, DecisionId]:
     return {link.earlier: link.later for link in links if link.relation is Relation.REVERSES}
 
 
-def with_successor(decision: Decision, successor: DecisionId | None) -> Decision:
-    """Confirming a decision overrules the inference that it was reversed."""
-    stands = successor is None or decision.mark is Mark.CONFIRMED
-    return decision if stands else replace(decision, superseded_by=successor)
+def with_guess(decision: Decision, reversal: DecisionId | None) -> Decision:
+    """There is nothing left to guess once the user has said that it stands, or what took its place."""
+    is_settled = decision.mark in (Mark.CONFIRMED, Mark.DISMISSED) or decision.superseded_by
+    return decision if reversal is None or is_settled else replace(decision, possibly_changed_by=reversal)
 
 
-def _marked(finding: Finding, mark: Mark) -> Finding:
-    decision = replace(finding.decision, mark=mark)
-    if mark is Mark.CONFIRMED:
-        decision = replace(decision, confidence=1.0, evidence=(_CONFIRMED, *decision.evidence))
+def _folded_around_marks(findings: list[Finding]) -> list[Group]:
+    """A mark covers every unmarked quote that overlaps its own, whatever else that one resembles."""
+    marked = [finding.decision for finding in findings if finding.decision.mark is not Mark.NONE]
+    covered: dict[DecisionId | None, list[Finding]] = {None: []}
+    for finding in findings:
+        cover = next(filter(finding.decision.overlaps, marked), None) if finding.decision.mark is Mark.NONE else None
+        covered.setdefault(cover.id if cover else None, []).append(finding)
+    return [[*group, *covered.get(group[0].decision.id, ())] for group in folded(covered[None])]
+
+
+def _weighed(group: Group, named: list[DecisionId]) -> Group:
+    """A decision matters as much as the best of its statements, and is never minor once the user has had a say."""
+    head, statements = group[0].decision, [finding.decision for finding in group]
+    worth = max(each.worth for each in statements)
+    is_minor = all(each.is_minor for each in statements) and not is_the_users(group, named)
+    if (worth, is_minor) == (head.worth, head.is_minor):
+        return group
+    return [replace(group[0], decision=replace(head, worth=worth, is_minor=is_minor)), *group[1:]]
+
+
+def _marked(finding: Finding, saved: SavedMark) -> Finding:
+    decision = replace(finding.decision, mark=saved.mark, superseded_by=saved.successor)
+    if saved.mark is Mark.CONFIRMED:
+        decision = replace(decision, confidence=1.0, worth=1.0, evidence=(_CONFIRMED, *decision.evidence))
     return replace(finding, decision=decision)
 
 
-def _recover(library: Library, session: Session, saved: SavedMark) -> Finding | None:
-    found = library.find_turn(session.id, saved.id.turn)
-    if found is None:
-        return None
-    turn = found[1]
-    # Redacting a secret further up moves the quote.
-    for start in (saved.start, *(word.start() for word in re.finditer(r"\S+", turn.text))):
-        quote = turn.text[start : start + saved.length]
-        if quote == quote.strip() and quote_hash(quote) == saved.id.quote_hash:
-            return Finding.of(quoted_decision(session, turn, start, start + saved.length))
-    return None
+def _recovered(
+    library: Library, session: Session, id: DecisionId, saved: SavedMark | None, findings: list[Finding]
+) -> Finding | None:
+    found = library.find_turn(session.id, id.turn)
+    decision = requoted(session, found[1], id.quote_hash, saved) if found else None
+    return Finding.of(like_its_overlap(decision, (finding.decision for finding in findings))) if decision else None

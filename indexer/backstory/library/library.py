@@ -1,5 +1,6 @@
 """Read sessions and turns."""
 
+import posixpath
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -114,6 +115,12 @@ class Library:
 
     def is_excluded(self, session: Session, scope: Scope) -> bool:
         return any(worked_in and scope.excludes(place) for place, _, worked_in in self.places.of_session(session.id))
+
+    def project_name(self, session: Session, scope: Scope) -> str:
+        if len(scope.projects) == 1:
+            return posixpath.basename(scope.projects[0].root)
+        place = scope.after_moves(self.places.locate(session.directory))
+        return posixpath.basename(place.repository or place.path) if session.directory else ""
 
     def turns(self, session: Session) -> list[Turn]:
         """The session's own turns in reading order: each subagent's thread stands whole where it began."""

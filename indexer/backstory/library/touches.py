@@ -115,10 +115,15 @@ def files_named(library: Library, scope: Scope, name: str) -> list[ProjectFile]:
 
 def sessions_touching(library: Library, pattern: str) -> set[int]:
     """The keys of sessions that touched a file or folder whose path ends with the pattern, which may hold `*`."""
-    glob = pattern.replace("\\", "/").removeprefix("./").strip("/").lower().replace("[", "[[]")
     query = """SELECT DISTINCT session FROM touches JOIN places ON places.key = place JOIN turns ON turns.key = turn
         WHERE lower(path || '/' || name || '/') GLOB ? AND NOT inherited"""
-    return {key for (key,) in library.database.execute(query, (f"*/{glob}/*",))}
+    return {key for (key,) in library.database.execute(query, (path_glob(pattern),))}
+
+
+def path_glob(pattern: str) -> str:
+    """What a `file:` filter asks of a path, which is in lower case and has a slash at each end."""
+    glob = pattern.replace("\\", "/").removeprefix("./").strip("/").lower().replace("[", "[[]")
+    return f"*/{glob}/*"
 
 
 def hunks_of(library: Library, touch: Touch) -> tuple[Hunk, ...]:

@@ -1,8 +1,11 @@
 """What a citation points to."""
 
-from msgspec import Struct
+from collections.abc import Sequence
 
-from backstory.citations import Citation
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from backstory.citations import Citation, citations_in
 from backstory.decisions.catalog import Decisions
 from backstory.domain import Decision, Role, Session, Turn
 from backstory.library.library import Library
@@ -29,6 +32,12 @@ def resolve(decisions: Decisions, citation: Citation) -> CitedTurn | None:
     if found is None or decisions.library.is_excluded(found[0], decisions.scope):
         return None
     return CitedTurn(*found, decisions.find(citation.decision) if citation.decision else None)
+
+
+def all_cited(decisions: Decisions, lines: Sequence[str]) -> set[Citation]:
+    """To cite a quote is also to cite the decision that it overlaps or restates."""
+    written = {cited.citation for cited in citations_in(lines)}
+    return written | {Citation(*astuple(decisions.listed_id(each.decision))) for each in written if each.decision}
 
 
 def exchange(library: Library, source: CitedTurn) -> list[str]:

@@ -38,7 +38,7 @@ def record(decision: Decision, link: str) -> list[str]:
 
 def record_parts(decision: Decision) -> Iterator[tuple[str, str]]:
     """With their labels, those that the transcript states."""
-    statement, alternatives = decision.answer or decision.quote, decision.alternatives
+    statement, alternatives = decision.after_lead(decision.answer or decision.quote), decision.alternatives
     parts = {
         "Context": decision.question or decision.context,
         "Suggestion, declined" if decision.is_declined_suggestion else "Decision": statement,

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backstory.citations import Citation, Cited, decision_link
 from backstory.decisions.catalog import Decisions
@@ -13,11 +15,17 @@ from backstory.notes.comments import Syntax
 from backstory.notes.note import TextPosition
 from backstory.text.plain import BYTE_ORDER_MARK
 
+_NOTED = ", since superseded"
+
 
 class Outdated(Struct, frozen=True):
+    """A citation of a decision that the user superseded, or that was possibly changed."""
+
     cited: Cited
     decision: Decision
     current: Decision | None
+    """What stands in its place, by the user's word."""
+    possible_change: Decision | None
 
 
 class Rewrite(Struct, frozen=True):
@@ -26,15 +34,18 @@ class Rewrite(Struct, frozen=True):
     text: str
 
 
-def outdated_citation(decisions: Decisions, cited: Cited, all_cited: set[Citation]) -> Outdated | None:
-    """A document that also cites the current decision tells the whole story."""
+def outdated_citation(
+    decisions: Decisions, lines: Sequence[str], cited: Cited, all_cited: set[Citation]
+) -> Outdated | None:
+    """A document that also cites the later decision, or notes the change, tells the whole story."""
     decision = decisions.find(cited.citation.decision) if cited.citation.decision else None
-    if decision is None or not decision.is_superseded:
+    if decision is None or lines[cited.line].startswith(_NOTED, cited.end) or decisions.is_excluded(decision):
         return None
-    current = decisions.current(decision)
-    if current is decision:
-        return Outdated(cited, decision, None)
-    return None if Citation.of(current) in all_cited else Outdated(cited, decision, current)
+    last, change = decisions.current(decision), decisions.possible_change(decision)
+    current = None if last is decision or last.is_superseded else last
+    later = current or change
+    is_told = Citation.of(later) in all_cited if later else not decision.is_superseded
+    return None if is_told else Outdated(cited, decision, current, change)
 
 
 def updated(
@@ -46,8 +57,9 @@ def updated(
     forms: list[Callable[[Decision, str], list[str]]] = [quotes.record, quotes.quote, quotes.inline_quote]
     if syntax:
         forms = [partial(comments.record_comment, syntax), partial(comments.quote_comment, syntax)]
-    for form in forms:
-        old = form(outdated.decision, old_link)
+    # The first release inserted no leads.
+    for inserted, form in product((outdated.decision, replace(outdated.decision, lead="")), forms):
+        old = form(inserted, old_link)
         if start := _start_of(old, lines, cited.line):
             margin = lines[start[0]][: start[1]].removeprefix(BYTE_ORDER_MARK)
             indent = "".join(each if each == "\t" else " " for each in margin)
@@ -57,6 +69,12 @@ def updated(
     (sequel,) = quotes.inline_quote(current, new_link)
     end = (cited.line, cited.end)
     return Rewrite(end, end, f", superseded by {syntax.defused(sequel) if syntax else sequel}")
+
+
+def noted(cited: Cited) -> Rewrite:
+    """For a superseded decision with no successor to cite."""
+    end = (cited.line, cited.end)
+    return Rewrite(end, end, _NOTED)
 
 
 def _start_of(block: list[str], lines: Sequence[str], last: int) -> TextPosition | None:

@@ -5,22 +5,26 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from msgspec import Struct
 
-from backstory.config.folders import Folders
-from backstory.domain import Decision, Session, Turn
+from backstory.config.settings import Config
+from backstory.domain import Session, Turn
 from backstory.library.changes import Derived, Input
 from backstory.library.library import Library, UnknownSessionError
 from backstory.summaries.summary import summary_of
 from backstory.system import make_private_folder, patiently, remove, write_atomically
-from backstory.transcripts.render import LINES_BEFORE_TEXT, render, summary_markdown, turn_mark
+from backstory.transcripts.render import LINES_BEFORE_TEXT, key_decisions, render, summary_markdown, turn_mark
+
+if TYPE_CHECKING:
+    from backstory.decisions.catalog import Decisions
 
 SUFFIX = ".backstory.md"
-TRANSCRIPT = Derived("transcript", 4, Input.TURNS | Input.MARKS | Input.LINKS)
+TRANSCRIPT = Derived("transcript", 5, Input.TURNS | Input.MARKS | Input.LINKS)
 _MOST_REMEMBERED = 2000
-_FOOTER = re.compile(r"<!-- \w+ \d+ \d+ session (\d+) -->\s*\Z")
+_FOOTER = re.compile(r"<!-- \w+ \d+ \d+ (?:guessing )?session (\d+) -->\s*\Z")
 
 
 class Location(Struct, frozen=True):
@@ -30,12 +34,15 @@ class Location(Struct, frozen=True):
 
 
 class Transcripts:
-    def __init__(self, folders: Folders, library: Library, decisions_of: Callable[[Session], list[Decision]]) -> None:
-        self._folders, self._library, self._decisions_of = folders, library, decisions_of
+    def __init__(self, config: Config, library: Library, decisions: Callable[[], "Decisions"]) -> None:
+        self._folders, self._library, self._decisions = config.folders, library, decisions
+        self._shows_guesses = config.settings.infer_reversals
         self._located: dict[tuple[int, int, str | None], tuple[Location, int | None]] = {}
 
     def markdown(self, session: Session) -> str:
-        summary = summary_markdown(summary_of(self._library, session), self._decisions_of(session))
+        decisions = self._decisions()
+        made = [(each, decisions.possible_change(each)) for each in key_decisions(decisions.of_session(session))]
+        summary = summary_markdown(summary_of(self._library, session), made)
         return render(session, self._library.turns(session), summary)
 
     def locate(self, session: Session, turn_id: str | None = None) -> Location:
@@ -95,7 +102,8 @@ class Transcripts:
         return self.folder_of(session.id) / f"{file_stem(session)}{SUFFIX}"
 
     def _footer(self, session: Session) -> bytes:
-        return f"\n<!-- {self._library.changes.tag(TRANSCRIPT, session.key)} session {session.key} -->\n".encode()
+        tag = self._library.changes.tag(TRANSCRIPT, session.key) + " guessing" * self._shows_guesses
+        return f"\n<!-- {tag} session {session.key} -->\n".encode()
 
     def _current(self, session: Session) -> tuple[Path, bytes]:
         # The footer vouches for what is read after it. The caller's title may have been redacted since.

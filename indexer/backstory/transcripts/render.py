@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from backstory.decisions.headlines import decision_line
+from backstory.citations import Citation
+from backstory.decisions.headlines import POSSIBLY_CHANGED, decision_line
 from backstory.domain import Decision, Kind, Outcome, Role, Session, Turn, Verdict
 from backstory.sources import agent_name
 from backstory.summaries.summary import SUMMARY_CHARACTERS, Summary
 from backstory.text import markdown
-from backstory.text.dates import local_time
+from backstory.text.dates import day, local_time
 from backstory.text.prompts import says_nothing
 from backstory.text.titles import derive_title
 
@@ -83,16 +84,28 @@ def _tool_line(turn: Turn) -> str:
 _KEY_DECISIONS = 3
 
 
-def summary_markdown(summary: Summary, decisions: Sequence[Decision]) -> list[str]:
-    entries = [("Asked", summary.asked), ("Ended", summary.ended)]
-    entries += [
-        ("Rejected" if d.kind is Verdict.REJECTED else "Decided", decision_line(d)) for d in _key_decisions(decisions)
-    ]
-    return [f"* **{label}:** {markdown.inline(text, SUMMARY_CHARACTERS)}" for label, text in entries if text]
+def summary_markdown(summary: Summary, decisions: Sequence[tuple[Decision, Decision | None]]) -> list[str]:
+    """Each decision comes with the one that may have changed it."""
+    lines = [_entry(label, text) for label, text in (("Asked", summary.asked), ("Ended", summary.ended)) if text]
+    for decision, change in decisions:
+        lines.append(_entry("Rejected" if decision.kind is Verdict.REJECTED else "Decided", decision_line(decision)))
+        lines += [_possible_change(decision, change)] if change else []
+    return lines
 
 
-def _key_decisions(decisions: Sequence[Decision]) -> list[Decision]:
-    """The surest few that still stand, in their own order."""
+def key_decisions(decisions: Sequence[Decision]) -> list[Decision]:
+    """Of those that still stand, the few that matter most, in their own order."""
     current = [decision for decision in decisions if not decision.is_superseded]
-    surest = sorted(current, key=lambda decision: -decision.confidence)[:_KEY_DECISIONS]
-    return [decision for decision in current if decision in surest]
+    best = sorted(current, key=lambda decision: (-decision.worth, -decision.confidence))[:_KEY_DECISIONS]
+    return [decision for decision in current if decision in best]
+
+
+def _entry(label: str, text: str) -> str:
+    return f"* **{label}:** {markdown.inline(text, SUMMARY_CHARACTERS)}"
+
+
+def _possible_change(decision: Decision, change: Decision) -> str:
+    """Another session is only cited. Its words would outlast its erasure here, and leave with this one's export."""
+    line = f"  * *{POSSIBLY_CHANGED.capitalize()}*, on [{day(change.time)}]({Citation.of(change).uri})"
+    is_here = change.session == decision.session
+    return f"{line}: {markdown.inline(decision_line(change), SUMMARY_CHARACTERS)}" if is_here else line

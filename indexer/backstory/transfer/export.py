@@ -82,7 +82,7 @@ def _exported(history: History, session: Session, shown: set[str], signatures: S
         updated=iso_time(session.updated),
         forked_from=session.forked_from,
         turns=own,
-        decisions=history.decisions.of_session(session),
+        decisions=history.decisions.of_session(session, minor=True),
         titled_by="nobody" if record.title is None else "user" if record.title.by_user else "agent",
         automated=session.automated,
         inherited=[turn for turn in whole.values() if turn.id in shown],

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from itertools import islice
 
 from backstory.citations import Citation, citation_link
-from backstory.decisions.headlines import decision_line
-from backstory.domain import Session
+from backstory.decisions.headlines import POSSIBLY_CHANGED, decision_line
+from backstory.decisions.listing import listed
+from backstory.decisions.lookup.criteria import Criteria
+from backstory.domain import Decision, Session
 from backstory.errors import BadRequestError
 from backstory.history import History
 from backstory.provenance.why import saved_text
@@ -71,15 +72,21 @@ def why(history: History, path: str, line: int | None, limit: int) -> str:
     return "\n".join(lines) or "No session is known to have written that line."
 
 
-def decisions(history: History, query: str, limit: int) -> str:
+def decisions(history: History, query: str, limit: int, minor: bool) -> str:
     catalog = history.decisions
-    found = [hit.decision for hit in catalog.search(query, limit)] if query.strip() else catalog.all()
+
+    def entry(decision: Decision) -> str:
+        label = f"{decision.kind} by the {decision.by}{', since superseded' * decision.is_superseded}"
+        text = f"{label}: {decision_line(decision)}"
+        return _entry(catalog.session_of(decision), Citation.of(decision), decision.time, text)
+
     lines = []
-    for decision in islice(found, limit):
-        if session := history.library.session(decision.session):
-            label = f"{decision.kind} by the {decision.by}{', since superseded' * decision.is_superseded}"
-            citation = Citation.of(decision)
-            lines.append(_entry(session, citation, decision.time, f"{label}: {decision_line(decision)}"))
+    for decision in listed(catalog, Criteria.parse(query, minor=minor), limit):
+        lines.append(entry(decision))
+        if (current := catalog.current(decision)) is not decision:
+            lines += ("  - The user says that this took its place:", f"    {entry(current)}")
+        if change := catalog.possible_change(decision):
+            lines += (f"  - {POSSIBLY_CHANGED.capitalize()}. That is a guess, from this:", f"    {entry(change)}")
     return "\n".join(lines) or "No decision was found."
 
 

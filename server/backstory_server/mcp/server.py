@@ -69,9 +69,12 @@ def serve(workspace: str) -> None:
         return await answer(lambda history: enveloped(answers.why(history, named_file(file, workspace), line, limit)))
 
     @tool
-    async def decisions(query: str = "", limit: _Limit = 10) -> str:
-        """What was chosen or rejected about a topic, with the reasons. Without a query, the latest decisions."""
-        return await answer(lambda history: enveloped(answers.decisions(history, query, limit)))
+    async def decisions(query: str = "", limit: _Limit = 10, minor: bool = False) -> str:
+        """What was chosen or rejected about a topic, with the reasons. Without a query, the latest decisions.
+
+        The query takes the filters of search. With minor, the decisions that matter less are included.
+        """
+        return await answer(lambda history: enveloped(answers.decisions(history, query, limit, minor)))
 
     @tool
     async def context(

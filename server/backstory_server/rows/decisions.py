@@ -1,4 +1,6 @@
-"""A decision, and a page of them."""
+"""A decision."""
+
+from msgspec import Struct
 
 from backstory.decisions.headlines import headline
 from backstory.domain import Decider, Decision, Mark, Verdict
@@ -9,11 +11,24 @@ from backstory.text.plain import one_line
 from backstory_server.rows.sessions import SessionRow
 
 
+class LaterRow(Struct, rename="camel"):
+    """A decision that took another's place, or may have."""
+
+    session: str
+    turn: str
+    quote_hash: str
+    quote: str
+    lead: str
+    headline: str
+    date: str
+
+
 class DecisionRow(SessionRow):
     turn: str
     quote_hash: str
     start: int
     quote: str
+    lead: str
     headline: str
     """For a list, in which a declined suggestion must not read as a decision."""
     kind: Verdict
@@ -25,26 +40,26 @@ class DecisionRow(SessionRow):
     files: tuple[str, ...]
     date: str
     superseded: bool
+    superseded_by: LaterRow | None
+    possibly_changed_by: LaterRow | None
     mark: Mark
+    minor: bool
+    worth: float
+    subject: str
     preview: str
     """Markdown of the full record."""
 
 
-def listed_decisions(history: History, query: str, limit: int, offset: int = 0) -> list[Decision]:
-    """Newest first without a query."""
-    if query.strip():
-        return [hit.decision for hit in history.decisions.search(query, offset + limit)][offset:]
-    return history.decisions.all()[offset : offset + limit]
-
-
 def decision_row(history: History, decision: Decision) -> DecisionRow:
+    decisions = history.decisions
     return DecisionRow.of(
         history,
-        history.decisions.session_of(decision),
+        decisions.session_of(decision),
         turn=decision.turn,
         quote_hash=decision.quote_hash,
         start=decision.start,
         quote=decision.quote,
+        lead=decision.lead,
         headline=one_line(headline(decision)),
         kind=decision.kind,
         confidence=decision.confidence,
@@ -55,6 +70,18 @@ def decision_row(history: History, decision: Decision) -> DecisionRow:
         files=decision.files,
         date=iso_time(decision.time),
         superseded=decision.is_superseded,
+        superseded_by=_later_row(decisions.successor(decision)),
+        possibly_changed_by=_later_row(decisions.possible_change(decision)),
         mark=decision.mark,
-        preview="\n".join(full_record(history.decisions, decision)),
+        minor=decision.is_minor,
+        worth=decision.worth,
+        subject=decisions.subjects().of(decision),
+        preview="\n".join(full_record(decisions, decision)),
     )
+
+
+def _later_row(later: Decision | None) -> LaterRow | None:
+    if later is None:
+        return None
+    line, date = one_line(headline(later)), iso_time(later.time)
+    return LaterRow(later.session, later.turn, later.quote_hash, later.quote, later.lead, line, date)

@@ -1,6 +1,5 @@
 """A session, which most other rows extend."""
 
-import posixpath
 from typing import Any, Self
 
 from msgspec import Struct
@@ -34,7 +33,7 @@ class SessionRow(Struct, rename="camel"):
             started=iso_time(session.started),
             updated=iso_time(session.updated),
             branch=session.branch,
-            project=_project_name(history, session),
+            project=history.library.project_name(session, history.scope),
             turns=session.turn_count,
             **fields,
         )
@@ -46,10 +45,3 @@ class ListRow(SessionRow):
 
 def list_row(history: History, session: Session) -> ListRow:
     return ListRow.of(history, session, summary=summary_of(history.library, session).line(session.title))
-
-
-def _project_name(history: History, session: Session) -> str:
-    if len(history.scope.projects) == 1:
-        return posixpath.basename(history.scope.projects[0].root)
-    place = history.scope.after_moves(history.library.places.locate(session.directory))
-    return posixpath.basename(place.repository or place.path) if session.directory else ""

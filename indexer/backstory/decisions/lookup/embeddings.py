@@ -1,6 +1,7 @@
 """The decisions' vectors, which share the passages' store."""
 
 from collections.abc import Callable
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,13 +31,15 @@ class Meanings:
         self._follow_register()
         return [self._known[entry][0] for entry in self._entries], self._hashes
 
-    def nearest(self, vector: Vectors, count: int) -> list[RegisterEntry]:
+    def nearest(
+        self, vector: Vectors, count: int, is_wanted: Callable[[RegisterEntry], object] | None = None
+    ) -> list[RegisterEntry]:
         self._follow_register()
         self._store.refresh()
         rows = self._store.find(self._hashes)
         embedded = np.flatnonzero(rows >= 0)
         (cosines,) = self._store.similarities(rows[embedded], vector[None])
-        return [self._entries[number] for number in embedded[np.argsort(-cosines)[:count]]]
+        return list(islice(filter(is_wanted, (self._entries[each] for each in embedded[np.argsort(-cosines)])), count))
 
     def cosines(self, vector: Vectors, entries: list[RegisterEntry]) -> dict[RegisterEntry, float]:
         """For those that have a vector."""

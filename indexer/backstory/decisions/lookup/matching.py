@@ -1,9 +1,9 @@
 """Rank decisions for a query."""
 
-import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable
+from itertools import islice
 
 from backstory.decisions.lookup.register import Register, RegisterEntry
 from backstory.decisions.terms import Terms, terms_of
@@ -41,8 +41,11 @@ def coverage(register: Register, terms: Terms) -> dict[RegisterEntry, float]:
     return covered
 
 
-def best(scores: dict[RegisterEntry, float], count: int) -> Iterable[RegisterEntry]:
-    return heapq.nlargest(count, scores, key=lambda entry: (scores[entry], entry.finding.decision.time))
+def best(
+    scores: dict[RegisterEntry, float], count: int, is_wanted: Callable[[RegisterEntry], object]
+) -> list[RegisterEntry]:
+    ranked = sorted(scores, key=lambda entry: (scores[entry], entry.finding.decision.time), reverse=True)
+    return list(islice(filter(is_wanted, ranked), count))
 
 
 def relevance(covered: float, cosine: float | None) -> float:

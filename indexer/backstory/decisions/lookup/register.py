@@ -1,18 +1,19 @@
 """All the decisions of a scope, in memory, following the library at a cost in proportion to what changed."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from backstory.decisions import marking
 from backstory.decisions.extract.findings import FINDINGS, findings_of
-from backstory.decisions.links.relations import folded
+from backstory.decisions.lookup.criteria import MAJOR, Criteria
 from backstory.decisions.terms import Finding, Terms, is_deliberate_refusal, terms_of
-from backstory.domain import Decision, DecisionId, Mark, Session
+from backstory.domain import Decision, DecisionId, Session
 from backstory.library.changes import Cached, Derived, Input
 from backstory.library.following import Follower
 from backstory.library.library import Library
 from backstory.library.links import Link, Relation, links_from
+from backstory.library.marks import successors_in
 from backstory.projects.scope import Scope
 
 _ENTRIES = Derived("register", 1, Input.TURNS | Input.MARKS)
@@ -26,6 +27,8 @@ class RegisterEntry:
     session: Session
     finding: Finding
     title_terms: Terms
+    is_the_users: bool
+    """The user marked it, or named it as a successor."""
 
     def all_terms(self) -> Terms:
         return self.finding.terms | self.finding.background | self.title_terms
@@ -35,14 +38,16 @@ class RegisterEntry:
 
 
 class Register:
-    def __init__(self, library: Library, scope: Scope) -> None:
-        self._library = library
+    def __init__(self, library: Library, scope: Scope, infers_reversals: bool) -> None:
+        self._library, self._infers_reversals = library, infers_reversals
         self._follower = Follower(library, scope, _ENTRIES)
         self._linked = Cached[None](library.changes, _STANDINGS)
         self._unread: dict[int, int] = {}
         """The sessions whose latest findings are not in yet, newest first, each with the stamp of those that are."""
-        self._successors: dict[DecisionId, DecisionId] = {}
-        self._restated: set[DecisionId] = set()
+        self._reversals: dict[DecisionId, DecisionId] = {}
+        self._repeats: dict[DecisionId, list[Link]] = {}
+        """By the statement that another may stand for."""
+        self._by_id: dict[DecisionId, RegisterEntry] = {}
         self.by_session: dict[int, list[RegisterEntry]] = {}
         self.postings: dict[str, set[RegisterEntry]] = {}
         self.refusers: dict[str, set[RegisterEntry]] = {}
@@ -66,12 +71,33 @@ class Register:
             self._read(_TURNS_READ_ON_REQUEST if news else 0)
 
     def shown(self, entry: RegisterEntry) -> Decision | None:
-        """None if it was dismissed, or another statement stands for it."""
-        decision = entry.finding.decision
-        id = decision.id
-        if decision.mark is Mark.DISMISSED or (decision.mark is Mark.NONE and id in self._restated):
-            return None
-        return marking.with_successor(decision, self._successors.get(id))
+        """None if it is dismissed or minor, or another statement stands for it."""
+        return self.view(MAJOR)(entry)
+
+    def view(self, criteria: Criteria) -> Callable[[RegisterEntry], Decision | None]:
+        """It gives an entry's decision as it is listed, or None if it is not."""
+        passes = criteria.sieve(self._library)
+
+        def stands_in(link: Link) -> bool:
+            is_echo = link.relation is Relation.ECHOES
+            entry = self._by_id.get(link.earlier if is_echo else link.later)
+            if entry is None:
+                return False
+            other = entry.finding.decision
+            # To repeat a decision that has been changed is to make it anew.
+            is_changed = is_echo and (other.is_superseded or other.id in self._reversals)
+            return not is_changed and (criteria.minor or not other.is_minor) and passes(entry.session, other)
+
+        def shown(entry: RegisterEntry) -> Decision | None:
+            decision = entry.finding.decision
+            if not (criteria.admits(decision) and passes(entry.session, decision)):
+                return None
+            id = decision.id
+            if not entry.is_the_users and any(map(stands_in, self._repeats.get(id, ()))):
+                return None
+            return marking.with_guess(decision, self._reversals.get(id) if self._infers_reversals else None)
+
+        return shown
 
     def rarity(self, term: str) -> float:
         """The inverse document frequency, as if the collection were never tiny."""
@@ -79,8 +105,9 @@ class Register:
 
     def _read_links(self) -> None:
         links = links_from(self._library)
-        self._successors = marking.successors(links)
-        self._restated = _restated(links, self._successors)
+        self._reversals, self._repeats = marking.reversals(links), {}
+        for link in (link for link in links if link.relation is not Relation.REVERSES):
+            self._repeats.setdefault(link.later if link.relation is Relation.ECHOES else link.earlier, []).append(link)
 
     def _read(self, allowance: int) -> None:
         """`allowance` is how many turns may be extracted here and now."""
@@ -96,10 +123,13 @@ class Register:
         self._unread = {key: at for key, at in self._unread.items() if key in sessions and at < sessions[key].stamp}
 
     def _put(self, session: Session, stamp: int, findings: list[Finding]) -> None:
-        findings = marking.with_marks(self._library, session, findings)
-        title_terms = terms_of(session.title) if findings else frozenset()
+        groups, named = marking.grouped(self._library, session, findings), successors_in(self._library, session)
+        title_terms = terms_of(session.title) if groups else frozenset()
         self._unread[session.key] = stamp
-        self._replace(session.key, [RegisterEntry(session, group[0], title_terms) for group in folded(findings)])
+        entries = [
+            RegisterEntry(session, group[0], title_terms, marking.is_the_users(group, named)) for group in groups
+        ]
+        self._replace(session.key, entries)
 
     def _replace(self, key: int, new: list[RegisterEntry]) -> None:
         old = self.by_session.pop(key, [])
@@ -110,13 +140,10 @@ class Register:
             for entry in new:
                 for term in terms(entry):
                     index.setdefault(term, set()).add(entry)
+        for entry in old:
+            self._by_id.pop(entry.finding.decision.id, None)
+        self._by_id |= {entry.finding.decision.id: entry for entry in new}
         if new:
             self.by_session[key] = new
         self.size += len(new) - len(old)
         self.version += bool(old or new)
-
-
-def _restated(links: list[Link], successors: dict[DecisionId, DecisionId]) -> set[DecisionId]:
-    """To repeat a decision that has been reversed is to make it anew."""
-    echoes = {link.later for link in links if link.relation is Relation.ECHOES and link.earlier not in successors}
-    return echoes | {link.earlier for link in links if link.relation is Relation.RESTATES}

@@ -32,7 +32,7 @@ def eligible(library: Library, snapshot: Snapshot, visible: Mask, query: Query) 
         mask &= snapshot.field == Field.PROMPT
     if query.agents or query.branches:
         sessions = library.sessions_by_key(np.unique(snapshot.session[mask]).tolist())
-        mask &= np.isin(snapshot.session, [key for key, session in sessions.items() if _fits(session, query)])
+        mask &= np.isin(snapshot.session, [key for key, session in sessions.items() if fits(session, query)])
     for pattern in query.files:
         mask &= np.isin(snapshot.session, list(sessions_touching(library, pattern)))
     for text in query.excluded:
@@ -48,7 +48,8 @@ def holds_phrase(text: str, phrase: str) -> bool:
     return f" {' '.join(_words(phrase))} " in f" {' '.join(_words(text))} "
 
 
-def _fits(session: Session, query: Query) -> bool:
+def fits(session: Session, query: Query) -> bool:
+    """Whether the session is of the agents and on the branches asked for."""
     on_branch = any(fnmatchcase(session.branch.lower(), pattern.lower()) for pattern in query.branches)
     return (not query.agents or session.agent in query.agents) and (not query.branches or on_branch)
 

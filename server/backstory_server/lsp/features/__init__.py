@@ -44,7 +44,13 @@ def _code_actions(
     actions = (
         action for feature in features if feature.code_actions for action in feature.code_actions(context, params)
     )
-    return [action for action in actions if not wanted or f"{_name(action.kind or '')}.".startswith(tuple(wanted))]
+    offered: list[types.CodeAction] = []
+    for action in actions:
+        # A hint and the line that it is on may both offer one mark.
+        is_repeated = action.command and any(action.command == earlier.command for earlier in offered)
+        if not is_repeated and (not wanted or f"{_name(action.kind or '')}.".startswith(tuple(wanted))):
+            offered.append(action)
+    return offered
 
 
 def _document_links(features: Sequence[Feature], context: Context, _: object) -> list[types.DocumentLink]:

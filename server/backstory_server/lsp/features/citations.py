@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from backstory.citations import Cited, citation_at, citations_in
+from backstory.decisions.headlines import POSSIBLY_CHANGED
 from backstory.domain import Decision, Mark
 from backstory.history import History
 from backstory.notes.cited_turns import CitedTurn, exchange, resolve
@@ -57,19 +58,26 @@ def _location(history: History, source: CitedTurn) -> Location:
 def _card(history: History, source: CitedTurn) -> str:
     session, turn, decision = source.session, source.turn, source.decision
     facts = [transcript_link(history, session, turn.id), agent_name(session.agent), day(turn.time or session.started)]
-    standing = ("", _standing(history, decision)) if decision else ()
+    standing = [line for each in _standing(history, decision) for line in ("", each)] if decision else []
     return "\n".join([" · ".join(facts), *standing, *exchange(history.library, source)])
 
 
-def _standing(history: History, decision: Decision) -> str:
-    current = history.decisions.current(decision)
-    if current is not decision:
-        link = transcript_link(history, history.decisions.session_of(current), current.turn, day(current.time))
-        state = "Superseded" if decision.mark is Mark.SUPERSEDED else "Seems superseded"
-        return f"**{state}** on {link}: “{markdown.inline(current.statement, 300)}”"
-    if decision.mark in (Mark.SUPERSEDED, Mark.DISMISSED):
-        return f"You marked this decision as **{decision.mark}**."
-    return f"{verdict(decision)} by {decider(decision)} ({'; '.join(decision.evidence)})."
+def _standing(history: History, decision: Decision) -> Iterator[str]:
+    """A quote that is neither extracted nor marked has none."""
+    decisions = history.decisions
+    if (current := decisions.current(decision)) is not decision:
+        yield f"**Superseded** on {_dated_quote(history, current)}"
+    elif decision.mark in (Mark.SUPERSEDED, Mark.DISMISSED):
+        yield f"You marked this decision as **{decision.mark}**."
+    elif decision.evidence:
+        yield f"{verdict(decision)} by {decider(decision)} ({'; '.join(decision.evidence)})."
+    if change := decisions.possible_change(decision):
+        yield f"**{POSSIBLY_CHANGED.capitalize()}**, on {_dated_quote(history, change)}"
+
+
+def _dated_quote(history: History, decision: Decision) -> str:
+    link = transcript_link(history, history.decisions.session_of(decision), decision.turn, day(decision.time))
+    return f"{link}: “{markdown.inline(decision.statement, 300)}”"
 
 
 FEATURE = Feature(

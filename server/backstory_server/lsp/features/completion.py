@@ -7,6 +7,7 @@ from lsprotocol import types
 from backstory.citations import decision_link
 from backstory.decisions.headlines import headline
 from backstory.notes import suggestions
+from backstory.notes.cited_turns import all_cited
 from backstory.notes.decision_log import full_record
 from backstory.notes.quotes import inline_quote
 from backstory.text.dates import day
@@ -43,7 +44,7 @@ def completion(context: Context, params: types.CompletionParams) -> types.Comple
             insert_text_format=types.InsertTextFormat.PlainText,
             text_edit=types.TextEdit(replaced, inline_quote(hit.decision, decision_link(hit.session, hit.decision))[0]),
         )
-        for rank, hit in enumerate(suggestions.as_typed(decisions, typed[1], writing.cited_in(document)))
+        for rank, hit in enumerate(suggestions.as_typed(decisions, typed[1], all_cited(decisions, document.lines)))
     ]
     return types.CompletionList(is_incomplete=True, items=items)
 

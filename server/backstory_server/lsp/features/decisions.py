@@ -1,43 +1,34 @@
-"""List and search decisions, and take the user's marks."""
+"""List and search decisions, and make one of a selection."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
-import msgspec
 from lsprotocol import types
 from msgspec import Meta, Struct
 
-from backstory.citations import citations_in
 from backstory.decisions import selections
-from backstory.domain import Decision, DecisionId, Mark
+from backstory.decisions.listing import ListOrder, listed
+from backstory.decisions.lookup.criteria import Criteria
 from backstory.errors import BadRequestError
 from backstory.transcripts.render import TURN_MARK
 from backstory_server.lsp import writing
-from backstory_server.lsp.connection import Connection, Context
+from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import DocumentId, Feature, Position, Route
+from backstory_server.lsp.features.marks import announce, command_action
 from backstory_server.lsp.links import saved_turn
 from backstory_server.rows import DEFAULT_LIMIT
-from backstory_server.rows.decisions import DecisionRow, decision_row, listed_decisions
+from backstory_server.rows.decisions import DecisionRow, decision_row
 
-_MARK_DECISION, _MARK_SELECTION = "backstory.markDecision", "backstory.markSelection"
-_MARK_TITLES = {
-    Mark.CONFIRMED: "Confirm that this decision stands",
-    Mark.SUPERSEDED: "Mark this decision as superseded",
-    Mark.DISMISSED: "Dismiss: this is not a decision",
-}
+_MARK_SELECTION = "backstory.markSelection"
 
 
 class ListParams(Struct):
     query: str | None = None
     limit: Annotated[int, Meta(ge=0)] | None = None
     offset: Annotated[int, Meta(ge=0)] | None = None
-
-
-class MarkParams(Struct, rename="camel"):
-    session: str
-    turn: str
-    quote_hash: str
-    mark: Mark
+    order: ListOrder | None = None
+    minor: bool | None = None
+    dismissed: bool | None = None
 
 
 class Range(Struct):
@@ -51,14 +42,10 @@ class SelectionParams(Struct, rename="camel"):
 
 
 def decisions(context: Context, params: ListParams) -> list[DecisionRow]:
-    limit = DEFAULT_LIMIT if params.limit is None else params.limit
-    listed = listed_decisions(context.history, params.query or "", limit, params.offset or 0)
-    return [decision_row(context.history, decision) for decision in listed]
-
-
-def mark_decision(context: Context, params: MarkParams) -> None:
-    context.history.mark(DecisionId(params.session, params.turn, params.quote_hash), params.mark)
-    context.follow_ups.append(_announce)
+    limit, offset = DEFAULT_LIMIT if params.limit is None else params.limit, params.offset or 0
+    criteria = Criteria.parse(params.query or "", minor=bool(params.minor), dismissed=bool(params.dismissed))
+    found = listed(context.history.decisions, criteria, offset + limit, params.order or ListOrder.NEWEST)
+    return [decision_row(context.history, decision) for decision in found[offset:]]
 
 
 def mark_selection(context: Context, params: SelectionParams) -> DecisionRow:
@@ -74,31 +61,16 @@ def mark_selection(context: Context, params: SelectionParams) -> DecisionRow:
     before, through = (_said(document.selection(types.Range(types.Position(opening, 0), to))) for to in (start, end))
     with history.transcripts.following_decisions():
         decision = selections.mark_selection(history.decisions, session, turn, through[len(before) :], before)
-    context.follow_ups.append(_announce)
+    context.follow_ups.append(announce)
     return decision_row(history, decision)
 
 
 def code_actions(context: Context, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
     document, (start, end) = context.document, (params.range.start, params.range.end)
     line, _ = document.point(start)
-    if writing.is_transcript(document):
-        if start != end and document.lines[line].startswith(">"):
-            selected = Range(Position(start.line, start.character), Position(end.line, end.character))
-            yield _action("Mark as a decision", _MARK_SELECTION, SelectionParams(DocumentId(document.uri), selected))
-    elif params.context.trigger_kind == types.CodeActionTriggerKind.Invoked:
-        ids = filter(None, (cited.citation.decision for cited in citations_in([document.lines[line]])))
-        if decision := next(filter(None, (context.history.decisions.find(id) for id in ids)), None):
-            yield from (mark_action(decision, mark) for mark in _MARK_TITLES if mark is not decision.mark)
-
-
-def mark_action(decision: Decision, mark: Mark, title: str = "") -> types.CodeAction:
-    params = MarkParams(decision.session, decision.turn, decision.quote_hash, mark)
-    return _action(title or _MARK_TITLES[mark], _MARK_DECISION, params)
-
-
-def _action(title: str, command: str, params: Any) -> types.CodeAction:
-    run = types.Command(title, command, arguments=[msgspec.to_builtins(params)])
-    return types.CodeAction(title, types.CodeActionKind.QuickFix, command=run)
+    if writing.is_transcript(document) and start != end and document.lines[line].startswith(">"):
+        selected = Range(Position(start.line, start.character), Position(end.line, end.character))
+        yield command_action("Mark as a decision", _MARK_SELECTION, SelectionParams(DocumentId(document.uri), selected))
 
 
 def _said(transcript: str) -> str:
@@ -106,20 +78,12 @@ def _said(transcript: str) -> str:
     return "\n".join(line[1:] for line in transcript.split("\n") if line.startswith(">"))
 
 
-async def _announce(server: Connection) -> None:
-    server.history_changed()
-
-
 FEATURE = Feature(
     order=80,
     code_actions=code_actions,
     methods=(
         Route("backstory/decisions", decisions, ListParams),
-        Route("backstory/markDecision", mark_decision, MarkParams, writes=True),
         Route("backstory/markSelection", mark_selection, SelectionParams, writes=True),
     ),
-    commands=(
-        Route(_MARK_DECISION, mark_decision, MarkParams, writes=True),
-        Route(_MARK_SELECTION, mark_selection, SelectionParams, writes=True),
-    ),
+    commands=(Route(_MARK_SELECTION, mark_selection, SelectionParams, writes=True),),
 )

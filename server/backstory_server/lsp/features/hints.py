@@ -1,21 +1,23 @@
-"""Keep notes honest: flag citations of superseded decisions, and proposals that were rejected before."""
+"""Keep notes honest: flag citations of decisions that have or may have changed, and proposals rejected before."""
 
 from collections.abc import Iterator
 
 from lsprotocol import types
 
 from backstory.citations import citations_in
+from backstory.decisions.headlines import POSSIBLY_CHANGED
 from backstory.domain import Decision, Mark
 from backstory.notes import stale_citations
+from backstory.notes.cited_turns import all_cited
 from backstory.notes.quotes import decider
 from backstory.notes.reproposals import Reproposal, reproposals
-from backstory.notes.stale_citations import Outdated
+from backstory.notes.stale_citations import Outdated, Rewrite
 from backstory.text.dates import day
 from backstory.text.plain import one_line
 from backstory_server.lsp import writing
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import Feature
-from backstory_server.lsp.features.decisions import mark_action
+from backstory_server.lsp.features.marks import mark_action, short_title, successor_action
 from backstory_server.lsp.links import lsp_location, saved_turn
 
 _SOURCE = "Backstory"
@@ -24,54 +26,65 @@ _QUOTED_CHARACTERS = 240
 
 def diagnostics(context: Context) -> Iterator[types.Diagnostic | None]:
     for outdated in _outdated(context, range(len(context.document.lines))):
-        yield _superseded(context, outdated) if outdated else None
+        yield _hint(context, outdated) if outdated else None
     if context.settings.rejection_hints and writing.is_note(context.document):
         for found in reproposals(context.history.decisions, writing.note_of(context.document)):
             yield _rejected(context, found) if found else None
 
 
 def code_actions(context: Context, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
-    document = context.document
     lines = range(params.range.start.line, params.range.end.line + 1)
     for outdated in filter(None, _outdated(context, lines)):
-        if outdated.current:
-            syntax = writing.syntax_at(document, outdated.cited.line)
-            fix = stale_citations.updated(context.history.decisions, document.lines, outdated, outdated.current, syntax)
-            yield types.CodeAction(
-                f"Cite the current decision ({day(outdated.current.time)})",
-                types.CodeActionKind.QuickFix,
-                diagnostics=[_superseded(context, outdated)],
-                is_preferred=True,
-                edit=writing.replacement_edit(document, fix.start, fix.end, fix.text),
-            )
+        hint = _hint(context, outdated)
+        for action in _answers_to_a_change(context, outdated):
+            action.diagnostics = [hint]
+            yield action
     for diagnostic in params.context.diagnostics:
         if (diagnostic.source, diagnostic.code) == (_SOURCE, "rejected"):
-            yield from _answers_to_a_hint(context, diagnostic)
+            yield from _answers_to_a_rejection(context, diagnostic)
 
 
 def _outdated(context: Context, lines: range) -> Iterator[Outdated | None]:
-    document = context.document
-    if context.settings.superseded_hints and not writing.is_transcript(document):
-        all_cited = list(citations_in(document.lines))
-        citations = {cited.citation for cited in all_cited}
-        for cited in all_cited:
-            if cited.line in lines:
-                yield stale_citations.outdated_citation(context.history.decisions, cited, citations)
+    document, decisions = context.document, context.history.decisions
+    if not context.settings.superseded_hints or writing.is_transcript(document):
+        return
+    here = [cited for cited in citations_in(document.lines) if cited.line in lines]
+    citations = all_cited(decisions, document.lines) if here else set()
+    yield from (stale_citations.outdated_citation(decisions, document.lines, cited, citations) for cited in here)
 
 
-def _superseded(context: Context, outdated: Outdated) -> types.Diagnostic:
-    cited, current, is_confirmed = outdated.cited, outdated.current, outdated.decision.mark is Mark.SUPERSEDED
-    message = f"This decision {'was' if is_confirmed else 'seems to have been'} superseded"
-    diagnostic = _diagnostic(
-        context,
-        context.document.range(cited.line, cited.start, cited.end),
-        "superseded",
-        f"{message} on {_dated_quote(current)}" if current else f"{message}.",
-        current,
-    )
-    diagnostic.severity = types.DiagnosticSeverity.Warning if is_confirmed else types.DiagnosticSeverity.Hint
-    diagnostic.tags = [types.DiagnosticTag.Deprecated]
+def _hint(context: Context, outdated: Outdated) -> types.Diagnostic:
+    cited, current, change = outdated.cited, outdated.current, outdated.possible_change
+    place = context.document.range(cited.line, cited.start, cited.end)
+    if change and not outdated.decision.is_superseded:
+        message = f"{_quote(outdated.decision)} was {POSSIBLY_CHANGED}, on {_dated_quote(change)}"
+        return _diagnostic(context, place, "possibly-changed", message, change)
+    message = f"This decision was superseded{f' on {_dated_quote(current)}' if current else '.'}"
+    diagnostic = _diagnostic(context, place, "superseded", message, current)
+    diagnostic.severity, diagnostic.tags = types.DiagnosticSeverity.Warning, [types.DiagnosticTag.Deprecated]
     return diagnostic
+
+
+def _answers_to_a_change(context: Context, outdated: Outdated) -> Iterator[types.CodeAction]:
+    """Only the user's word leads to an edit."""
+    document, decisions, decision = context.document, context.history.decisions, outdated.decision
+    if current := outdated.current:
+        syntax = writing.syntax_at(document, outdated.cited.line)
+        fix = stale_citations.updated(decisions, document.lines, outdated, current, syntax)
+        yield _rewriting(context, f"Cite the current decision ({day(current.time)})", fix, is_preferred=True)
+        return
+    if change := outdated.possible_change:
+        yield mark_action(decision, Mark.SUPERSEDED, f"Confirm that {short_title(change)} supersedes it", change)
+    if decision.is_superseded:
+        yield successor_action(context, decisions.current(decision))
+        yield _rewriting(context, "Note that it was superseded", stale_citations.noted(outdated.cited))
+    else:
+        yield mark_action(decision, Mark.CONFIRMED)
+
+
+def _rewriting(context: Context, title: str, fix: Rewrite, is_preferred: bool | None = None) -> types.CodeAction:
+    edit = writing.replacement_edit(context.document, fix.start, fix.end, fix.text)
+    return types.CodeAction(title, types.CodeActionKind.QuickFix, is_preferred=is_preferred, edit=edit)
 
 
 def _rejected(context: Context, found: Reproposal) -> types.Diagnostic:
@@ -81,7 +94,7 @@ def _rejected(context: Context, found: Reproposal) -> types.Diagnostic:
     )
 
 
-def _answers_to_a_hint(context: Context, diagnostic: types.Diagnostic) -> Iterator[types.CodeAction]:
+def _answers_to_a_rejection(context: Context, diagnostic: types.Diagnostic) -> Iterator[types.CodeAction]:
     document, decisions = context.document, context.history.decisions
     line, _ = document.point(diagnostic.range.start)
     for found in filter(None, reproposals(decisions, writing.note_of(document), line)):
@@ -106,7 +119,11 @@ def _diagnostic(
 
 
 def _dated_quote(decision: Decision) -> str:
-    return f"{day(decision.time)}: “{one_line(decision.statement, _QUOTED_CHARACTERS)}”"
+    return f"{day(decision.time)}: {_quote(decision)}"
+
+
+def _quote(decision: Decision) -> str:
+    return f"“{one_line(decision.statement, _QUOTED_CHARACTERS)}”"
 
 
 FEATURE = Feature(order=10, code_actions=code_actions, diagnostics=diagnostics)
