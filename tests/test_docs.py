@@ -14,6 +14,7 @@ from backstory_server.lsp import publisher
 from backstory_server.lsp.client import EditorSettings
 from backstory_server.lsp.features import all_features
 from backstory_server.lsp.features.file_history import PICK_COMMAND
+from backstory_server.lsp.features.marks import PICK_SUCCESSOR
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "evaluation" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,7 +45,8 @@ def routes():
 
 
 def test_the_protocol_page_names_all_that_the_server_speaks_and_no_more():
-    spoken = {route.name for route in routes()} | {publisher.STATUS_CHANGED, publisher.HISTORY_CHANGED, PICK_COMMAND}
+    spoken = {route.name for route in routes()} | {publisher.STATUS_CHANGED, publisher.HISTORY_CHANGED}
+    spoken |= {PICK_COMMAND, PICK_SUCCESSOR}
     named = set(re.findall(r"`(\w+[/.]\w+)`", PROTOCOL.read_text(encoding="utf-8")))
     assert spoken - named == set()
     assert {name for name in named if name.startswith("backstory")} - spoken == set()
