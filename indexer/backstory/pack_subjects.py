@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from backstory.domain import Session
 from backstory.errors import BackstoryError, BadRequestError
-from backstory.handoff.pack import MatchedPassage, context_pack
+from backstory.handoff.pack import MATCH_CHARACTERS, MatchedPassage, context_pack
 from backstory.handoff.work import Work, latest_work, with_origins
 from backstory.history import History
 from backstory.provenance.why import saved_text
@@ -36,9 +36,15 @@ def context_pack_of(
 
 
 def _matches(history: History, query: str) -> list[MatchedPassage]:
+    from backstory.search.quoting import whole_passage  # It brings numpy, which other packs do without.
+
     hits = history.searcher.search(parse_query(query), _MOST_SESSIONS)
-    close = (hit.passage for hit in hits if hit is hits[0] or hit.relevance >= max(0.8 * hits[0].relevance, 0.5))
-    return [MatchedPassage(passage.session, passage.turn, passage.text) for passage in close if passage.turn]
+    close = (hit for hit in hits if hit is hits[0] or hit.relevance >= max(0.8 * hits[0].relevance, 0.5))
+    return [
+        MatchedPassage(hit.passage.session, turn, whole_passage(hit, MATCH_CHARACTERS))
+        for hit in close
+        if (turn := hit.passage.turn)
+    ]
 
 
 def _editors(history: History, path: str) -> list[Session]:

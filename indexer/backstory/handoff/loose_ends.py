@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from backstory.domain import Action, Kind, Outcome, Turn
-from backstory.summaries.excerpts import lead, plain_sentences, reports, standing
+from backstory.domain import Action, Outcome, Role, Turn
+from backstory.summaries.excerpts import closing_report, lead, plain_sentences, reports, requests, standing
 from backstory.text.prose import prose_lines
 from backstory.text.scanner import LineKind
 
@@ -27,6 +27,20 @@ _NEXT_STEPS_HEADING = re.compile(
     r"(?:next(?: steps?| up)?|remaining|follow-ups?|to ?dos?)\b[^.]{0,30}$"
 )
 _RECENT_CALLS = 8
+
+
+def last_words(turns: Sequence[Turn]) -> Iterator[Remark]:
+    """Latest first. A report that something followed is given as an earlier one, and never as the state of the work."""
+    thread, last = standing(turns), reports(turns)[-1:]
+    since = thread[thread.index(last[0]) + 1 :] if last else thread
+    if asked := requests(since)[-1:]:
+        yield f"The session ends before the agent has reported on this request: {lead(asked[0].text, 300)}", asked[0]
+        for turn in [turn for turn in since if turn.role is Role.ASSISTANT and turn.text and not turn.call][-1:]:
+            yield f"The agent last said: {lead(turn.text, 300)}", turn
+    for report in last:
+        yield f"{'Before that request: ' * bool(asked)}{lead(report.text, 500)}", report
+    if (closing := closing_report(turns)) and closing not in last:
+        yield f"Before that: {lead(closing.text, 400)}", closing
 
 
 def edited_files(turns: Sequence[Turn]) -> dict[str, tuple[Turn, bool]]:
@@ -73,9 +87,6 @@ def blockers(turns: Sequence[Turn]) -> Iterator[Remark]:
 
 
 def next_steps(turns: Sequence[Turn]) -> Iterator[Remark]:
-    thread = standing(turns)
-    if thread and thread[-1].is_prompt and thread[-1].kind is not Kind.ANSWER:
-        yield f"Not answered yet: {lead(thread[-1].text, 200)}", thread[-1]
     for report in reports(turns)[-1:]:
         under_heading = False
         for indented, kind in prose_lines(report.text):

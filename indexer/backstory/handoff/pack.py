@@ -5,24 +5,25 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from backstory.citations import Citation, citation_link
+from backstory.citations import Citation
 from backstory.decisions.headlines import decision_line
 from backstory.domain import Decision, Role, Session, Turn, Verdict
-from backstory.handoff import loose_ends
+from backstory.handoff import inert, loose_ends
 from backstory.handoff.envelope import enveloped, estimate_tokens
+from backstory.handoff.labels import decided_by
 from backstory.handoff.work import Work
 from backstory.summaries.excerpts import closing_report, lead, requests, standing
-from backstory.text import markdown
-from backstory.text.plain import shorten
-from backstory.text.prose import without_emphasis
+from backstory.text.thoughts import without_preamble
 
 DEFAULT_BUDGET = 3000
+MATCH_CHARACTERS = 600
 
 
 class _Section(StrEnum):
     SESSIONS = "Sessions"
     GOAL = "Goal"
     OUTCOME = "Where it stands"
+    OTHER_OUTCOMES = "How the other sessions ended"
     MATCHES = "Most relevant"
     DECISIONS = "Decisions"
     REJECTED = "Rejected approaches"
@@ -38,7 +39,8 @@ _WORTH = {
     _Section.GOAL: (100, 14),
     _Section.SESSIONS: (96, 6),
     _Section.MATCHES: (95, 15),
-    _Section.OUTCOME: (92, 20),
+    _Section.OUTCOME: (92, 8),
+    _Section.OTHER_OUTCOMES: (72, 20),
     _Section.REJECTED: (90, 5),
     _Section.BLOCKERS: (88, 10),
     _Section.TODOS: (85, 4),
@@ -48,6 +50,8 @@ _WORTH = {
     _Section.COMMITS: (72, 8),
 }
 """What a section's best line is worth, and how much less each further one is."""
+_GUESSED = (_Section.DECISIONS, _Section.REJECTED)
+_CAVEAT = "Picked out automatically, unless the user confirmed them."
 _LEAST_WORTH = 25
 _SMALLEST_QUOTE = 80
 _MOST_FILES = 12
@@ -83,9 +87,7 @@ def context_pack(
     for position, byline, text in writer.last_exchange():
         room = 3 * (budget - estimate_tokens(pack.text()))
         limit = min(len(text), room // 3 if position == 0 else room)
-        while not pack.add(
-            _Section.EXCHANGE, position, "\n".join([byline, *markdown.block_quote(shorten(text, limit)), ""])
-        ):
+        while not pack.add(_Section.EXCHANGE, position, "\n".join([byline, *inert.block_quote(text, limit), ""])):
             if (limit := limit * 4 // 5) < _SMALLEST_QUOTE:
                 break
     return pack.text() if pack.lines else ""
@@ -107,7 +109,7 @@ class _Pack:
         parts = []
         for section in _Section:
             if lines := sorted((position, line) for owner, position, line in self.lines if owner is section):
-                parts += ["", f"## {section}", *(line for _, line in lines)]
+                parts += ["", f"## {section}", *[_CAVEAT] * (section in _GUESSED), *(line for _, line in lines)]
         return enveloped("\n".join(parts).rstrip("\n"))
 
 
@@ -128,10 +130,13 @@ class _Writer:
         return {
             _Section.SESSIONS: [(-n, self._introduction(work)) for n, work in enumerate(reversed(self._works))],
             _Section.GOAL: list(self._goals()),
-            _Section.MATCHES: [(n, self._line(m.text, m.session, m.turn, 600)) for n, m in enumerate(matches)],
+            _Section.MATCHES: [
+                (n, self._line(m.text, m.session, m.turn, MATCH_CHARACTERS)) for n, m in enumerate(matches)
+            ],
             _Section.DECISIONS: self._decisions([d for d in decisions if d.kind is Verdict.CHOSEN]),
             _Section.REJECTED: self._decisions([d for d in decisions if d.kind is Verdict.REJECTED]),
-            _Section.OUTCOME: [(-n, line) for n, line in enumerate(self._outcomes())],
+            _Section.OUTCOME: self._remarks(last, list(loose_ends.last_words(last.turns)), 600),
+            _Section.OTHER_OUTCOMES: [(-n, line) for n, line in enumerate(self._other_outcomes())],
             _Section.FILES: list(enumerate(self._files())),
             _Section.COMMITS: [(-n, line) for n, line in enumerate(self._commits())],
             _Section.BLOCKERS: self._remarks(last, list(loose_ends.blockers(last.turns))),
@@ -149,14 +154,16 @@ class _Writer:
         for turn in dict.fromkeys(turn for turn in order if turn in exchange):
             assert turn
             speaker = "User" if turn.role is Role.USER else "Agent"
-            yield exchange.index(turn), f"{speaker} {self._cite(work.session.id, turn.id)}:", turn.text
+            yield (
+                exchange.index(turn),
+                f"{speaker} {self._cite(work.session.id, turn.id)}:",
+                without_preamble(turn.text),
+            )
 
     def _introduction(self, work: Work) -> str:
         session = work.session
-        link = citation_link(session, Citation(session.id, work.turns[0].id), session.updated)
-        return f"{self._labels[session.id]}: {link}" + (
-            f", on {markdown.code(session.branch)}" if session.branch else ""
-        )
+        link = inert.link(session, Citation(session.id, work.turns[0].id), session.updated)
+        return f"{self._labels[session.id]}: {link}" + (f", on {inert.code(session.branch)}" if session.branch else "")
 
     def _goals(self) -> Iterator[tuple[float, str]]:
         asked = [(number, work, requests(work.turns)) for number, work in enumerate(self._works)]
@@ -167,10 +174,11 @@ class _Writer:
             yield position, self._line(lead(turn.text, limit), work.session, turn, limit)
 
     def _decisions(self, decisions: list[Decision]) -> _Lines:
-        lines = []
+        lines, turns = [], {turn.id: turn for work in self._works for turn in work.turns}
         for decision in sorted(decisions, key=lambda d: (d.confidence < 0.7, -d.time)):
             citation = self._cite(decision.session, decision.turn, decision.quote_hash)
-            lines.append((decision.time, f"{_plain(decision_line(decision), 400)} {citation}"))
+            label = decided_by(decision, turns[decision.turn])
+            lines.append((decision.time, f"{label}: {inert.line(decision_line(decision), 500)} {citation}"))
         return lines
 
     def _files(self) -> list[str]:
@@ -181,9 +189,9 @@ class _Writer:
             names = []
             for path, (turn, committed) in work.files.items():
                 if path not in seen and (committed or committed_since):
-                    names.append(markdown.code(path))
+                    names.append(inert.code(path))
                 elif path not in seen:
-                    uncommitted.append(f"{markdown.code(path)}, no commit since {self._cite(work.session.id, turn.id)}")
+                    uncommitted.append(f"{inert.code(path)}, no commit since {self._cite(work.session.id, turn.id)}")
             if names:
                 names[_MOST_FILES:] = ["…"] * (len(names) > _MOST_FILES)
                 last_edit, _ = next(iter(work.files.values()))
@@ -194,8 +202,8 @@ class _Writer:
             committed_since |= any(turn.call and turn.call.commits for turn in work.turns)
         return uncommitted + settled
 
-    def _outcomes(self) -> Iterator[str]:
-        for work in reversed(self._works):
+    def _other_outcomes(self) -> Iterator[str]:
+        for work in reversed(self._works[:-1]):
             if report := closing_report(work.turns):
                 yield self._line(lead(report.text, 400), work.session, report, 400)
 
@@ -210,15 +218,11 @@ class _Writer:
         keepers = [work for work in self._works if any(turn.call and turn.call.todos for turn in work.turns)]
         return self._remarks(keepers[-1], loose_ends.open_todos(keepers[-1].turns)) if keepers else []
 
-    def _remarks(self, work: Work, remarks: list[loose_ends.Remark]) -> _Lines:
-        return [(number, self._line(text, work.session, turn, 260)) for number, (text, turn) in enumerate(remarks)]
+    def _remarks(self, work: Work, remarks: list[loose_ends.Remark], limit: int = 260) -> _Lines:
+        return [(number, self._line(text, work.session, turn, limit)) for number, (text, turn) in enumerate(remarks)]
 
     def _line(self, text: str, session: Session, turn: Turn, limit: int) -> str:
-        return f"{_plain(text, limit)} {self._cite(session.id, turn.id)}"
+        return f"{inert.line(text, limit)} {self._cite(session.id, turn.id)}"
 
     def _cite(self, session: str, turn: str, quote_hash: str | None = None) -> str:
         return f"[{self._labels[session]}]({Citation(session, turn, quote_hash).uri})"
-
-
-def _plain(text: str, limit: int) -> str:
-    return markdown.inline(without_emphasis(text), limit)

@@ -2,48 +2,52 @@
 
 from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
-
-from msgspec import Struct
 
 from backstory.citations import Citation
 from backstory.decisions.catalog import LIKELY, DecisionHit, Decisions
+from backstory.decisions.lookup.embeddings import embedded
+from backstory.domain import Decision
+from backstory.notes.answering import answer_scores
 from backstory.search.index.passages import PROSE
+from backstory.search.index.texts import Passage
+from backstory.search.nearby import Neighbourhood, Quotable
 from backstory.search.query.parsing import Query
 
-if TYPE_CHECKING:
-    from backstory.search.index.texts import Passage
-
-_MOST_DECISIONS, _MOST_PASSAGES, _CONSIDERED = 2, 4, 20
-_LEAST_FOR_THE_BEST, _LEAST_FOR_A_PASSAGE = 0.2, 0.3
-_NEARLY_AS_RELEVANT, _BEYOND_DOUBT = 0.97, 0.85
-_LEAST_WITH_SUPPORT = 0.4
-"""For a decision that is from the session that matches best."""
+_MOST_DECISIONS, _MOST_PASSAGES, _MOST_PASSAGES_OF_A_SESSION = 2, 4, 2
+_SESSIONS_READ, _CONSIDERED = 4, 20
+_LEAST_FOR_THE_BEST, _LEAST_FOR_ANOTHER, _LEAST_FOR_A_DECISION = 0.2, 0.3, 0.4
+_FOR_A_DECISION = 0.5
+"""In log-odds. It wins over the paragraph around it, unless that adds to the answer."""
+_FAR_BEHIND = 7.0
 
 
-class Suggestions(Struct, frozen=True):
-    decisions: list[DecisionHit]
-    passages: list["Passage"]
-
-
-def for_a_note(decisions: Decisions, topic: str, cited: Collection[Citation]) -> Suggestions:
-    """A decision comes before the passages only if the ranking of whole sessions does not speak against it."""
-    hits = decisions.searcher().search(Query(topic), _CONSIDERED, PROSE)
-    leading = {hit.passage.session.id for hit in hits if hit.relevance >= hits[0].relevance * _NEARLY_AS_RELEVANT}
-    found = [
-        hit
+def for_a_note(decisions: Decisions, topic: str, cited: Collection[Citation]) -> list[DecisionHit | Passage]:
+    """Whichever answers best comes first."""
+    searcher = decisions.searcher()
+    hits = searcher.search(Query(topic), _SESSIONS_READ, PROSE)
+    hits = [hit for hit in hits if hit.relevance >= (_LEAST_FOR_THE_BEST if hit is hits[0] else _LEAST_FOR_ANOTHER)]
+    if not hits:
+        return []
+    model = searcher.models.embedder
+    near = Neighbourhood(decisions.library, searcher, hits, embedded(model, topic) if model else None)
+    decided = [
+        (hit, quotable)
         for hit in decisions.search(topic, _CONSIDERED)
-        if (hit.session.id in leading and hit.relevance >= _LEAST_WITH_SUPPORT) or hit.relevance >= _BEYOND_DOUBT
+        if (quotable := _as_quotable(near, hit.decision))
     ]
-    offered = _current_ones(decisions, found, cited)[:_MOST_DECISIONS]
-    passages = [
-        hit.passage
-        for hit in hits
-        if hit.relevance >= (_LEAST_FOR_THE_BEST if hit is hits[0] else _LEAST_FOR_A_PASSAGE)
-        and hit.passage.turn
-        and Citation(hit.passage.session.id, hit.passage.turn.id) not in cited
+    spent = [q.passage for hit, q in decided if hit.decision.is_superseded or Citation.of(hit.decision) in cited]
+    candidates: list[tuple[DecisionHit | Passage, Quotable]] = [
+        *((hit, quotable) for hit, quotable in decided if hit.relevance >= _LEAST_FOR_A_DECISION),
+        *((quotable.passage, quotable) for quotable in near.thoughts()),
     ]
-    return Suggestions(offered, passages[:_MOST_PASSAGES])
+    scores = answer_scores(topic, [quotable for _, quotable in candidates])
+    scored = [
+        (score + _FOR_A_DECISION * isinstance(offer, DecisionHit), offer)
+        for score, (offer, _) in zip(scores, candidates, strict=True)
+    ]
+    scored.sort(key=lambda pair: -pair[0])
+    ranked = [offer for score, offer in scored if score >= scored[0][0] - _FAR_BEHIND]
+    return _distinct(decisions, ranked, cited, spent)
 
 
 def for_code(decisions: Decisions, topic: str, path: str, cited: Collection[Citation]) -> list[DecisionHit]:
@@ -60,6 +64,35 @@ def as_typed(decisions: Decisions, typed: str, cited: Collection[Citation]) -> l
     else:
         hits = [DecisionHit(each, decisions.session_of(each), 0) for each in decisions.all()[:_CONSIDERED]]
     return _current_ones(decisions, hits, cited)
+
+
+def _as_quotable(near: Neighbourhood, decision: Decision) -> Quotable | None:
+    end = decision.start + len(decision.quote)
+    return near.at(decision.session, decision.turn, decision.start, end, decision.statement, decision.context)
+
+
+def _distinct(
+    decisions: Decisions, ranked: list[DecisionHit | Passage], cited: Collection[Citation], spent: list[Passage]
+) -> list[DecisionHit | Passage]:
+    """The best few. No passage repeats what is `spent`, or another passage."""
+    offers: list[DecisionHit | Passage] = []
+    decided: list[Citation] = []
+    quoted: list[Passage] = []
+    for offer in ranked:
+        if isinstance(offer, DecisionHit):
+            for current in _current_ones(decisions, [offer], [*cited, *decided])[: _MOST_DECISIONS - len(decided)]:
+                decided.append(Citation.of(current.decision))
+                offers.append(current)
+        elif len(quoted) < _MOST_PASSAGES and offer.turn and Citation(offer.session.id, offer.turn.id) not in cited:
+            has_room = sum(other.session == offer.session for other in quoted) < _MOST_PASSAGES_OF_A_SESSION
+            if has_room and not any(_repeats(offer, other) for other in (*spent, *quoted)):
+                quoted.append(offer)
+                offers.append(offer)
+    return offers
+
+
+def _repeats(one: Passage, other: Passage) -> bool:
+    return one.text == other.text or (one.turn == other.turn and one.start < other.end and other.start < one.end)
 
 
 def _current_ones(decisions: Decisions, hits: Iterable[DecisionHit], cited: Collection[Citation]) -> list[DecisionHit]:

@@ -25,7 +25,7 @@ class Summary(Struct, frozen=True):
         return " → ".join(filter(None, (asked, one_line(self.ended, 220 - len(asked)))))
 
 
-_SUMMARIES = Shelf(Derived("summary", 3, Input.TURNS), Summary)
+_SUMMARIES = Shelf(Derived("summary", 4, Input.TURNS), Summary)
 
 
 def summary_of(library: Library, session: Session) -> Summary:

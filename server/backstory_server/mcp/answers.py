@@ -1,29 +1,30 @@
-"""What each tool answers, as Markdown."""
+"""What each tool answers, as plain text with citations."""
 
 import os
 from collections.abc import Iterator
 from itertools import islice
 
-from backstory.citations import Citation, citation_link
+from backstory.citations import Citation
 from backstory.decisions.headlines import decision_line
 from backstory.domain import Session
 from backstory.errors import BadRequestError
+from backstory.handoff import inert
 from backstory.history import History
 from backstory.provenance.why import saved_text
 from backstory.search.query.parsing import parse_query
-from backstory.search.snippets import snippet
+from backstory.search.quoting import whole_passage
 from backstory.system import on_disk
-from backstory.text import markdown
 from backstory.text.plain import counted
 from backstory.transcripts.render import turn_mark
 
 PAGE_CHARACTERS = 12_000
+_ENTRY_CHARACTERS = 600
 
 
 def search(history: History, query: str, limit: int) -> str:
     hits = history.searcher.search(parse_query(query), limit)
     lines = [
-        _entry(p.session, Citation(p.session.id, p.turn.id), p.turn.time, snippet(p.text, hit.terms, 400).text)
+        _entry(p.session, Citation(p.session.id, p.turn.id), p.turn.time, whole_passage(hit, _ENTRY_CHARACTERS))
         + f" (relevance {hit.relevance:.2f}{', weak' * hit.is_weak})"
         for hit in hits
         if (p := hit.passage).turn
@@ -44,7 +45,7 @@ def read_session(history: History, session_id: str, page: int, turn: str | None)
         page = next(number for number, text in enumerate(pages, 1) if f"{turn_mark(turn)}\n" in text)
     if page > len(pages):
         raise BadRequestError(f"The session has {counted(len(pages), 'page')}.")
-    return f"Page {page} of {len(pages)} of session {markdown.code(session.id)}\n\n{pages[page - 1]}"
+    return f"Page {page} of {len(pages)} of session {inert.code(session.id)}\n\n{pages[page - 1]}"
 
 
 def why(history: History, path: str, line: int | None, limit: int) -> str:
@@ -67,7 +68,7 @@ def why(history: History, path: str, line: int | None, limit: int) -> str:
         session, touch, commit = story.author.session, story.author.touch, story.reason.commit
         facts = f"confidence {story.confidence:.2f}" + (f", commit {commit.hash}" if commit else "")
         lines.append(_entry(session, Citation(session.id, touch.turn_id), touch.time, facts))
-        lines += (f"  - {label}: {markdown.inline(text, 400)}" for label, text in story.reason.labelled())
+        lines += (f"  - {label}: {inert.line(text, _ENTRY_CHARACTERS)}" for label, text in story.reason.labelled())
     return "\n".join(lines) or "No session is known to have written that line."
 
 
@@ -84,7 +85,7 @@ def decisions(history: History, query: str, limit: int) -> str:
 
 
 def _entry(session: Session, citation: Citation, time: float | None, text: str) -> str:
-    return f"- {citation_link(session, citation, time)}: {markdown.inline(text, 450)}"
+    return f"- {inert.link(session, citation, time)}: {inert.line(text, _ENTRY_CHARACTERS)}"
 
 
 def _pages(text: str) -> Iterator[str]:

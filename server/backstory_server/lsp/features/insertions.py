@@ -15,14 +15,16 @@ from backstory.notes import suggestions
 from backstory.notes.note import Line
 from backstory.notes.quotes import cited_passage
 from backstory.search.index.passages import searchable_text, spans
+from backstory.search.index.texts import Passage
 from backstory.text.dates import day
 from backstory.text.plain import one_line
+from backstory.text.prose import without_markup
 from backstory_server.lsp import writing
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import DocumentId, Feature, Position, Route
 from backstory_server.lsp.links import saved_session, saved_turn
 
-_TITLE_CHARACTERS = 70
+_TITLE_CHARACTERS, _SESSION_CHARACTERS = 70, 30
 _LONGEST_TOPIC = 600
 
 
@@ -86,13 +88,13 @@ def _in_a_note(context: Context, params: types.CodeActionParams) -> Iterator[typ
     if not topic:
         return
     found = suggestions.for_a_note(context.history.decisions, topic, writing.cited_in(document))
-    yield from (_decision_action(context, line, hit, "quote", "Insert decision") for hit in found.decisions)
-    for passage in found.passages:
-        assert passage.turn
-        block = cited_passage(passage.session, passage.turn, passage.start, passage.end)
-        title = f"Insert quote from “{one_line(passage.session.title, 60)}” ({day(passage.session.started)})"
-        yield _action(title, writing.block_edit(document, line, block))
-    yield from (_decision_action(context, line, hit, "record", "Insert decision record") for hit in found.decisions)
+    for offer in found:
+        if isinstance(offer, DecisionHit):
+            yield _decision_action(context, line, offer, "quote", "Insert decision")
+        else:
+            yield _passage_action(context, line, offer)
+    decided = (offer for offer in found if isinstance(offer, DecisionHit))
+    yield from (_decision_action(context, line, hit, "record", "Insert decision record") for hit in decided)
 
 
 def _in_code(context: Context, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
@@ -109,6 +111,14 @@ def _in_code(context: Context, params: types.CodeActionParams) -> Iterator[types
 def _decision_action(context: Context, line: int, hit: DecisionHit, form: writing.Form, verb: str) -> types.CodeAction:
     title = f"{verb}: “{one_line(headline(hit.decision), _TITLE_CHARACTERS)}” ({day(hit.decision.time)})"
     return _action(title, writing.decision_edit(context.document, line, hit.session, hit.decision, form))
+
+
+def _passage_action(context: Context, line: int, passage: Passage) -> types.CodeAction:
+    assert passage.turn
+    session, opening = passage.session, one_line(without_markup(passage.text), _TITLE_CHARACTERS)
+    title = f"Insert quote from “{one_line(session.title, _SESSION_CHARACTERS)}”: “{opening}” ({day(session.started)})"
+    block = cited_passage(session, passage.turn, passage.start, passage.end)
+    return _action(title, writing.block_edit(context.document, line, block))
 
 
 def _action(title: str, edit: types.WorkspaceEdit) -> types.CodeAction:
