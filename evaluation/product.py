@@ -24,9 +24,14 @@ def environment(suite: Path, data: Path) -> dict[str, str]:
     return {**inherited, "HOME": str(suite / "home"), "BACKSTORY_HOME": str(data), "BACKSTORY_MODELS": models}
 
 
-def run(suite: Path, data: Path, *args: str) -> str:
+def run(suite: Path, data: Path, *args: str, stdin: str = "") -> str:
     done = subprocess.run(
-        [*COMMAND, *args], cwd=suite / "workspace", env=environment(suite, data), capture_output=True, text=True
+        [*COMMAND, *args],
+        cwd=suite / "workspace",
+        env=environment(suite, data),
+        input=stdin,
+        capture_output=True,
+        text=True,
     )
     if done.returncode:
         raise SystemExit(f"backstory {args[0]} exited {done.returncode}: {done.stderr.strip()[-300:]}")
@@ -87,6 +92,17 @@ class Editor:
         """Hover on a line's first non-blank character."""
         column = len(rows[line]) - len(rows[line].lstrip())
         return self.request("textDocument/hover", textDocument=document, position={"line": line, "character": column})
+
+    def insertions(self, heading: str) -> list[Any]:
+        """The code actions under a heading, in a note of its own."""
+        below = {"line": 2, "character": 0}
+        actions = self.request(
+            "textDocument/codeAction",
+            textDocument=self.open(f"note{self.last_id}.md", f"## {heading}\n\n", "markdown"),
+            range={"start": below, "end": below},
+            context={"diagnostics": [], "triggerKind": 1},
+        )
+        return actions or []
 
     def memory_mb(self) -> float:
         """Resident memory of the server and its descendants."""

@@ -47,18 +47,12 @@ def errors(suite: Path, data: Path) -> Figures:
 def insert(suite: Path, data: Path) -> Figures:
     """With a question as a note's heading, do the offered insertions cite a session that answers it?"""
     cases = [case for case in read_jsonl(suite / "labels/queries.jsonl") if case["style"] == "question"]
-    below_heading = {"line": 2, "character": 0}
     rankings = []
     with Editor(suite, data) as editor:
         editor.wait_until_ready("keywords", "vectors")
-        for number, case in enumerate(cases):
-            actions = editor.request(
-                "textDocument/codeAction",
-                textDocument=editor.open(f"note{number}.md", f"## {case['query']}\n\n", "markdown"),
-                range={"start": below_heading, "end": below_heading},
-                context={"diagnostics": [], "triggerKind": 1},
-            )
-            citations = (CITATION.search(json.dumps(action.get("edit"))) for action in actions or [])
+        for case in cases:
+            actions = editor.insertions(case["query"])
+            citations = (CITATION.search(json.dumps(action.get("edit"))) for action in actions)
             rankings.append([citation[1] for citation in citations if citation])
     figures = rank_figures(cases, rankings)
     return {name: figures[name] for name in ("hit@1", "hit@3")}

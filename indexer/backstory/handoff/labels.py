@@ -1,4 +1,4 @@
-"""Tell an agent whose words a quote is. That is recorded, whereas its being a decision is a guess until it is marked."""
+"""Tell an agent whose words a quote is. That is recorded, while its being a decision is a guess until marked."""
 
 from backstory.domain import Decision, Kind, Mark, Role, Turn
 

@@ -1,41 +1,39 @@
 """What earlier sessions have to say to a new prompt. It goes into an agent's context unasked, so the bar is high."""
 
-from collections.abc import Callable, Collection, Iterator
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
-from backstory.citations import Citation, citation_link
+from backstory.citations import Citation
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.headlines import decision_line
-from backstory.decisions.terms import Finding, Terms, terms_of
+from backstory.decisions.terms import terms_of
 from backstory.domain import Decision, Kind, Session, Verdict
+from backstory.handoff import inert
 from backstory.handoff.envelope import enveloped
+from backstory.handoff.labels import decided_by, said_by
 from backstory.library.library import Library
 from backstory.search.query.parsing import Query
 from backstory.sources.toolkit.turns import HISTORY_TAG, without_elements
-from backstory.text import markdown
 from backstory.text.prompts import says_nothing
-
-if TYPE_CHECKING:
-    from backstory.search.searcher import Hit
+from backstory.text.thoughts import without_preamble
 
 _MOST_ITEMS = 3
-_CANDIDATE_SESSIONS = 8
-_PROMPT_CHARACTERS = 2000
-_LEAST_SHARED_TERMS, _TERMS_OF_A_FULL_MATCH = 2, 6
-_LEAST_INFORMATION = 0.7
-"""In rarities, of which a word of one session has 1: "run the tests" is not about any one session."""
-_LEAST_SHARE_FOR_DECISION, _LEAST_SHARE_FOR_PASSAGE = 0.55, 0.75
-_LEAST_SHARE_OF_ALTERNATIVE, _TELLING_RARITY = 0.6, 0.45
-
-Rarity = Callable[[str], float]
+_SESSIONS_COMPARED, _SESSIONS_READ = 8, 2
+_PROMPT_CHARACTERS, _LEAST_TERMS = 2000, 2
+_QUOTE_CHARACTERS = 700
+_COMMAND = re.compile(r"\A\s*(?:/[\w:-]+(?!\S)|Implement the following plan:)")
+_CAVEAT = "These matched the prompt's words. Each was said for its own task, and may no longer hold."
 
 
 class Reminder(Struct, frozen=True):
     session: Session
     citation: Citation
+    kind: str
+    """For the status."""
     label: str
+    """For the agent."""
     text: str
     time: float | None
 
@@ -44,22 +42,15 @@ def reminders(
     library: Library, decisions: Decisions, prompt: str, current: str, given: Collection[Citation]
 ) -> list[Reminder]:
     """Rejections first. `current` is the prompt's session, and `given` what it has been told before."""
-    prompt = without_elements(prompt, [HISTORY_TAG])[:_PROMPT_CHARACTERS]
-    asked = terms_of(prompt)
-    if says_nothing(prompt) or len(asked) < _LEAST_SHARED_TERMS:
+    prompt = " ".join(_COMMAND.sub("", without_preamble(without_elements(prompt, [HISTORY_TAG]))).split())
+    if says_nothing(prompt) or len(terms_of(prompt[:_PROMPT_CHARACTERS])) < _LEAST_TERMS:
         return []
-    from backstory.search.index.passages import PROSE
-    from backstory.search.searcher import Method
-
-    searcher = decisions.searcher()
-    hits = searcher.search(Query(" ".join(prompt.split())), _CANDIDATE_SESSIONS, PROSE, method=Method.LITERAL)
-    in_context, told = _turns_in_context(library, current), {Citation(each.session, each.turn) for each in given}
-    ranked = sorted(_candidates(hits, decisions, asked, searcher.rarity), key=lambda pair: pair[0], reverse=True)
+    told = {Citation(each.session, each.turn) for each in given}
     chosen: list[Reminder] = []
-    for _, reminder in ranked:
+    for reminder in _candidates(library, decisions, prompt, _context_of(library, current)):
         cited, turn = reminder.citation, Citation(reminder.citation.session, reminder.citation.turn)
         # One turn can hold several decisions, but a passage of it would repeat them, and they it.
-        is_known = cited in given or turn in in_context or turn in (given if cited.quote_hash else told)
+        is_known = cited in given or turn in (given if cited.quote_hash else told)
         if not is_known and all(reminder.text != other.text for other in chosen):
             chosen.append(reminder)
             told.add(turn)
@@ -67,62 +58,84 @@ def reminders(
 
 
 def reminder_text(found: list[Reminder]) -> str:
+    """Each quote ends its line, so that nothing in it can pass for our words."""
     lines = (
-        f"- {r.label}: “{markdown.inline(r.text, 600)}” {citation_link(r.session, r.citation, r.time)}" for r in found
+        f"- {r.label}, in {inert.link(r.session, r.citation, r.time)}: {inert.line(r.text, _QUOTE_CHARACTERS)}"
+        for r in found
     )
-    return enveloped("\n".join(lines))
+    return enveloped("\n".join([_CAVEAT, *lines]))
 
 
-def _candidates(
-    hits: list["Hit"], decisions: Decisions, asked: Terms, rarity: Rarity
-) -> Iterator[tuple[tuple[int, float], Reminder]]:
-    for hit in hits:
-        session, turn, made = hit.passage.session, hit.passage.turn, decisions.of_session(hit.passage.session)
-        for decision in (decision for decision in made if not decision.is_superseded):
-            finding = Finding.of(decision)
-            share = _share(asked, finding.terms | finding.background, rarity)
-            is_proposed_again = any(_names(asked, refused, rarity) for refused in finding.refused)
-            is_rejection = decision.kind is Verdict.REJECTED
-            if share >= _LEAST_SHARE_FOR_DECISION or (is_proposed_again and is_rejection):
-                yield (1 + is_proposed_again + 2 * is_rejection, share), _reminder(session, decision)
-        is_outdated = turn is None or turn.rewound or any(d.is_superseded and d.turn == turn.id for d in made)
-        if (
-            turn
-            and not is_outdated
-            and (share := _share(asked, terms_of(hit.passage.text), rarity)) >= _LEAST_SHARE_FOR_PASSAGE
-        ):
-            yield (0, share), Reminder(session, Citation(session.id, turn.id), "Said", hit.passage.text, turn.time)
+def _candidates(library: Library, decisions: Decisions, prompt: str, context: "_Context") -> Iterator[Reminder]:
+    """Decisions, and then the one best passage."""
+    # These bring numpy, which a prompt that says nothing does without.
+    from backstory.handoff.bearing import Bearing, informs
+    from backstory.search.index.passages import PROSE
+    from backstory.search.nearby import Neighbourhood
+    from backstory.search.searcher import Method
+
+    searcher, opening = decisions.searcher(), prompt[:_PROMPT_CHARACTERS]
+
+    def is_news(session: str, turn: str, text: str) -> bool:
+        """A plan that is handed to a new session comes as its prompt."""
+        return Citation(session, turn) not in context.turns and " ".join(text.split()) not in prompt
+
+    hits = searcher.search(Query(opening), _SESSIONS_COMPARED, PROSE, method=Method.LITERAL)
+    if not context.is_compacted:
+        hits = [
+            hit for hit in hits if (p := hit.passage).turn and Citation(p.session.id, p.turn.id) not in context.turns
+        ]
+    if not hits:
+        return
+    leading = sorted(hits, key=lambda hit: -hit.relevance)[:_SESSIONS_READ]
+    bearing, near = Bearing(opening, hits, searcher.rarity), Neighbourhood(library, searcher, leading, None)
+    made = [decision for hit in leading for decision in decisions.of_session(hit.passage.session)]
+
+    weighed = [
+        (bearing.proposes_again(d), bearing.of(quotable), d, quotable.passage)
+        for d in made
+        if not d.is_superseded and is_news(d.session, d.turn, d.quote) and (quotable := near.of_decision(d))
+    ]
+    for is_proposed_again, odds, decision, passage in sorted(weighed, key=lambda row: row[:2], reverse=True):
+        if passage.turn and (is_proposed_again or odds > 0):
+            yield _of_decision(passage.session, decision, decided_by(decision, passage.turn))
+
+    outdated = {decision.turn for decision in made if decision.is_superseded}
+    passages = [
+        (bearing.of(quotable), p, p.turn)
+        for quotable in near.thoughts()
+        if (p := quotable.passage).turn and p.turn.id not in outdated
+        if informs(quotable) and is_news(p.session.id, p.turn.id, p.text)
+    ]
+    for odds, passage, turn in sorted(passages, key=lambda row: row[0])[-1:]:
+        if odds > 0:
+            citation = Citation(passage.session.id, turn.id)
+            yield Reminder(passage.session, citation, "Said", said_by(turn), passage.text, turn.time)
 
 
-def _share(asked: Terms, said: Terms, rarity: Rarity) -> float:
-    """How much of the prompt a text covers. A long prompt is never covered whole, so less is asked of it."""
-    shared = sum(map(rarity, asked & said))
-    if len(asked & said) < _LEAST_SHARED_TERMS or shared < _LEAST_INFORMATION:
-        return 0
-    return float(shared / sum(map(rarity, asked)) / min(_TERMS_OF_A_FULL_MATCH / len(asked), 1) ** 0.5)
+def _of_decision(session: Session, decision: Decision, label: str) -> Reminder:
+    kind = "Rejected" if decision.kind is Verdict.REJECTED else "Decided"
+    return Reminder(session, Citation.of(decision), kind, label, decision_line(decision), decision.time)
 
 
-def _names(asked: Terms, alternative: Terms, rarity: Rarity) -> bool:
-    shared = [rarity(term) for term in asked & alternative]
-    is_telling = max(shared, default=0) >= _TELLING_RARITY
-    return is_telling and sum(shared) >= _LEAST_SHARE_OF_ALTERNATIVE * sum(map(rarity, alternative))
+class _Context(Struct, frozen=True):
+    """What the prompt's agent still has."""
+
+    turns: set[Citation]
+    """Those since the last compaction, a fork's inherited ones included."""
+    is_compacted: bool
 
 
-def _reminder(session: Session, decision: Decision) -> Reminder:
-    label = "Rejected" if decision.kind is Verdict.REJECTED else "Decided"
-    citation = Citation.of(decision)
-    return Reminder(session, citation, label, decision_line(decision), decision.time)
-
-
-def _turns_in_context(library: Library, session_id: str) -> set[Citation]:
-    """The turns that the agent still has: those since the last compaction, a fork's inherited ones included."""
+def _context_of(library: Library, session_id: str) -> _Context:
     session = library.session(session_id)
     if session is None:
-        return set()
+        return _Context(set(), is_compacted=False)
     turns: set[str] = set()
+    is_compacted = False
     for id, kind, subagent in library.outline(session):
         if kind is Kind.COMPACTION and not subagent:
             turns.clear()
+            is_compacted = True
         turns.add(id)
     family = library.family(session)
-    return {Citation(member.id, turn) for member in family.values() for turn in turns}
+    return _Context({Citation(member.id, turn) for member in family.values() for turn in turns}, is_compacted)

@@ -38,7 +38,8 @@ _SIGNS_OF_A_REASON = (
     ),
     (
         -3.2,
-        r"(?m:^\W*(?:added|updated|removed|changed|replaced|created|done|all \w+)\b)|— (?:added|updated|removed|changed|replaced)",
+        r"(?m:^\W*(?:added|updated|removed|changed|replaced|created|done|all \w+)\b)"
+        r"|— (?:added|updated|removed|changed|replaced)",
     ),
 )
 """A cause, a diagnosis, a contrast and a trouble speak for one. A report of what was changed speaks against it."""

@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 from backstory.citations import Citation
 from backstory.decisions.catalog import LIKELY, DecisionHit, Decisions
 from backstory.decisions.lookup.embeddings import embedded
-from backstory.domain import Decision
 from backstory.notes.answering import answer_scores
 from backstory.search.index.passages import PROSE
 from backstory.search.index.texts import Passage
@@ -31,9 +30,7 @@ def for_a_note(decisions: Decisions, topic: str, cited: Collection[Citation]) ->
     model = searcher.models.embedder
     near = Neighbourhood(decisions.library, searcher, hits, embedded(model, topic) if model else None)
     decided = [
-        (hit, quotable)
-        for hit in decisions.search(topic, _CONSIDERED)
-        if (quotable := _as_quotable(near, hit.decision))
+        (hit, quotable) for hit in decisions.search(topic, _CONSIDERED) if (quotable := near.of_decision(hit.decision))
     ]
     spent = [q.passage for hit, q in decided if hit.decision.is_superseded or Citation.of(hit.decision) in cited]
     candidates: list[tuple[DecisionHit | Passage, Quotable]] = [
@@ -64,11 +61,6 @@ def as_typed(decisions: Decisions, typed: str, cited: Collection[Citation]) -> l
     else:
         hits = [DecisionHit(each, decisions.session_of(each), 0) for each in decisions.all()[:_CONSIDERED]]
     return _current_ones(decisions, hits, cited)
-
-
-def _as_quotable(near: Neighbourhood, decision: Decision) -> Quotable | None:
-    end = decision.start + len(decision.quote)
-    return near.at(decision.session, decision.turn, decision.start, end, decision.statement, decision.context)
 
 
 def _distinct(

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from backstory.domain import Decision
 from backstory.library.library import Library
 from backstory.models.vectors import Vectors
 from backstory.search.index.passages import PROSE
@@ -41,10 +42,8 @@ class Neighbourhood:
     def __init__(self, library: Library, searcher: Searcher, hits: Sequence[Hit], vector: Vectors | None) -> None:
         snapshot = searcher.index.snapshot()
         scorer, words = KeywordScorer(snapshot, snapshot.alive), list(hits[0].words)
-        self._terms = hits[0].terms
-        self._weights = [
-            (word, math.log1p(len(snapshot) / (1 + sum(map(scorer.frequency, word.terms))))) for word in words
-        ]
+        self._terms, count = hits[0].terms, int(snapshot.alive.sum())
+        self._weights = [(word, math.log1p(count / (1 + sum(map(scorer.frequency, word.terms))))) for word in words]
         self._relevance = {hit.passage.session.key: hit.relevance for hit in hits}
 
         is_prose = snapshot.alive & ~snapshot.rewound & np.isin(snapshot.field, PROSE)
@@ -66,10 +65,14 @@ class Neighbourhood:
             assert passage.turn
             text = passage.turn.text
             for each in thoughts(text):
-                if found := self.at(session, turn_id, each.start, each.end, text[each.start : each.end], each.heading):
+                if found := self._at(session, turn_id, each.start, each.end, text[each.start : each.end], each.heading):
                     yield found
 
-    def at(self, session: str, turn: str, start: int, end: int, text: str, heading: str) -> Quotable | None:
+    def of_decision(self, decision: Decision) -> Quotable | None:
+        end = decision.start + len(decision.quote)
+        return self._at(decision.session, decision.turn, decision.start, end, decision.statement, decision.context)
+
+    def _at(self, session: str, turn: str, start: int, end: int, text: str, heading: str) -> Quotable | None:
         """A stretch of a turn, to be judged by `text`. None unless it is in the neighbourhood."""
         near = self._by_turn.get((session, turn), [])
         shared = [min(end, passage.end) - max(start, passage.start) for passage, _ in near]

@@ -23,7 +23,8 @@ _BANNER = re.compile(r"[─━═]{5}|^\s*</?[\w-]+>\s*$")
 _PREAMBLE = re.compile(r"(?:\s*<([a-z]+[_-][\w-]+)>.*?</\1>)*", re.DOTALL)
 _FINAL_COLON = re.compile(r"[:：][*_\s]*$")
 _ASIDE = re.compile(
-    r"(?i).*\?\W*$|\W*(?:now,? )?let me (?:\w+ )?(?:check|verify|look|see|read|run|find|confirm|know|fix (?:it|th\w+)\W*$)"
+    r"(?i).*\?\W*$|\W*(?:now,? )?let me (?:\w+ )?"
+    r"(?:check|verify|look|see|read|run|find|confirm|know|fix (?:it|th\w+)\W*$)"
 )
 
 

@@ -77,7 +77,7 @@ def _context_for(payload: dict[str, Any]) -> str:
             record_given(
                 history.library,
                 (
-                    Given(recipient, r.session.id, r.citation.turn, r.citation.quote_hash or "", r.label, time.time())
+                    Given(recipient, r.session.id, r.citation.turn, r.citation.quote_hash or "", r.kind, time.time())
                     for r in found
                 ),
             )
