@@ -66,3 +66,12 @@ def test_decision_labels_hold_no_text(file):
         for decision in json.loads(line)["decisions"]:
             assert set(decision) == {"message", "kind", "grade", "group", "span"}
             assert re.fullmatch(r"[0-9a-f]{8}", decision["message"])
+
+
+@pytest.mark.usefixtures("score")
+def test_a_replayed_archive_holds_only_what_came_before(tmp_path):
+    grow = importlib.import_module("replay").grow
+    lines = [json.dumps({"timestamp": f"2026-03-0{day}"}).encode() + b"\n" for day in (1, 2, 3)]
+    for until, count in (("2026-03-01", 0), ("2026-03-02", 1), ("2026-03-09", 3)):
+        grow(tmp_path / "copy.jsonl", b"".join(lines), until)
+        assert (tmp_path / "copy.jsonl").read_bytes() == b"".join(lines[:count])

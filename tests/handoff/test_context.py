@@ -131,6 +131,43 @@ def test_what_was_overcome_is_no_blocker(box, report, is_blocked):
     assert ("## Blockers" in context_pack_of(box.index(), 1000)) is is_blocked
 
 
+@pytest.fixture
+def answered(box):
+    return box.session("Does the cart round totals?", "No. Totals are kept as floats, and nothing rounds them at all.")
+
+
+def where_it_stands(box):
+    lines = sections(context_pack_of(box.index(), 2000))["Where it stands"].strip().split("\n")
+    return [line.removeprefix("- ").rpartition(" [s")[0] for line in lines]
+
+
+def test_an_answer_that_work_followed_is_not_where_it_stands(box, answered):
+    answered.user("Then round them to cents")
+    answered.write("cart.py", "round(total, 2)\n")
+    answered.say("Pushed. Totals are rounded to cents.")
+    assert where_it_stands(box) == ["Pushed. Totals are rounded to cents."]
+
+
+def test_a_session_that_ends_in_mid_work_says_so(box, answered):
+    answered.user("Then round them to cents")
+    answered.say("Starting with the cart.")
+    answered.write("cart.py", "round(total, 2)\n")
+    assert where_it_stands(box) == [
+        "The session ends before the agent has reported on this request: Then round them to cents",
+        "The agent last said: Starting with the cart.",
+        "Before that request: No. Totals are kept as floats, and nothing rounds them at all.",
+    ]
+
+
+def test_the_report_on_committed_work_comes_after_the_last_word(box, answered):
+    answered.user("commit")
+    answered.say("Committed as 77aa001.")
+    assert where_it_stands(box) == [
+        "Committed as 77aa001.",
+        "Before that: No. Totals are kept as floats, and nothing rounds them at all.",
+    ]
+
+
 def test_a_summary_heads_the_transcript_and_the_list(box, work):
     work[1].user("commit")
     work[1].say("Committed as 77aa001, and the working tree is clean now, with nothing left over.")

@@ -1,4 +1,5 @@
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -7,11 +8,15 @@ from contextlib import closing
 import pytest
 from filelock import FileLock
 
+from backstory.domain import Mark
 from backstory.system import WINDOWS
 from backstory_server.demo.sample import create_sample
+from support.decisions import NO_REDIS, reject_redis, settled
 from support.sandbox import COMMAND
 
 PROPOSAL = "Could we move the pending jobs into Redis to make the workers faster?"
+RELAPSE = "The invoice importer times out again on large CSV uploads"
+FINDING = "The invoice importer parses large CSV uploads into rows[] at once, so _load_all times out past <2 GB>."
 REDIS_SESSION = "3f6a1c52-8d0e-4b7a-9c21-5e4d7b90a1f3"
 UNHURRIED = [
     sys.executable,
@@ -44,8 +49,7 @@ def added(box, prompt, session="new", program=UNHURRIED if WINDOWS else COMMAND)
 
 def test_a_rejected_idea_is_recalled_first_and_once(box, sample):
     context = added(box, PROPOSAL)
-    assert context.split("\n")[2].startswith("- Rejected: ")
-    assert "don't use Redis" in context
+    assert re.match(r"- The user said, in \[.*\): .*don't use Redis", context.split("\n")[3])
     assert f"(backstory:{REDIS_SESSION}#" in context
     assert "don't use Redis" not in added(box, PROPOSAL)
     assert "don't use Redis" in added(box, PROPOSAL, session="another")
@@ -65,6 +69,44 @@ def test_a_chore_that_every_session_does_recalls_nothing(box):
         box.session(f"Restyle the {topic}", "Now I run the tests and fix the lint errors.")
     box.index()
     assert added(box, "run the tests and fix the lint errors") == ""
+
+
+@pytest.fixture
+def importer(box):
+    for topic in ("footer", "cart", "login", "export", "search"):
+        box.session(f"Restyle the {topic}", f"The {topic} follows the new palette now.")
+    return box.session(
+        "The invoice importer times out on large CSV uploads. Don't fix anything yet, just look at the importer.",
+        f"{FINDING}\n\nLet me check the invoice importer on large CSV uploads once more, with the profiler attached.",
+    )
+
+
+def test_what_was_found_is_recalled_as_plain_text_and_not_what_was_asked(box, importer):
+    box.index()
+    (line,) = (line for line in added(box, RELAPSE).split("\n") if line.startswith("- "))
+    assert line.startswith("- The agent said, in [")
+    assert line.endswith(f"): {FINDING}")
+
+
+def test_a_harness_s_preamble_is_not_the_prompt(box, importer):
+    box.index()
+    assert added(box, f"<system_instruction>{RELAPSE}</system_instruction>\nWrite a limerick about a walrus") == ""
+
+
+def test_what_the_prompt_says_already_is_not_added(box, importer):
+    box.index()
+    assert added(box, f"Implement the following plan:\n\n{FINDING}") == ""
+
+
+def test_only_the_user_s_mark_confirms_or_withdraws_a_decision(box):
+    reject_redis(box)
+    history = settled(box)
+    (refusal,) = (decision for decision in history.decisions.all() if decision.quote == NO_REDIS)
+    assert "confirmed" not in added(box, PROPOSAL, "first")
+    history.mark(refusal.id, Mark.CONFIRMED)
+    assert "- The user confirmed this decision, in [" in added(box, PROPOSAL, "second")
+    history.mark(refusal.id, Mark.SUPERSEDED)
+    assert NO_REDIS not in added(box, PROPOSAL, "third")
 
 
 def test_the_current_session_counts_only_once_compacted(box):

@@ -71,8 +71,8 @@ def test_the_samples_notes_get_decisions_first_then_passages_and_nothing_off_top
             return editor.actions(editor.open(name, text, language), line, **request)
 
         text = "## Where is the delivery queue stored?\r\n\r\n"
-        decision, passage, *_, record = offered(text, 2)
-        assert passage["title"].startswith("Insert quote from")
+        decision, *others, record = offered(text, 2)
+        assert any(other["title"].startswith("Insert quote from") for other in others)
         assert record["title"].startswith("Insert decision record")
         assert [len(edits) for edits in decision["edit"]["changes"].values()] == [1]
         result = applied(text, decision["edit"])
@@ -80,7 +80,7 @@ def test_the_samples_notes_get_decisions_first_then_passages_and_nothing_off_top
         assert "\n" not in result.replace("\r\n", "")
         assert decision["title"] not in [action["title"] for action in offered(result + "\r\n", 6)]
 
-        assert "full jitter" in offered("## Why do retries wait a random time?\n\n", 2)[0]["title"]
+        assert "full jitter" in json.dumps(offered("## Why do retries wait a random time?\n\n", 2)[0]["edit"])
         assert "80 attempts" in offered("## Why give up after 8 attempts?\n\n", 2)[0]["title"]
         assert "HMAC" in offered("Which signature scheme do we use?\n", 0, "n.txt", "plaintext")[0]["title"]
         mixed = "Lunch is at noon on Fridays, in the canteen. signature scheme"

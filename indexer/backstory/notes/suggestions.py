@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from backstory.citations import Citation
 from backstory.decisions.catalog import LIKELY, DecisionHit, Decisions
 from backstory.decisions.lookup.embeddings import embedded
+from backstory.domain import Decision
 from backstory.notes.answering import answer_scores
 from backstory.search.index.passages import PROSE
 from backstory.search.index.texts import Passage
@@ -15,9 +16,10 @@ from backstory.search.query.parsing import Query
 _MOST_DECISIONS, _MOST_PASSAGES, _MOST_PASSAGES_OF_A_SESSION = 2, 4, 2
 _SESSIONS_READ, _CONSIDERED = 4, 20
 _LEAST_FOR_THE_BEST, _LEAST_FOR_ANOTHER, _LEAST_FOR_A_DECISION = 0.2, 0.3, 0.4
-_FOR_A_DECISION = 0.5
+_FOR_A_DECISION = 1.0
 """In log-odds. It wins over the paragraph around it, unless that adds to the answer."""
 _FAR_BEHIND = 7.0
+_MUCH_THE_SAME = 0.7
 
 
 def for_a_note(decisions: Decisions, topic: str, cited: Collection[Citation]) -> list[DecisionHit | Passage]:
@@ -33,10 +35,8 @@ def for_a_note(decisions: Decisions, topic: str, cited: Collection[Citation]) ->
         (hit, quotable) for hit in decisions.search(topic, _CONSIDERED) if (quotable := near.of_decision(hit.decision))
     ]
     spent = [q.passage for hit, q in decided if hit.decision.is_superseded or Citation.of(hit.decision) in cited]
-    candidates: list[tuple[DecisionHit | Passage, Quotable]] = [
-        *((hit, quotable) for hit, quotable in decided if hit.relevance >= _LEAST_FOR_A_DECISION),
-        *((quotable.passage, quotable) for quotable in near.thoughts()),
-    ]
+    decided = [(hit, quotable) for hit, quotable in decided if hit.relevance >= _LEAST_FOR_A_DECISION]
+    candidates: list[tuple[DecisionHit | Passage, Quotable]] = [*decided, *((q.passage, q) for q in near.thoughts())]
     scores = answer_scores(topic, [quotable for _, quotable in candidates])
     scored = [
         (score + _FOR_A_DECISION * isinstance(offer, DecisionHit), offer)
@@ -66,18 +66,23 @@ def as_typed(decisions: Decisions, typed: str, cited: Collection[Citation]) -> l
 def _distinct(
     decisions: Decisions, ranked: list[DecisionHit | Passage], cited: Collection[Citation], spent: list[Passage]
 ) -> list[DecisionHit | Passage]:
-    """The best few. No passage repeats what is `spent`, or another passage."""
+    """The best few. No passage repeats what is `spent`, another passage, or little more than a better decision."""
     offers: list[DecisionHit | Passage] = []
-    decided: list[Citation] = []
+    decided: list[Decision] = []
     quoted: list[Passage] = []
     for offer in ranked:
         if isinstance(offer, DecisionHit):
-            for current in _current_ones(decisions, [offer], [*cited, *decided])[: _MOST_DECISIONS - len(decided)]:
-                decided.append(Citation.of(current.decision))
+            for current in _current_ones(decisions, [offer], [*cited, *map(Citation.of, decided)])[
+                : _MOST_DECISIONS - len(decided)
+            ]:
+                decided.append(current.decision)
                 offers.append(current)
         elif len(quoted) < _MOST_PASSAGES and offer.turn and Citation(offer.session.id, offer.turn.id) not in cited:
             has_room = sum(other.session == offer.session for other in quoted) < _MOST_PASSAGES_OF_A_SESSION
-            if has_room and not any(_repeats(offer, other) for other in (*spent, *quoted)):
+            is_decided = any(
+                d.quote in offer.text and len(d.statement) >= _MUCH_THE_SAME * len(offer.text) for d in decided
+            )
+            if has_room and not is_decided and not any(_repeats(offer, other) for other in (*spent, *quoted)):
                 quoted.append(offer)
                 offers.append(offer)
     return offers
