@@ -6,7 +6,7 @@ import * as vscode from "vscode";
 import { confirmBriefly, offer } from "./commands";
 import type { Excerpt } from "./pickers/preview";
 import { decisionId, isDecision, placeOf } from "./protocol";
-import type { DecisionForm, DecisionRow, Mark, Place, SessionRow } from "./protocol";
+import type { DecisionForm, DecisionId, DecisionRow, Mark, Place, SessionRow } from "./protocol";
 import { identify, type Connection } from "./server/connection";
 import { plain } from "./text";
 import type { Workplace } from "./workplace";
@@ -69,13 +69,18 @@ export class Actions {
     confirmBriefly("Session forgotten.");
   }
 
-  async mark(decision: DecisionRow, mark: Mark): Promise<void> {
-    await this.connection.ask("markDecision", { ...decisionId(decision), mark });
+  async mark(decision: DecisionRow, mark: Mark, successor?: DecisionId | null): Promise<void> {
+    const named = successor ? decisionId(successor) : undefined;
+    await this.connection.ask("markDecision", { ...decisionId(decision), mark, successor: named });
     if (mark !== "dismissed") return;
-    // A dismissed decision leaves every list, so this is the only way back.
     offer(vscode.window.showInformationMessage, `Dismissed “${plain(decision.headline, 60)}”`, {
       Undo: ["backstory.restoreMark", { row: decision }],
     });
+  }
+
+  async restore(decision: DecisionRow): Promise<void> {
+    await this.connection.ask("restoreDecision", decisionId(decision));
+    confirmBriefly("Decision restored.");
   }
 
   async markSelection(): Promise<void> {

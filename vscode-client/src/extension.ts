@@ -7,7 +7,7 @@ import { Actions } from "./actions";
 import { confirmBriefly, registerCommands } from "./commands";
 import { Credits } from "./credits";
 import { offerToSaveAllProjects, openWalkthrough } from "./firstRun";
-import { insertDecision } from "./pickers/decisions";
+import { insertDecision, restoreDecision, supersede } from "./pickers/decisions";
 import { registerPickerKeys } from "./pickers/picker";
 import { chooseSession, searchSessions } from "./pickers/search";
 import { showStatus } from "./pickers/status";
@@ -83,9 +83,10 @@ function historyCommands(connection: Connection, workplace: Workplace): vscode.D
     forgetSession: onSession("Forget Session", (row) => actions.forget(row)),
     markAsDecision: () => actions.markSelection(),
     confirmDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "confirmed"),
-    supersedeDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "superseded"),
+    supersedeDecision: ({ row }: Chosen<DecisionRow>) => supersede(connection, actions, row),
     dismissDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "dismissed"),
-    restoreMark: ({ row }: Chosen<DecisionRow>) => actions.mark(row, row.mark),
+    restoreMark: ({ row }: Chosen<DecisionRow>) => actions.mark(row, row.mark, row.supersededBy),
+    restoreDismissed: () => restoreDecision(connection, actions),
     unmarkDecision: ({ row }: Chosen<DecisionRow>) => actions.mark(row, "none"),
   });
 }

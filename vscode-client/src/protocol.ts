@@ -10,9 +10,11 @@ export interface Requests {
   insertion: [Cursor & Place, WorkspaceEdit];
   lines: [InDocument, Credit[]];
   fileHistory: [InDocument, VisitRow[]];
-  decisions: [{ query?: string; limit: number }, DecisionRow[]];
+  decisions: [{ query?: string; limit: number; order?: "worth"; minor?: boolean; dismissed?: boolean }, DecisionRow[]];
+  successors: [DecisionId & { query?: string; limit: number }, DecisionRow[]];
   decisionInsertion: [Cursor & DecisionId & { form: DecisionForm }, WorkspaceEdit];
-  markDecision: [DecisionId & { mark: Mark }, unknown];
+  markDecision: [DecisionId & { mark: Mark; successor?: DecisionId }, unknown];
+  restoreDecision: [DecisionId, unknown];
   markSelection: [InDocument & { range: Range }, unknown];
   context: [{ session?: string }, { text: string }];
   resume: [{ session: string; shell: string }, { command: string; directory?: string } | { problem: string }];
@@ -24,6 +26,7 @@ export interface Requests {
 export const STATUS_CHANGED = "backstory/statusChanged";
 export const HISTORY_CHANGED = "backstory/historyChanged";
 export const TRANSCRIPT_SUFFIX = ".backstory.md";
+export const OTHER_SUBJECT = "Other";
 
 export interface InDocument {
   textDocument: TextDocumentIdentifier;
@@ -73,17 +76,28 @@ export interface DecisionId {
 export type DecisionForm = "quote" | "record";
 export type Mark = "confirmed" | "dismissed" | "superseded" | "none";
 
+/** A decision that took another's place, or may have. */
+export interface Later extends DecisionId {
+  headline: string;
+  date: string;
+}
+
 export interface DecisionRow extends SessionRow, DecisionId {
   turn: string;
   headline: string;
   quote: string;
+  lead: string;
   kind: "chosen" | "rejected";
   reason: string;
   alternative: string;
   by: "user" | "agent";
   date: string;
   superseded: boolean;
+  supersededBy: Later | null;
+  possiblyChangedBy: Later | null;
   mark: Mark;
+  minor: boolean;
+  subject: string;
   preview: string;
 }
 

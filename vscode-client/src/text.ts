@@ -38,7 +38,15 @@ export function describe(error: unknown): string {
 
 /** How a decision stands, in a word and as the name of an icon. */
 export function standing(decision: DecisionRow): { word: string; icon: string } {
+  if (decision.mark === "dismissed") return { word: "dismissed", icon: "close" };
   if (decision.superseded) return { word: "superseded", icon: "history" };
+  if (decision.possiblyChangedBy) return { word: decision.kind, icon: "question" };
   if (decision.kind === "rejected") return { word: "rejected", icon: "circle-slash" };
+  if (decision.minor) return { word: "chosen", icon: "circle-small" };
   return { word: "chosen", icon: decision.mark === "confirmed" ? "pass-filled" : "pass" };
+}
+
+/** What is only inferred about a decision. */
+export function caveats(decision: DecisionRow): (string | false | null)[] {
+  return [decision.possiblyChangedBy && "possibly changed later", decision.minor && "minor"];
 }

@@ -4,6 +4,8 @@ import which from "which";
 import { test } from "./support/fixtures";
 import { BACKSTORY } from "./support/sandbox";
 
+const SIGNING = "c94d5a17-2e3b-4f60-8a9e-d1b7c3e05f42";
+
 test("a decision is previewed and inserted, and its citation leads back to the turn", async ({ code }) => {
   await code.openFile("NOTES.md");
   await code.goTo("Where is the delivery queue");
@@ -37,17 +39,96 @@ test("a code action inserts what was decided under a heading", async ({ code }) 
   await expect.poll(() => code.text()).toMatch(/random time\? > .*full jitter.*backstory:1e8c7f93/);
 });
 
-test("a quick fix replaces a superseded decision with the current one", async ({ code }) => {
+test("a guessed reversal is a hint, and has a quick fix once confirmed", async ({ fresh: { sandbox, server } }) => {
+  await sandbox.provide("backstory", BACKSTORY);
+  await sandbox.configure("infer_reversals = true");
+  const code = await server.open(sandbox.project);
+  await code.waitUntilIndexed();
   await code.openFile("NOTES.md");
   await code.showSidebar();
-  await code.chooseFromMenu(await code.findRow("Decisions", "Give up after 8 attempts rather"), "Insert at the Cursor");
-  await code.putCursorAfter("backstory:7b2e9d40");
+  const row = await code.findRow("Decisions", "Give up after 8 attempts rather");
+  await expect(row).toContainText("possibly changed later");
+  await expect(await code.showTooltip(row)).toContainText(/8 attempts rather.*Possibly changed later.*80 attempts/s);
+  await code.chooseFromMenu(row, "Insert at the Cursor");
+  await code.putCursorAfter("> — [");
   await code.waitForDiagnosticAtCursor();
-  await code.showHover("seems to have been superseded");
+  await code.showHover("was possibly changed later");
+  await code.showCodeAction("supersedes it");
+  await code.press("Enter");
+  await expect(code.warnings).toBeVisible();
+  await code.showHover("This decision was superseded on");
   await code.showCodeAction("Cite the current decision");
   await code.press("Enter");
   await expect.poll(() => code.text()).toMatch(/80 attempts.*backstory:d7a4062b/);
   expect(await code.text()).not.toContain("backstory:7b2e9d40");
+});
+
+test("a successor is searched for from the citation of a superseded decision", async ({ code }) => {
+  await code.openFile("NOTES.md");
+  await code.showSidebar();
+  const row = await code.findRow("Decisions", "Give up after 8 attempts rather");
+  await code.chooseFromMenu(row, "Insert at the Cursor");
+  await code.chooseFromMenu(row, "Mark as Superseded");
+  await expect(code.focusedRow).toContainText("Name no successor");
+  await code.press("Enter");
+  await expect(code.warnings).toBeVisible();
+  await code.openFile("NOTES.md");
+  await code.putCursorAfter("backstory:7b2e9d40");
+  await code.showHover("This decision was superseded.");
+  await code.showCodeAction("Search for the decision");
+  await code.press("Enter");
+  await expect(code.focusedRow).toContainText("Name no successor");
+  await code.fill("outlast a weekend");
+  await expect(code.focusedRow).toContainText("80 attempts");
+  await code.press("Enter");
+  const superseded = await code.findRow("Decisions", "Give up after 8 attempts rather");
+  await expect(async () => {
+    await code.status.hover();
+    await expect(await code.showTooltip(superseded)).toContainText(/Superseded by .*80 attempts/, { timeout: 1000 });
+  }).toPass();
+  await code.chooseFromMenu(superseded, "Remove Mark");
+  await expect(code.warnings).toHaveCount(0);
+});
+
+test("minor decisions are listed on request, by subject", async ({ fresh: { sandbox, server } }) => {
+  await sandbox.provide("backstory", BACKSTORY);
+  await sandbox.amendDecisions(SIGNING, { is_minor: true });
+  const code = await server.open(sandbox.project);
+  await code.waitUntilIndexed();
+  await code.pick("Insert Decision", "HMAC-SHA256");
+  await expect(code.pickerRows).toHaveText([/No decision matches/]);
+  await code.picker.getByRole("button", { name: "Show Minor Decisions" }).click();
+  await expect(code.focusedRow).toContainText(/HMAC-SHA256.*minor/);
+  await code.press("Escape");
+
+  await code.showSidebar();
+  await expect(await code.findRow("Decisions", "courier/")).toHaveAttribute("aria-expanded", "true");
+  await code.run("Backstory: Show Minor Decisions");
+  await expect(await code.findRow("Decisions", "HMAC-SHA256")).toContainText("minor");
+  await code.run("Backstory: Hide Minor Decisions");
+  await expect(code.rows("Decisions", "HMAC-SHA256")).toHaveCount(0);
+});
+
+test("a quote in two parts is shown and inserted with both", async ({ fresh: { sandbox, server } }) => {
+  await sandbox.provide("backstory", BACKSTORY);
+  const [lead, quote] = ["A: one queue per shop.", "Let's go with A instead of B, because it is simpler."];
+  await sandbox.record({
+    id: "queues",
+    steps: [
+      ["user", "How many queues?"],
+      ["say", `${lead}\n\nB: one for all.`],
+      ["user", quote],
+    ],
+  });
+  await sandbox.amendDecisions("queues", { lead, is_minor: false });
+  const code = await server.open(sandbox.project);
+  await code.waitUntilIndexed();
+  await code.openFile("NOTES.md");
+  await code.showSidebar();
+  const row = await code.findRow("Decisions", "one queue per shop. […] Let's go with A");
+  await expect(await code.showTooltip(row)).toContainText(`“${lead} […] ${quote}”`);
+  await code.chooseFromMenu(row, "Insert at the Cursor");
+  await expect.poll(() => code.text()).toMatch(/one queue per shop.*….*go with A.*backstory:queues/);
 });
 
 test("a note that proposes something rejected gets a hint", async ({ code }) => {
@@ -94,6 +175,10 @@ test("a selection in a transcript is marked as a decision, dismissed, and brough
   await code.chooseFromMenu(await code.findRow("Decisions", "Pigeons it is"), "Dismiss");
   await expect(code.rows("Decisions", "Pigeons it is")).toHaveCount(0);
   await code.answer("Dismissed", "Undo");
-  await code.chooseFromMenu(await code.findRow("Decisions", "Pigeons it is"), "Mark as Superseded");
-  await expect(code.rows("Decisions", "Pigeons it is").locator(".codicon-history")).toBeVisible();
+  await code.chooseFromMenu(await code.findRow("Decisions", "Pigeons it is"), "Dismiss");
+  await expect(code.rows("Decisions", "Pigeons it is")).toHaveCount(0);
+  await code.pick("Restore a Dismissed Decision");
+  await expect(code.focusedRow).toContainText("Pigeons it is");
+  await code.press("Enter");
+  await expect((await code.findRow("Decisions", "Pigeons it is")).locator(".codicon-pass-filled")).toBeVisible();
 });

@@ -80,7 +80,12 @@ async function askEverything(ask: Ask, sandbox: Sandbox): Promise<void> {
   first(await ask("fileHistory", code));
   await ask("insertion", { ...cursor, ...placeOf(hit) });
   await ask("decisionInsertion", { ...cursor, ...decision, form: "record" });
-  await ask("markDecision", { ...decision, mark: "confirmed" });
+  const successor = decisionId(first(await ask("successors", { ...decision, limit: 1 })));
+  await ask("markDecision", { ...decision, mark: "superseded", successor });
+  first(await ask("decisions", { limit: 100, order: "worth", minor: true }));
+  await ask("markDecision", { ...decision, mark: "dismissed" });
+  first(await ask("decisions", { limit: 1, dismissed: true }));
+  await ask("restoreDecision", decision);
   const { uri, range } = await ask("location", placeOf(hit));
   const line = range.start.line + 2;
   const selection = { start: { line, character: 2 }, end: { line, character: 40 } };

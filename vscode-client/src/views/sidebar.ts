@@ -1,21 +1,27 @@
-/** The sidebar's three lists: sessions by day, the current file's sessions, and decisions. */
+/** The sidebar's three lists: sessions by day, the current file's sessions, and decisions by subject. */
 
 import * as path from "node:path";
 import * as vscode from "vscode";
 
-import type { DecisionRow, SessionRow, VisitRow } from "../protocol";
+import { registerCommands, setContext } from "../commands";
+import { OTHER_SUBJECT, type DecisionRow, type Later, type SessionRow, type VisitRow } from "../protocol";
 import { identify, type Connection } from "../server/connection";
-import { day, facts, standing } from "../text";
+import { caveats, day, facts, plain, standing } from "../text";
 import type { Workplace } from "../workplace";
 import { rowNode, Tree, type Node } from "./tree";
 
 export function createSidebar(connection: Connection, workplace: Workplace): vscode.Disposable {
   const sessions = new Tree("backstory.sessions", (limit) => connection.askQuietly("sessions", { limit }), byDay);
+  let minor = false;
   const decisions = new Tree(
     "backstory.decisions",
-    (limit) => connection.askQuietly("decisions", { limit }),
-    (rows) => rows.map(decisionNode),
+    (limit) => connection.askQuietly("decisions", { limit, order: "worth", minor }),
+    bySubject,
   );
+  const showMinor = (isShown: boolean) => () => {
+    setContext("showsMinorDecisions", (minor = isShown));
+    decisions.refresh();
+  };
   const file: Tree<VisitRow> = new Tree(
     "backstory.file",
     async () => {
@@ -30,17 +36,28 @@ export function createSidebar(connection: Connection, workplace: Workplace): vsc
     ...trees,
     ...trees.map((tree) => connection.onDidChangeHistory(tree.refresh)),
     workplace.onDidMove(file.refresh),
+    registerCommands({ showMinorDecisions: showMinor(true), hideMinorDecisions: showMinor(false) }),
   );
 }
 
 function byDay(rows: SessionRow[]): Node[] {
-  const days = new Map<string, Node[]>();
+  return grouped(rows, (row) => day(row.updated), sessionNode);
+}
+
+function bySubject(rows: DecisionRow[]): Node[] {
+  const isOther = (node: Node) => Number(node.label === OTHER_SUBJECT);
+  return grouped(rows, (row) => plain(row.subject), decisionNode).sort((a, b) => isOther(a) - isOther(b));
+}
+
+/** Each group stands where its first row did. */
+function grouped<Row>(rows: Row[], labelOf: (row: Row) => string, nodeOf: (row: Row) => Node): Node[] {
+  const groups = new Map<string, Node[]>();
   for (const row of rows) {
-    const label = day(row.updated);
-    days.set(label, [...(days.get(label) ?? []), sessionNode(row)]);
+    const label = labelOf(row);
+    groups.set(label, [...(groups.get(label) ?? []), nodeOf(row)]);
   }
   const collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
-  return Array.from(days, ([label, children]) => ({ id: label, label, children, collapsibleState }));
+  return Array.from(groups, ([label, children]) => ({ id: label, label, children, collapsibleState }));
 }
 
 function sessionNode(row: SessionRow): Node {
@@ -71,14 +88,20 @@ function decisionNode(row: DecisionRow): Node {
   return rowNode(row, {
     id: `${row.session}#${row.turn}/${row.quoteHash}`,
     label: row.headline,
-    description: day(row.date),
+    description: facts(...caveats(row), day(row.date)),
     icon,
     tooltip: [
-      `“${row.quote}”`,
+      `“${row.lead && `${plain(row.lead, 300)} […] `}${row.quote}”`,
       row.reason && `Reason: ${row.reason}`,
       row.alternative && `Passed over: ${row.alternative}`,
       facts(row.superseded ? word : `${word} by ${decider}`, day(row.date), row.title),
+      row.supersededBy && `Superseded by ${dated(row.supersededBy)}`,
+      row.possiblyChangedBy && `Possibly changed later: ${dated(row.possiblyChangedBy)}`,
     ],
     contextValue: row.mark === "none" ? "decision" : "decision.marked",
   });
+}
+
+function dated(later: Later): string {
+  return `“${later.headline}” (${day(later.date)})`;
 }

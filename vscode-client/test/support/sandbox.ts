@@ -25,6 +25,20 @@ for session in json.load(sys.stdin):
         getattr(recorder, verb)(*arguments)
 `;
 
+const AMEND = `
+import json, sys
+from msgspec.structs import replace
+from backstory.config.folders import Folders
+from backstory.config.settings import load_config
+from backstory.decisions.extract.findings import FINDINGS, findings_of
+from backstory.history import History
+with History(load_config(Folders.from_environment()), None) as history:
+    library, session = history.library, history.library.session(sys.argv[1])
+    fields = json.load(sys.stdin)
+    amended = [replace(each, decision=replace(each.decision, **fields)) for each in findings_of(library, session)]
+    FINDINGS.put(library, session, session.stamp, amended)
+`;
+
 export interface Session {
   id: string;
   /** Methods of the sample's `Recorder`, with their arguments. */
@@ -76,6 +90,17 @@ export class Sandbox {
   async record(...sessions: Session[]): Promise<void> {
     const input = JSON.stringify(sessions.map((session) => ({ directory: this.project, ...session })));
     await this.run(PYTHON, ["-c", RECORD, this.archive], input);
+  }
+
+  /** Stores these fields for a session's decisions, so that a test depends on no scorer. Call it before a server runs. */
+  async amendDecisions(session: string, fields: object): Promise<void> {
+    await this.run(BACKSTORY, ["index", "--no-vectors"], "", this.project);
+    await this.run(PYTHON, ["-c", AMEND, session], JSON.stringify(fields));
+  }
+
+  async configure(setting: string): Promise<void> {
+    const file = path.join(this.data, "config.toml");
+    await fs.writeFile(file, `${setting}\n${await fs.readFile(file, "utf8")}`);
   }
 
   async deleteSource(session: string): Promise<void> {

@@ -19,6 +19,7 @@ export class Workbench {
   readonly editor: Locator;
   readonly lens: Locator;
   readonly links: Locator;
+  readonly warnings: Locator;
   readonly hoverCard: Locator;
   readonly suggestions: Locator;
   readonly terminal: Locator;
@@ -41,6 +42,7 @@ export class Workbench {
     this.editor = page.locator(".editor-group-container.active .editor-instance .monaco-editor").first();
     this.lens = this.editor.locator(".codelens-decoration a");
     this.links = this.editor.locator(".detected-link");
+    this.warnings = this.editor.locator(".squiggly-warning").first();
     this.hoverCard = page.locator(".monaco-hover:visible:not(.workbench-hover)");
     this.suggestions = page.locator(".suggest-widget.visible .monaco-list-row");
     this.terminal = page.locator(".terminal-wrapper.active .xterm-rows");
