@@ -1,8 +1,21 @@
+import re
+
 import pytest
 from markdown_it import MarkdownIt
 
 from backstory.decisions.parts import quote_hash
-from support.decisions import CENTS, EIGHT, EIGHTY, GUESSING, MUNDANE, NO_REDIS, SQLITE, extracted_as, reject_redis
+from support.decisions import (
+    CENTS,
+    EIGHT,
+    EIGHTY,
+    GUESSING,
+    MUNDANE,
+    NO_REDIS,
+    SQLITE,
+    extracted_as,
+    reject_redis,
+    store_as,
+)
 from support.editor import Editor
 
 TABS = "Let's indent the templates with tabs instead of spaces, because the linter expects them."
@@ -89,6 +102,33 @@ def test_dismissed_decisions_are_listed_and_restored(box):
     assert [row["quote"] for row in box.json("decisions", "--dismissed")] == [EIGHT]
     box.run("decisions", "--restore", quote_hash(EIGHT))
     assert [(row["quote"], row["mark"]) for row in box.json("decisions")] == [(EIGHT, "none")]
+
+
+def test_the_same_words_with_the_same_mark_are_listed_once_and_change_together(box):
+    first, _, newest = (box.session(EIGHT) for _ in range(3))
+
+    def listed(*arguments):
+        return [(row["session"], row["mark"]) for row in box.json("decisions", *arguments)]
+
+    box.run("decisions", "--mark", quote_hash(EIGHT), "confirmed")
+    assert listed() == [(newest.session, "confirmed")]
+    assert listed("before:2026-03-04") == [(first.session, "confirmed")]
+    (row,) = box.json("decisions")
+    box.run("decisions", "--mark", f"backstory:{row['session']}#{row['turn']}/{row['quoteHash']}", "dismissed")
+    assert (listed(), listed("--dismissed")) == ([], [(newest.session, "dismissed")])
+    box.run("decisions", "--restore", quote_hash(EIGHT))
+    assert (listed(), listed("--dismissed")) == ([(newest.session, "none")], [])
+
+
+def test_a_hash_that_stands_for_different_decisions_marks_none_of_them(box):
+    leads = {box.session(EIGHT).session: lead for lead in ("For webhooks:", "For mail:")}
+    history = box.index()
+    for session in history.library.sessions(history.scope):
+        store_as(history.library, session, {EIGHT: {"lead": leads[session.id]}})
+    complaint = box.run("decisions", "--mark", quote_hash(EIGHT), "dismissed", status=2).stderr
+    assert box.json("decisions", "--dismissed") == []
+    box.run("decisions", "--mark", re.search(r"(backstory:\S+) \(For mail", complaint)[1], "dismissed")
+    assert [row["lead"] for row in box.json("decisions", "--dismissed")] == ["For mail:"]
 
 
 def test_a_quote_that_is_not_extracted_is_marked_by_its_hash_or_its_citation(box):

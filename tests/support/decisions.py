@@ -43,14 +43,17 @@ def id_of(history, recorder, quote):
 def extracted_as(box, changes):
     """Index, and store these fields for the decisions with these quotes, so that a test depends on no scorer."""
     history = box.index()
-    library = history.library
-    for session in library.sessions(history.scope):
-        findings = [
-            replace(each, decision=replace(each.decision, **changes.get(each.decision.quote, {})))
-            for each in findings_of(library, session)
-        ]
-        FINDINGS.put(library, session, session.stamp, findings)
+    for session in history.library.sessions(history.scope):
+        store_as(history.library, session, changes)
     return settled(box)
+
+
+def store_as(library, session, changes):
+    findings = [
+        replace(each, decision=replace(each.decision, **changes.get(each.decision.quote, {})))
+        for each in findings_of(library, session)
+    ]
+    FINDINGS.put(library, session, session.stamp, findings)
 
 
 def made_up(quote, **fields):

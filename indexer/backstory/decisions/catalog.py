@@ -119,7 +119,7 @@ class Decisions:
     def mark(self, id: DecisionId, mark: Mark, successor: DecisionId | None = None) -> None:
         said, head = self._resolved(id)
         if successor is None:
-            save_mark(self.library, head, mark)
+            self._save(head, mark)
             return
         if mark is not Mark.SUPERSEDED:
             raise BadRequestError("Only a superseded decision has a successor.")
@@ -138,14 +138,14 @@ class Decisions:
                     f"{later.quote_hash} is itself superseded by {said.quote_hash}. Take that mark back first."
                 )
             else:
-                save_mark(self.library, head, mark, later_head.id)
+                self._save(head, mark, later_head.id)
 
     def restore(self, id: DecisionId) -> None:
         """Bring a dismissed decision back. One that extraction would not list comes back confirmed."""
         head = self._resolved(id).head
         if head.mark is not Mark.DISMISSED:
             raise BadRequestError(f"Decision {id.quote_hash} is not dismissed.")
-        save_mark(self.library, head, Mark.NONE if self._resolver.is_extracted(head) else Mark.CONFIRMED)
+        self._save(head, Mark.NONE if self._resolver.is_extracted(head) else Mark.CONFIRMED)
 
     def session_of(self, decision: Decision) -> Session:
         session = self.library.session(decision.session)
@@ -180,6 +180,14 @@ class Decisions:
         from backstory.decisions.lookup.embeddings import Meanings
 
         return Meanings(self.register, self.searcher().store, refused_text)
+
+    def _save(self, head: Decision, mark: Mark, successor: DecisionId | None = None) -> None:
+        """What is listed once changes as one."""
+        self.register.refresh()
+        with self.library.writing():
+            for decision in (head, *(copy.finding.decision for copy in self.register.copies(head))):
+                if decision.id != successor:
+                    save_mark(self.library, decision, mark, successor)
 
     def _resolved(self, id: DecisionId) -> Resolved:
         if found := self._resolver.resolve(id):

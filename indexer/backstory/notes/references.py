@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from backstory.citations import citations_in
+from backstory.citations import Citation, citations_in
 from backstory.decisions.catalog import Decisions
+from backstory.decisions.headlines import headline
 from backstory.decisions.requoting import requoted
 from backstory.domain import Decision, DecisionId
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, BadRequestError
 from backstory.library.marks import marks_of
 from backstory.library.threads import main_thread
+from backstory.text.plain import one_line
 
 _HASH = re.compile(r"[0-9a-f]{8}")
+_HEADLINE_CHARACTERS = 60
 
 
 def referred_to(decisions: Decisions, reference: str) -> list[Decision]:
@@ -23,9 +26,16 @@ def referred_to(decisions: Decisions, reference: str) -> list[Decision]:
         ids = _listed_with(decisions, reference) or list(_said_with(decisions, reference))
         problem = f"No decision of this workspace has the hash {reference!r}."
     found = (each for each in map(decisions.find, ids) if each and not decisions.is_excluded(each))
-    if in_order := sorted(found, key=lambda decision: decision.time):
-        return in_order
-    raise BackstoryError(problem)
+    in_order = sorted(found, key=lambda decision: decision.time)
+    if not in_order:
+        raise BackstoryError(problem)
+    # The hash leaves out the lead, and "yes, go with that" may be said of anything.
+    if len(by_lead := {decision.lead: decision for decision in in_order}) > 1:
+        choices = (
+            f"{Citation.of(each).uri} ({one_line(headline(each), _HEADLINE_CHARACTERS)})" for each in by_lead.values()
+        )
+        raise BadRequestError(f"Different decisions have the hash {reference}. Give {' or '.join(choices)}.")
+    return in_order
 
 
 def _listed_with(decisions: Decisions, quote_hash: str) -> list[DecisionId]:

@@ -8,7 +8,7 @@ from backstory.decisions import marking
 from backstory.decisions.extract.findings import FINDINGS, findings_of
 from backstory.decisions.lookup.criteria import MAJOR, Criteria
 from backstory.decisions.terms import Finding, Terms, is_deliberate_refusal, terms_of
-from backstory.domain import Decision, DecisionId, Session
+from backstory.domain import Decision, DecisionId, Mark, Session
 from backstory.library.changes import Cached, Derived, Input
 from backstory.library.following import Follower
 from backstory.library.library import Library
@@ -36,6 +36,13 @@ class RegisterEntry:
     def refused_terms(self) -> Terms:
         return frozenset().union(*self.finding.refused if is_deliberate_refusal(self.finding.decision) else ())
 
+    def recency(self) -> tuple[float, int]:
+        return self.finding.decision.time, self.session.key
+
+    def marked_hashes(self) -> Terms:
+        decision = self.finding.decision
+        return frozenset(() if decision.mark is Mark.NONE else [decision.quote_hash])
+
 
 class Register:
     def __init__(self, library: Library, scope: Scope, infers_reversals: bool) -> None:
@@ -48,6 +55,8 @@ class Register:
         self._repeats: dict[DecisionId, list[Link]] = {}
         """By the statement that another may stand for."""
         self._by_id: dict[DecisionId, RegisterEntry] = {}
+        self._marked: dict[str, set[RegisterEntry]] = {}
+        """By the hash of the quote."""
         self.by_session: dict[int, list[RegisterEntry]] = {}
         self.postings: dict[str, set[RegisterEntry]] = {}
         self.refusers: dict[str, set[RegisterEntry]] = {}
@@ -95,9 +104,20 @@ class Register:
             id = decision.id
             if not entry.is_the_users and any(map(stands_in, self._repeats.get(id, ()))):
                 return None
+            newer = (copy for copy in self.copies(decision) if copy.recency() > entry.recency())
+            if any(passes(copy.session, copy.finding.decision) for copy in newer):
+                return None
             return marking.with_guess(decision, self._reversals.get(id) if self._infers_reversals else None)
 
         return shown
+
+    def copies(self, marked: Decision) -> Iterator[RegisterEntry]:
+        """The other sessions' decisions with its very words, mark and successor. Together they are listed once."""
+        for entry in self._marked.get(marked.quote_hash, ()):
+            other = entry.finding.decision
+            is_alike = (other.statement, other.mark) == (marked.statement, marked.mark)
+            if is_alike and other.superseded_by == marked.superseded_by and other.session != marked.session:
+                yield entry
 
     def rarity(self, term: str) -> float:
         """The inverse document frequency, as if the collection were never tiny."""
@@ -133,7 +153,11 @@ class Register:
 
     def _replace(self, key: int, new: list[RegisterEntry]) -> None:
         old = self.by_session.pop(key, [])
-        for index, terms in ((self.postings, RegisterEntry.all_terms), (self.refusers, RegisterEntry.refused_terms)):
+        for index, terms in (
+            (self.postings, RegisterEntry.all_terms),
+            (self.refusers, RegisterEntry.refused_terms),
+            (self._marked, RegisterEntry.marked_hashes),
+        ):
             for entry in old:
                 for term in terms(entry):
                     index[term].discard(entry)

@@ -112,7 +112,9 @@ def _restore(history: History, reference: str) -> None:
     if not dismissed:
         raise BadRequestError(f"Decision {reference} is not dismissed.")
     for decision in dismissed:
-        history.restore(decision.id)
+        # It may have come back with a copy of it.
+        if (history.decisions.find(decision.id) or decision).mark is Mark.DISMISSED:
+            history.restore(decision.id)
         _print(history, history.decisions.find(decision.id) or decision)
 
 
