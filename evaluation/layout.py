@@ -57,7 +57,8 @@ def lay(name, target, clone=None, times=1):
     labels = {
         "queries": read_jsonl(folder / "queries.jsonl"),
         "errors": error_labels(transcripts),
-        "decisions": decision_labels(folder, transcripts),
+        "decisions": decision_labels(folder / "decisions.jsonl", transcripts),
+        "training": decision_labels(folder / "training.jsonl", transcripts),
         "lines": line_labels(clone, manifest, linked_commits(clone, manifest, transcripts)),
     }
     (target / "labels").mkdir()
@@ -71,9 +72,9 @@ def varied(text, copy):
     return MESSAGE.sub(rf'\1 v{copy}"', SENTENCE_END.sub(f" v{copy}", text))
 
 
-def decision_labels(folder, transcripts):
+def decision_labels(file, transcripts):
     """The labels hold offsets only. Their quotes come from the transcripts."""
-    for case in read_jsonl(folder / "decisions.jsonl"):
+    for case in read_jsonl(file):
         by_id = {r["uuid"][:8]: r for r in reversed(list(records(transcripts[case["session"]]))) if "uuid" in r}
         for decision in case["decisions"]:
             first, last = decision.pop("span")

@@ -88,7 +88,7 @@ def decision_figures(cases: list[dict[str, Any]], found: list[dict[str, Any]]) -
     for case in cases:
         quotes = [decision["quote"] for decision in found if decision["session"] == case["session"]]
         matches = [
-            {gold["group"] for gold in case["decisions"] if _same_passage(quote, gold["quote"])} for quote in quotes
+            {gold["group"] for gold in case["decisions"] if same_passage(quote, gold["quote"])} for quote in quotes
         ]
         clear = {gold["group"] for gold in case["decisions"] if gold["grade"] == "clear"}
         distinct = len({min(groups) for groups in matches if groups})
@@ -106,7 +106,7 @@ def decisions(suite: Path, data: Path) -> Figures:
     return decision_figures(list(read_jsonl(suite / "labels/decisions.jsonl")), found)
 
 
-def _same_passage(quote: str, gold: str) -> bool:
+def same_passage(quote: str, gold: str) -> bool:
     """Half of the shorter one's word pairs recur in the other, and the quote is no whole page."""
     a, b = (set(pairwise(words)) for words in (re.findall(r"\w+", text.lower()) for text in (quote, gold)))
     return len(quote) <= 700 and len(a & b) >= max(3, min(len(a), len(b)) / 2)

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backstory.decisions.extract import findings
-from backstory.decisions.extract.extraction import REACH, decisions_in
+from backstory.decisions.extract.extraction import decisions_in
+from backstory.decisions.extract.situation import REACH
 from backstory.domain import Kind, Role, Session, Turn
 from support.decisions import EIGHT, NO_REDIS, reject_redis
 

@@ -10,6 +10,9 @@ from backstory.decisions import wording
 from backstory.domain import Choice, Decider, Decision, Kind, Session, Turn, Verdict
 from backstory.text.prose import sentence_spans
 
+LONGEST_ANSWER = 600
+"""With its question, whose start is left out beyond this. Citations in people's notes depend on it."""
+
 _END_OF_PHRASE = re.compile(
     r"[,;:()!?—–\n]|\.(?:\s|$)|\s--?\s|\s(?:because|since|so|to avoid|as (?:we|it)|which|but|for|here|anymore)\b"
 )
@@ -50,6 +53,11 @@ def quoted_decision(session: Session, turn: Turn, start: int, end: int) -> Decis
                 alternative=listed(choice.alternatives),
             )
     return decision
+
+
+def turned_down(suggestion: Decision) -> Decision:
+    alternative = suggested_in(suggestion.quote)
+    return replace(suggestion, kind=Verdict.REJECTED, alternative=alternative, is_declined_suggestion=True)
 
 
 def located_choices(turn: Turn) -> Iterator[tuple[Choice, int, int]]:

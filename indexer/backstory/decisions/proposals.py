@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from backstory.decisions import parts, wording
 from backstory.decisions.catalog import Decisions
-from backstory.decisions.extract.statements import LONGEST_QUOTE
+from backstory.decisions.extract.candidates import LONGEST_QUOTE
 from backstory.decisions.lookup.embeddings import embedded
 from backstory.decisions.lookup.register import RegisterEntry
 from backstory.decisions.terms import Finding, Terms, chosen_text, terms_of

@@ -23,7 +23,7 @@ class Finding(Struct, frozen=True, array_like=True):
     position: int
     """Of its turn in the main thread."""
     terms: Terms
-    """Of the quote."""
+    """Of the quote, in both its parts."""
     background: Terms
     """Of its other texts."""
     chosen: Terms
@@ -40,7 +40,7 @@ class Finding(Struct, frozen=True, array_like=True):
         options = decision.alternatives
         # To turn down "No cache" is not to turn down a cache.
         alternatives = (terms_of(text.removesuffix("(Recommended)")) for text in options if not parts.is_refusal(text))
-        terms = terms_of(decision.quote)
+        terms = terms_of(decision.whole_quote)
         background = terms_of(f"{decision.context} {decision.reason} {decision.alternative}") - terms
         return cls(decision, position, terms, background, chosen, tuple(each for each in alternatives if each - chosen))
 

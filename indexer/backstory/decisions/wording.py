@@ -100,6 +100,17 @@ DECLINE = _any(r"""
     ^\W*(?:no|nope|nah|not~now|not~yet|don'?t|let'?s~not|skip~(?:it|that))
     (?=\s*$|\s*[,.!;:—-]|~thanks|~need|~do~that)
 """)
+YES_OR_NO = _any(r"^\W*(?:yes|yep|yeah|yup|sure|no|nope|nah)\b")
+PICK = _any(r"""
+    ^\W*(?P<alone>[a-f1-6])\W*$ | ^\W*(?P<letter>[b-f])(?=\s*[,:)—–-]|~(?:but|please|because|since)\b)
+    | ^\W*(?:(?:yes|ok|okay|let'?s|i'd|i|we|please|just|think|then)\W+)*
+      (?:(?:go(?:ing)?~(?:with|for)|start~with|use|do|take|pick|choose|prefer|want|like|try|implement)~)?
+      (?:option|approach|alternative)\W+(?P<named>[a-f1-6])\b(?!~(?:is|was|would|won't|does|seems|looks|and|or|vs)\b)
+    | (?<!not~)(?<!n't~)\bgo~(?:with|for)~(?P<chosen>[a-f1-6])(?=\W*$|\s*[,:)—–-]|~(?:but|please|because|since)\b)
+""")
+LEANING = _any(r"""
+    ^\W*(?:this|these|that|those|it|they|both|instead|so|then|therefore|however|but|otherwise|same|the~(?:fix|same))\b
+""")
 HEDGE = _any(r"""
     \b(?:maybe|perhaps|might|could|possibly|i~wonder|what~if|not~sure|whether|either|alternatively
     | optionally|consider|tbd|one~option|another~option|option~[a-d1-4]|if~(?:we|you|i)\b|would)\b
@@ -116,6 +127,11 @@ HOUSEKEEPING = _any(r"""
     \b(?:commit(?:ted|ting)?|push(?:ed)?|stag(?:e|ed|ing)|lint\w*|formatt(?:er|ing)|typecheck\w*|changelog|typo|unused
     | pre-existing|tests?~(?:\w+~)?(?:pass|fail)\w*|failing~tests?|assertions?|indentation|imports?|sub-?agents?
     | (?:full|whole|entire|updated)~file|\w+~tool~is|them~in~parallel|feature~branch|(?:from|at|on)~line~\d+)\b
+""")
+ONE_OFF = _any(r"""
+    \b(?:don'?t|do~not|no~need~to)\b[^.;]{0,60}\b(?:yet|anything|just~\w+|right~now|this~time)\b
+    | \b(?:don'?t|do~not|no~need~to)~(?:\w+ly~)?(?:run|ask|wait|stop|guess|explain|apologi[sz]e|bother|start|continue)\b
+    | \b(?:let'?s|we~need~to)~(?:talk|discuss|think)\b
 """)
 PROBLEM = _any(r"""
     \b(?:currently|today|the~current|right~now|the~(?:bug|problem|issue|error)|root~cause|fail(?:s|ed|ing)?|breaks?

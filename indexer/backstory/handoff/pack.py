@@ -175,7 +175,7 @@ class _Writer:
 
     def _decisions(self, decisions: list[Decision]) -> _Lines:
         lines, turns = [], {turn.id: turn for work in self._works for turn in work.turns}
-        for decision in sorted(decisions, key=lambda d: (d.confidence < 0.7, -d.time)):
+        for decision in sorted(decisions, key=lambda d: (-d.worth, -d.time)):
             citation = self._cite(decision.session, decision.turn, decision.quote_hash)
             label = decided_by(decision, turns[decision.turn])
             lines.append((decision.time, f"{label}: {inert.line(decision_line(decision), 500)} {citation}"))

@@ -1,4 +1,4 @@
-"""Answers to multiple-choice questions, the surest decisions there are."""
+"""What the user answers: to a multiple-choice question, to options laid out in prose, or to a recommendation."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from backstory.decisions import parts, wording
-from backstory.decisions.extract import evidence
-from backstory.decisions.extract.evidence import Sign
-from backstory.decisions.extract.statements import LONGEST_QUOTE
-from backstory.domain import Choice, Decision, Session, Turn, Verdict
+from backstory.decisions.extract.candidates import LONGEST_QUOTE, Candidate, is_prose, is_question
+from backstory.decisions.extract.leads import last_question
+from backstory.decisions.extract.options import Menu, Option
+from backstory.decisions.extract.situation import Reaction, Situation
+from backstory.domain import Choice, Decider, Decision, Session, Turn, Verdict
+from backstory.text.plain import shorten
 from backstory.text.prose import sentences
 
 _DECLINING_ANSWER = re.compile(r"(?:no|none|neither|don'?t|do not|skip)\b", re.IGNORECASE)
@@ -17,26 +19,54 @@ _DECLINING_ANSWER = re.compile(r"(?:no|none|neither|don'?t|do not|skip)\b", re.I
 
 def answered_questions(session: Session, turn: Turn) -> Iterator[Decision]:
     for choice, start, answer in parts.located_choices(turn):
-        if _is_procedure(choice):
+        if _is_procedure(choice) or is_question(choice.answer):
             continue
         end = answer + len(choice.answer.rstrip())
         yield replace(
-            parts.quoted_decision(session, turn, min(max(start, end - LONGEST_QUOTE), answer), end),
+            parts.quoted_decision(session, turn, min(max(start, end - parts.LONGEST_ANSWER), answer), end),
             kind=Verdict.REJECTED if _DECLINING_ANSWER.match(choice.answer) else Verdict.CHOSEN,
-            confidence=evidence.confidence({Sign.ANSWER}),
-            evidence=evidence.phrases({Sign.ANSWER}),
+            evidence=("the user answered a question",),
             reason="" if choice.reason.strip() == choice.answer.strip() else choice.reason,
             alternative=parts.listed(choice.alternatives),
             other_options=choice.alternatives,
+            is_minor=_is_go_ahead(choice),
         )
+
+
+def picked_option(session: Session, turn: Turn, menu: Menu, option: Option) -> Decision:
+    others = tuple(other.title for other in menu.options if other is not option)
+    return replace(
+        parts.quoted_decision(session, turn, option.start, option.end),
+        kind=Verdict.CHOSEN,
+        by=Decider.USER,
+        evidence=("the user picked this option",),
+        context=last_question(turn.text[: menu.options[0].start]) or last_question(turn.text),
+        alternative=parts.listed(others),
+        other_options=others,
+    )
+
+
+def answered_recommendation(session: Session, situation: Situation, candidate: Candidate) -> Decision | None:
+    """None unless the user said a plain yes or no."""
+    reply = situation.sequel.reply.text if situation.sequel.reply else ""
+    decision = replace(parts.quoted_decision(session, situation.turn, candidate.start, candidate.end), by=Decider.USER)
+    if situation.reaction is Reaction.ASSENT:
+        return replace(decision, evidence=("the user accepted the recommendation",))
+    # A refusal that names its object is a decision in the user's own words.
+    if situation.reaction is not Reaction.REFUSAL or (parts.is_refusal(reply) and is_prose(reply)):
+        return None
+    reason = shorten(reply, LONGEST_QUOTE) if is_prose(reply) else ""
+    return replace(parts.turned_down(decision), evidence=("the user declined the suggestion",), reason=reason)
 
 
 def _is_procedure(choice: Choice) -> bool:
     """Leave to go on, or what to do with the branch, decides nothing about the project."""
+    question = wording.plain(choice.question)
+    proposes_nothing = all(map(is_question, sentences(question)))
+    is_routine = proposes_nothing or bool(wording.HOUSEKEEPING.search(question))
+    return bool(wording.VERSION_CONTROL.match(wording.plain(choice.answer))) or (_is_go_ahead(choice) and is_routine)
+
+
+def _is_go_ahead(choice: Choice) -> bool:
     question, answer = wording.plain(choice.question), wording.plain(choice.answer)
-    proposes_nothing = all(sentence.endswith("?") for sentence in sentences(question))
-    is_go_ahead = wording.GO_AHEAD.search(question) and wording.ASSENT.match(answer)
-    return bool(
-        wording.VERSION_CONTROL.match(answer)
-        or (is_go_ahead and (proposes_nothing or wording.HOUSEKEEPING.search(question)))
-    )
+    return bool(wording.ASSENT.match(answer) and wording.GO_AHEAD.search(f"{question} {answer}"))

@@ -1,4 +1,4 @@
-"""Find the decisions in a conversation, from the wording of each turn and from what happened next."""
+"""Find the decisions in a conversation: what the user answered, and the candidates that score well."""
 
 import posixpath
 import re
@@ -6,80 +6,77 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from backstory.decisions import parts
-from backstory.decisions.extract import evidence
-from backstory.decisions.extract.answers import answered_questions
-from backstory.decisions.extract.evidence import Sign
-from backstory.decisions.extract.reactions import Sequel, refused, signs_of_reaction
-from backstory.decisions.extract.statements import LONGEST_QUOTE, statements
-from backstory.decisions.terms import terms_of
-from backstory.domain import Decider, Decision, Kind, Session, Turn, Verdict
+from backstory.decisions import wording
+from backstory.decisions.extract import answers, statements
+from backstory.decisions.extract.candidates import Candidate, candidates
+from backstory.decisions.extract.features import features
+from backstory.decisions.extract.options import menu_in
+from backstory.decisions.extract.scorer import Score, trained_scorer
+from backstory.decisions.extract.situation import Reaction, Situation, Voice, situation_of
+from backstory.domain import Decision, Kind, Session, Turn
 from backstory.system import relative_to
-from backstory.text.plain import shorten
 
-REACH = 40
-"""What is found in a turn depends on no turn that is further from it than this."""
+LEAST_CONFIDENCE, _MINOR_BELOW = 0.45, 0.58
 
-_LEAST_CONFIDENCE = 0.5
+_LONGEST_TYPED_PROMPT, _TYPED_BEFORE_A_PASTE = 4000, 600
 _MOST_FILES = 5
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w-][\w.-]*\.[a-z]{1,5}\b")
 
 
-def decisions_in(session: Session, root: str, turns: Sequence[Turn], number: int) -> Iterator[Decision]:
-    """Those of one turn of the main thread. Paths are given relative to `root`."""
-    turn = turns[number]
-    if turn.call or not turn.text:
-        return
-    before, following = turns[number - 1] if number else None, turns[number + 1 : number + 1 + REACH]
+def decisions_in(session: Session, root: str, turns: Sequence[Turn], number: int) -> list[Decision]:
+    """Those of one turn of the main thread, in its order. Paths are given relative to `root`."""
+    situation = situation_of(session, turns, number)
+    if situation is None:
+        return []
+    scorer, (answered, undecided) = trained_scorer(), sifted(session, situation)
+    edited = (
+        situation.edited_after_reply if answered and situation.voice is Voice.REPORTING else situation.sequel.edited
+    )
+    found = [_with_files(_scored(each, scorer.of_an_answer), "", edited, root) for each in answered]
+    for candidate in undecided:
+        present = features(candidate, situation)
+        if (score := scorer.score(present)).confidence >= LEAST_CONFIDENCE:
+            decision = _scored(statements.described(session, situation, candidate, present), score)
+            decision = replace(decision, is_minor=score.confidence < _MINOR_BELOW)
+            found.append(_with_files(decision, " ".join(candidate.block.headings[-1:]), situation.sequel.edited, root))
+    return sorted(found, key=lambda decision: decision.start)
+
+
+def sifted(session: Session, situation: Situation) -> tuple[list[Decision], list[Candidate]]:
+    """What the user's answer settles, and the candidates that are left to the scorer."""
+    turn = situation.turn
     if turn.kind is Kind.ANSWER:
-        edited = Sequel.of(following).edited
-        yield from (_with_files(each, "", edited, root) for each in answered_questions(session, turn))
-        return
-    sequel = None
-    for statement in statements(turn.text):
-        sequel = sequel or Sequel.of(following)
-        reaction = signs_of_reaction(turn, statement, before, sequel)
-        signs = statement.signs | (reaction or set())
-        signs -= {Sign.USER} if session.automated else set()
-        signs -= {Sign.HEDGED, Sign.DESCRIPTION} if signs & {Sign.ACCEPTED, Sign.DECLINED} else set()
-        if reaction is None or evidence.confidence(signs) < _LEAST_CONFIDENCE:
-            continue
-        decision = parts.quoted_decision(session, turn, statement.start, statement.end)
-        decision = replace(
-            decision,
-            confidence=evidence.confidence(signs),
-            evidence=evidence.phrases(signs),
-            is_argued_in_a_plan={Sign.APPROVED, Sign.REASON} <= signs,
-            context="" if statement.problem in decision.quote else shorten(statement.problem, LONGEST_QUOTE),
-        )
-        edited = sequel.edited
-        if sequel.reply and Sign.DECLINED in signs:
-            decision = _declined(decision, sequel.reply)
-        elif sequel.reply and Sign.ACCEPTED in signs:
-            decision = replace(decision, by=Decider.USER)
-            edited = Sequel.of(following[following.index(sequel.reply) + 1 :]).edited
-        elif Sign.RULED_OUT in signs and decision.kind is Verdict.CHOSEN:
-            decision = _turned_down(decision)
-        elif Sign.USER in signs and decision.kind is Verdict.REJECTED:
-            decision = _with_what_was_refused(decision, before)
-        yield _with_files(decision, " ".join(statement.headings[-1:]), edited, root)
+        return list(answers.answered_questions(session, turn)), []
+    found = list(_own_candidates(situation))
+    if situation.voice is not Voice.REPORTING:
+        return [], found
+    answered, reply = [], situation.sequel.reply
+    if menu := menu_in(turn.text):
+        option = menu.picked_by(reply.text) if reply else None
+        answered += [answers.picked_option(session, turn, menu, option)] if option else []
+        if option or not menu.is_numbered_list:
+            found = [each for each in found if not (menu.holds(each.start) or menu.holds(each.end - 1))]
+    suggestions = [each for each in found if _is_suggestion(turn, each)]
+    answered += filter(None, (answers.answered_recommendation(session, situation, each) for each in suggestions))
+    if situation.reaction in (Reaction.REFUSAL, Reaction.DISSENT):
+        return answered, []
+    is_taken_up = not answered and (situation.sequel.edited or situation.edited_after_reply)
+    return answered, [each for each in found if is_taken_up or each not in suggestions]
 
 
-def _declined(suggestion: Decision, reply: Turn) -> Decision:
-    reason = shorten(reply.text, LONGEST_QUOTE) if evidence.is_statement(reply.text) else ""
-    return replace(_turned_down(suggestion), by=Decider.USER, reason=reason)
+def _own_candidates(situation: Situation) -> Iterator[Candidate]:
+    """A very long prompt is mostly pasted, and only its opening is taken for the user's own."""
+    text = situation.turn.text
+    is_pasted = situation.voice is Voice.USER and len(text) > _LONGEST_TYPED_PROMPT
+    return (each for each in candidates(text) if not is_pasted or each.end <= _TYPED_BEFORE_A_PASTE)
 
 
-def _turned_down(suggestion: Decision) -> Decision:
-    alternative = parts.suggested_in(suggestion.quote)
-    return replace(suggestion, kind=Verdict.REJECTED, alternative=alternative, is_declined_suggestion=True)
+def _is_suggestion(turn: Turn, candidate: Candidate) -> bool:
+    return bool(wording.RECOMMENDATION.search(wording.plain(turn.text[candidate.start : candidate.end])))
 
 
-def _with_what_was_refused(refusal: Decision, before: Turn | None) -> Decision:
-    """The agent's sentence says more of the idea than "don't do that" does, so it becomes the context."""
-    proposal = refused(refusal.quote, before)
-    alternative = refusal.alternative if terms_of(refusal.alternative) else parts.suggested_in(proposal)
-    return replace(refusal, context=proposal, alternative=alternative)
+def _scored(decision: Decision, score: Score) -> Decision:
+    return replace(decision, confidence=score.confidence, worth=score.worth)
 
 
 def _with_files(decision: Decision, heading: str, edited: list[str], root: str) -> Decision:

@@ -1,6 +1,7 @@
 """One session's decisions, cached in the library and extended as the session grows."""
 
-from backstory.decisions.extract.extraction import REACH, decisions_in
+from backstory.decisions.extract.extraction import decisions_in
+from backstory.decisions.extract.situation import REACH
 from backstory.decisions.terms import Finding
 from backstory.domain import Session
 from backstory.library import threads
@@ -8,7 +9,7 @@ from backstory.library.changes import Derived, Input
 from backstory.library.library import Library
 from backstory.library.shelf import Shelf
 
-FINDINGS = Shelf(Derived("decisions", 2, Input.TURNS), list[Finding])
+FINDINGS = Shelf(Derived("decisions", 3, Input.TURNS), list[Finding])
 
 
 def findings_of(library: Library, session: Session) -> list[Finding]:

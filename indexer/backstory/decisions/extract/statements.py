@@ -1,91 +1,63 @@
-"""The statements in a text that are worded or placed like decisions, whoever made them and whatever came of them."""
+"""Describe a candidate that scored as a decision: what it answers, what it turns down, and why it was picked."""
 
-from collections.abc import Iterator
+from msgspec.structs import replace
 
-from msgspec import Struct
+from backstory.decisions import parts, wording
+from backstory.decisions.extract.candidates import LONGEST_QUOTE, Candidate
+from backstory.decisions.extract.leads import lead_of
+from backstory.decisions.extract.situation import Situation, Voice
+from backstory.decisions.terms import overlap, terms_of
+from backstory.domain import Decision, Session, Verdict
+from backstory.text.plain import shorten
+from backstory.text.prose import blocks, sentences
 
-from backstory.decisions import wording
-from backstory.decisions.extract import evidence
-from backstory.decisions.extract.evidence import Sign
-from backstory.text.prose import Block, Span, blocks, sentence_spans
-
-LONGEST_QUOTE = 600
-_LONGEST_TEXT = 60_000
-_SHORT_SENTENCE = 60
-
-
-class Statement(Struct, frozen=True):
-    start: int
-    end: int
-    signs: set[Sign]
-    headings: tuple[str, ...]
-    problem: str
-    """What the text has said, just before, that this is the remedy for."""
-    is_recommendation: bool
-
-
-def statements(text: str) -> Iterator[Statement]:
-    problem = ""
-    for block in blocks(text[:_LONGEST_TEXT]):
-        spans = sentence_spans(text, block.start, block.end)
-        passage = _Passage(block, spans, [wording.plain(text[span.start : span.end]) for span in spans])
-        for number, span in enumerate(spans):
-            sentence, plain = text[span.start : span.end], passage.plain[number]
-            if len(sentence) <= LONGEST_QUOTE and evidence.is_statement(sentence):
-                signs, suggests = passage.signs_for(number), bool(wording.RECOMMENDATION.search(plain))
-                if signs or suggests:
-                    signs |= evidence.signs_against(plain) | evidence.signs_of_section(block)
-                    quote = passage.quote(number, signs)
-                    yield Statement(quote.start, quote.end, signs, block.headings, problem, suggests)
-            if not problem and (passage.is_background or wording.PROBLEM.search(plain)):
-                problem = sentence
+_EVIDENCE = {
+    f"form:{Voice.USER}": "in the user's own words",
+    f"form:{Voice.PLAN}": "in a plan that the user approved",
+    "section:decisions": "listed as a decision",
+    "section:refusals": "listed as ruled out",
+    "cue:commitment": "worded as a decision",
+    "cue:contrast": "names the alternative",
+    "cue:change": "replaces something",
+    "cue:refusal": "turns something down",
+    "cue:reason": "gives a reason",
+}
+_RESEMBLANCE = "resembles the decisions of other projects"
+_LAST_WORDS = 4000
 
 
-class _Passage:
-    """A block's sentences, which are judged in the light of their neighbours."""
+def described(session: Session, situation: Situation, candidate: Candidate, features: set[str]) -> Decision:
+    decision = parts.quoted_decision(session, situation.turn, candidate.start, candidate.end)
+    is_planned = situation.voice is Voice.PLAN
+    decision = replace(
+        decision,
+        lead=lead_of(candidate, situation),
+        evidence=tuple(phrase for feature, phrase in _EVIDENCE.items() if feature in features) or (_RESEMBLANCE,),
+        context=_background(situation.turn.text[: candidate.start]) if is_planned else "",
+        is_argued_in_a_plan=is_planned and "cue:reason" in features,
+    )
+    if decision.kind is Verdict.CHOSEN and "section:refusals" in features:
+        return parts.turned_down(decision)
+    if decision.kind is Verdict.REJECTED and situation.voice is Voice.USER:
+        return _with_what_was_refused(decision, situation.agent_said)
+    return decision
 
-    def __init__(self, block: Block, spans: list[Span], plain: list[str]) -> None:
-        self._block, self._spans, self.plain = block, spans, plain
-        self.is_background = bool(block.headings and wording.BACKGROUND_TITLE.match(block.headings[-1].lower()))
 
-    def signs_for(self, number: int) -> set[Sign]:
-        signs = evidence.signs_for(self.plain[number])
-        if number == 0:
-            signs |= evidence.signs_of_place(self._block, self.plain[0])
-        is_wanted = bool(signs & {Sign.INTENT, Sign.COMMITMENT}) and (number > 0 or self._block.number > 0)
-        if self._answers_a_problem(number) or (self.is_background and is_wanted):
-            signs.add(Sign.REMEDY)
-        if self._is_justified(number) or self._is_curt_refusal(number, signs):
-            signs = (signs - {Sign.EXPLANATION}) | {Sign.REASON}
-        if self._answers_a_problem(number) and Sign.REASON not in signs:
-            signs.add(Sign.EXPLANATION)
-        is_description = self.is_background and signs and not signs & {Sign.REMEDY, Sign.RESTRICTION, Sign.INTENT}
-        return signs | {Sign.DESCRIPTION} if is_description else signs
+def _background(plan: str) -> str:
+    """The sentence with which a plan begins to say why it is needed."""
+    for block in blocks(plan):
+        if block.headings and wording.BACKGROUND_TITLE.match(block.headings[-1].lower()):
+            return shorten(sentences(plan[block.start : block.end])[0], LONGEST_QUOTE)
+    return ""
 
-    def quote(self, number: int, signs: set[Sign]) -> Span:
-        """The sentence, with the one before it if it leans on that, and with what follows if that explains it."""
-        first = last = number
-        leans_back = self.plain[number].startswith(("this ", "these ", "that ", "it ", "instead,"))
-        if number and (leans_back or self._answers_a_problem(number)) and self._fits(number - 1, last):
-            first -= 1
-        wanted = len(self._spans) - 1 if signs & {Sign.LISTED, Sign.RULED_OUT} else number
-        wanted = max(wanted, number + (self._is_justified(number) or self._is_curt_refusal(number, signs)))
-        while last < wanted and self._fits(first, last + 1):
-            last += 1
-        return Span(self._spans[first].start, self._spans[last].end)
 
-    def _fits(self, first: int, last: int) -> bool:
-        return self._spans[last].end - self._spans[first].start <= LONGEST_QUOTE
-
-    def _answers_a_problem(self, number: int) -> bool:
-        sentence, before = self.plain[number], self.plain[:number]
-        is_named_so = before and wording.THE_FIX.match(sentence)
-        return bool(is_named_so or (wording.REMEDY.match(sentence) and any(map(wording.PROBLEM.search, before))))
-
-    def _is_justified(self, number: int) -> bool:
-        return number + 1 < len(self.plain) and bool(wording.JUSTIFICATION.match(self.plain[number + 1]))
-
-    def _is_curt_refusal(self, number: int, signs: set[Sign]) -> bool:
-        """What follows "Don't do X." is nearly always why."""
-        is_followed = number + 1 < len(self.plain) and not self.plain[number + 1].endswith("?")
-        return Sign.REFUSAL in signs and is_followed and len(self.plain[number]) < _SHORT_SENTENCE
+def _with_what_was_refused(refusal: Decision, agent_said: str) -> Decision:
+    """The agent's sentence says more of the idea than "don't do that" does, so it becomes the context."""
+    named, text = terms_of(refusal.alternative), agent_said[-_LAST_WORDS:]
+    for said in reversed([each for block in blocks(text) for each in sentences(text[block.start : block.end])]):
+        if overlap(named, terms_of(said)) >= 0.5 if named else wording.RECOMMENDATION.search(wording.plain(said)):
+            proposal = shorten(said, LONGEST_QUOTE)
+            return replace(
+                refusal, context=proposal, alternative=refusal.alternative if named else parts.suggested_in(proposal)
+            )
+    return refusal

@@ -35,6 +35,7 @@ _PLAN_OPENING = "Implement the following plan:"
 _PLAN_TRAILER = "If you need specific details from before exiting plan mode"
 _COMPACTION_OPENING = "This session is being continued"
 _REJECTION_OPENINGS = ("The user doesn't want to proceed", "Permission for this tool use was denied")
+_WISH_TO_CLARIFY = "The user wants to clarify these questions"
 _REJECTION_REASON = re.compile(r"the user said:\s*(.*?)(?:\n+Note: The user's next message|\Z)", re.DOTALL | re.I)
 
 
@@ -62,7 +63,8 @@ def is_rejection(result: str) -> bool:
 
 def rejection_reason(result: str) -> str:
     found = _REJECTION_REASON.search(result)
-    return without_elements(found[1], _INJECTED_ELEMENTS) if found else ""
+    is_typed = found and not found[1].startswith(_WISH_TO_CLARIFY)
+    return without_elements(found[1], _INJECTED_ELEMENTS) if found and is_typed else ""
 
 
 def _slash_command(text: str) -> str:
