@@ -8,6 +8,7 @@ import msgspec
 import re2
 from msgspec import Struct
 
+from backstory.config.distil_settings import DistilSettings
 from backstory.config.folders import Folders
 from backstory.config.toml_statements import Unreadable, readable_part
 from backstory.errors import BackstoryError
@@ -37,6 +38,7 @@ class Settings(Struct, frozen=True):
     redact: tuple[str, ...] = ()
     aliases: dict[str, str] = {}
     archives: dict[str, tuple[str, ...] | str] = {}
+    distil: DistilSettings | None = None
 
 
 class Config(Struct, frozen=True):
@@ -69,6 +71,9 @@ def load_config(folders: Folders) -> Config:
         except ValueError as error:
             problems.append(f"{file}: `{name}` is ignored: {error}")
             lost |= _meant_by(name, *(value if isinstance(value, dict) else ()))
+    # The line that was lost may have been the limit on what is sent.
+    if any(re.match(r"\W*distil\b", statement.heading) for statement in unreadable) and accepted.pop("distil", None):
+        problems.append(f"{file}: `distil` is ignored until all its lines can be read")
     # An alias can be what puts a moved project's old sessions into an excluded folder.
     if "exclude" in lost or ("aliases" in lost and accepted.get("exclude")):
         accepted["exclude"], lost = (EVERY_FOLDER,), lost | {"exclude"}
@@ -94,7 +99,8 @@ def _checked(name: str, value: Any) -> Any:
         raise ValueError(f"the settings are {', '.join(Settings.__struct_fields__)}")
     if name in _PRIVACY_SETTINGS and isinstance(value, str):
         value = [value]
-    if isinstance(value, dict) and (misplaced := set(value) & set(Settings.__struct_fields__)):
+    own_keys = DistilSettings.__struct_fields__ if name == "distil" else ()
+    if isinstance(value, dict) and (misplaced := set(value).difference(own_keys) & set(Settings.__struct_fields__)):
         raise ValueError(f"move `{misplaced.pop()}` above the first [table]")
     checked = getattr(msgspec.convert({name: value}, Settings), name)
     if name == "redact":
