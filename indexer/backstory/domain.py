@@ -141,6 +141,12 @@ class Session(Struct, frozen=True):
     """The library's own number for the session. It never leaves this machine."""
     stamp: int
     """Grows with every change to the session."""
+    distilled_title: str = ""
+    """Empty also if the user named the session."""
+    distilled_by: str = ""
+    """The names of the language models that have distilled any of it."""
+    topics: str = ""
+    """Distilled, one to a line."""
 
 
 class Verdict(StrEnum):
@@ -169,8 +175,21 @@ class DecisionId(Struct, frozen=True, array_like=True):
     quote_hash: str
 
 
+class Paraphrase(Struct, frozen=True, omit_defaults=True):
+    """A decision in a language model's words. It is shown only as distilled, and beside the quote."""
+
+    model: str
+    statement: str
+    reason: str = ""
+    passed_over: str = ""
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, (self.statement, self.reason, self.passed_over)))
+
+
 class Decision(Struct, frozen=True, omit_defaults=True):
-    """All its texts are verbatim, and empty where the transcript does not say."""
+    """All its texts but `distilled` are verbatim, and empty where the transcript does not say."""
 
     session: str
     turn: str
@@ -211,6 +230,7 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     """Less likely to be worth a place in a log, so it is listed on request only."""
     worth: float = 1.0
     """The probability that a maintainer would want it in a log."""
+    distilled: Paraphrase | None = None
 
     @property
     def is_answer(self) -> bool:

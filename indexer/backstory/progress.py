@@ -11,6 +11,9 @@ class Stage(StrEnum):
     INDEXING = "Indexing sessions"
     DOWNLOADING = "Downloading the embedding model"
     EMBEDDING = "Embedding"
+    DISTILLING = "Distilling sessions"
+    COMPARING = "Comparing decisions"
+    JUDGING = "Judging hits"
 
 
 class Progress(Struct, frozen=True):

@@ -1,8 +1,8 @@
 """Find a quote again by its hash, so that marks and citations outlive the extractor that picked it."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -13,14 +13,29 @@ from backstory.text.prose import Span, blocks, sentence_spans
 
 _LONGEST_RUN = 600
 """That of the first release, whose citations are in people's notes."""
+_LONGEST_DISTILLED = 650
+_LINE = re.compile(r"\S(?:.*\S)?")
 
 
 def requoted(session: Session, turn: Turn, quote_hash: str, saved: SavedMark | None = None) -> Decision | None:
-    """A quote is a run of one block's sentences, a question with its answer or, if it was marked, any selection."""
+    """A quote is a run of sentences and lines, a question with its answer or, if it was marked, any selection."""
     for span in _as_long_as(turn, saved) if saved else _quotable(turn):
         if parts.quote_hash(turn.text[span.start : span.end]) == quote_hash:
             return _with_description(parts.quoted_decision(session, turn, span.start, span.end), turn)
     return None
+
+
+def as_quotable(turn: Turn, span: Span) -> Span:
+    """The nearest quote that can be found again. Only within a very long sentence is there none, and the span is cut."""
+    for asked in _answered_questions(turn):
+        if asked.start < span.end and span.start < asked.end <= asked.start + _LONGEST_DISTILLED:
+            return asked
+    starts, ends = _bounds(turn.text)
+    start = max(each for each in starts if each <= span.start)
+    in_reach = [each for each in ends if span.start < each <= start + _LONGEST_DISTILLED]
+    if not in_reach:
+        return Span(span.start, span.start + len(turn.text[span.start : span.end][:_LONGEST_DISTILLED].rstrip()))
+    return Span(start, next((each for each in in_reach if each >= span.end), in_reach[-1]))
 
 
 def _as_long_as(turn: Turn, saved: SavedMark) -> Iterator[Span]:
@@ -32,14 +47,24 @@ def _as_long_as(turn: Turn, saved: SavedMark) -> Iterator[Span]:
 
 
 def _quotable(turn: Turn) -> Iterator[Span]:
+    yield from _answered_questions(turn)
+    starts, ends = _bounds(turn.text)
+    for start in starts:
+        in_reach = ends[bisect_right(ends, start) : bisect_right(ends, start + _LONGEST_DISTILLED)]
+        yield from (Span(start, end) for end in in_reach)
+
+
+def _answered_questions(turn: Turn) -> Iterator[Span]:
     for choice, question, answer in parts.located_choices(turn):
         end = answer + len(choice.answer.rstrip())
         yield Span(min(max(question, end - _LONGEST_RUN), answer), end)
-    for block in blocks(turn.text):
-        sentences = sentence_spans(turn.text, block.start, block.end)
-        for number, first in enumerate(sentences):
-            runs = (Span(first.start, sentences[last].end) for last in range(number, len(sentences)))
-            yield from takewhile(lambda run: run.end - run.start <= _LONGEST_RUN, runs)
+
+
+def _bounds(text: str) -> tuple[list[int], list[int]]:
+    """Where a quote may start, and where it may end: at a sentence or, outside prose too, at a line."""
+    spans = [span for block in blocks(text) for span in sentence_spans(text, block.start, block.end)]
+    spans += (Span(*line.span()) for line in _LINE.finditer(text))
+    return sorted({span.start for span in spans}), sorted({span.end for span in spans})
 
 
 def _with_description(decision: Decision, turn: Turn) -> Decision:

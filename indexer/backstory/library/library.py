@@ -122,6 +122,11 @@ class Library:
         place = scope.after_moves(self.places.locate(session.directory))
         return posixpath.basename(place.repository or place.path) if session.directory else ""
 
+    def checkout_of(self, session: Session) -> str:
+        """The one that it began in, or else its directory."""
+        visited = (place for place, _, _ in self.places.of_session(session.id) if place.path == session.directory)
+        return next((place.checkout for place in visited), "") or session.directory
+
     def turns(self, session: Session) -> list[Turn]:
         """The session's own turns in reading order: each subagent's thread stands whole where it began."""
         rows = self.database.execute(

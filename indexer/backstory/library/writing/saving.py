@@ -58,6 +58,7 @@ def summarise(database: Database, key: int, stamp: int, modified: float = 0) -> 
             time_guessed = :first IS NULL,
             reset_stamp = CASE WHEN title = :title THEN reset_stamp ELSE :stamp END,
             title = :title,
+            distilled_title = CASE WHEN titled_by_user THEN '' ELSE distilled_title END,
             stamp = :stamp
         WHERE key = :key""",
         {

@@ -1,0 +1,1 @@
+"""Have the user's language model read sessions, and check all that it answers."""

@@ -1,0 +1,107 @@
+"""What a language model wrote of a session, part by part."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from backstory.domain import Decider, Paraphrase, Verdict
+from backstory.library.library import Library
+
+MOST_TOPICS = 6
+_NEGLIGIBLE_CHARACTERS = 80
+"""Redaction makes a turn a little longer or shorter, which does not make it unread."""
+
+
+class Piece(Struct, frozen=True, array_like=True):
+    """A turn's text, or some of a long one."""
+
+    turn: str
+    start: int
+    end: int
+
+
+class DistilledDecision(Struct, frozen=True):
+    turn: str
+    quote: str
+    """It is in the turn, letter for letter."""
+    paraphrase: Paraphrase
+    kind: Verdict
+    by: Decider
+    is_minor: bool
+
+
+class Part(Struct, frozen=True, kw_only=True):
+    """The checked answer to one prompt."""
+
+    pieces: tuple[Piece, ...]
+    position: int
+    """Of its first turn in the main thread."""
+    context: tuple[str, ...] = ()
+    """The ids of the earlier turns that the model was shown too."""
+    model: str
+    time: float
+    title: str
+    wanted: str
+    outcome: str
+    open: str
+    topics: tuple[str, ...]
+    decisions: tuple[DistilledDecision, ...]
+    dropped: int = 0
+    """How many more decisions the answer held, which failed their check."""
+
+    @property
+    def id(self) -> str:
+        return hashlib.blake2b(msgspec.json.encode(self.pieces), digest_size=8).hexdigest()
+
+    @property
+    def size(self) -> int:
+        return sum(piece.end - piece.start for piece in self.pieces)
+
+
+class Coverage:
+    """Which text some parts have read."""
+
+    def __init__(self, parts: Iterable[Part] = ()) -> None:
+        self._read: dict[str, list[Piece]] = {}
+        for part in parts:
+            self.add(part)
+
+    def add(self, part: Part) -> None:
+        for piece in part.pieces:
+            self._read.setdefault(piece.turn, []).append(piece)
+
+    def holds(self, turn: str, offset: int) -> bool:
+        return any(piece.start <= offset < piece.end + _NEGLIGIBLE_CHARACTERS for piece in self._read.get(turn, ()))
+
+    def unread(self, whole: Piece) -> list[Piece]:
+        if whole.turn not in self._read:
+            return [whole]
+        gaps, start = [], whole.start
+        for piece in sorted(self._read[whole.turn], key=lambda piece: piece.start):
+            gaps.append(Piece(whole.turn, start, min(piece.start, whole.end)))
+            start = max(start, piece.end)
+        gaps.append(Piece(whole.turn, start, whole.end))
+        return [gap for gap in gaps if gap.end - gap.start > _NEGLIGIBLE_CHARACTERS]
+
+
+def parts_of(library: Library, session_key: int) -> list[Part]:
+    """In the order of the conversation. Two libraries may have cut it differently, and then the larger parts count."""
+    coverage, standing = Coverage(), []
+    for part in sorted(every_part(library, session_key), key=lambda part: (-part.size, part.id)):
+        if any(map(coverage.unread, part.pieces)):
+            coverage.add(part)
+            standing.append(part)
+    return sorted(standing, key=lambda part: (part.position, part.pieces[0].start))
+
+
+def every_part(library: Library, session_key: int) -> list[Part]:
+    rows = library.database.execute("SELECT body FROM distilled_parts WHERE session = ? ORDER BY id", (session_key,))
+    return [msgspec.json.decode(body, type=Part) for (body,) in rows]
+
+
+def main_topics(parts: Sequence[Part]) -> list[str]:
+    """Each part's first topic comes before any part's second."""
+    ranked = sorted((rank, -part.size, topic) for part in parts for rank, topic in enumerate(part.topics))
+    return list(dict.fromkeys(topic for _, _, topic in ranked))[:MOST_TOPICS]
