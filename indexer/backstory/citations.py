@@ -11,6 +11,7 @@ from backstory.domain import Decision, DecisionId, Session
 from backstory.sources import agent_name
 from backstory.text import markdown
 from backstory.text.dates import day
+from backstory.text.titles import shown_title
 
 _SCHEME = "backstory:"
 _TARGET = re.compile(rf"{_SCHEME}([\w.%~-]+)#(\w+)(?:/(\w+))?")
@@ -48,7 +49,7 @@ class Cited(Struct, frozen=True):
 
 def citation_link(session: Session, citation: Citation, time: float | None) -> str:
     """Its text tells a reader without Backstory where the quote is from."""
-    label = f"{markdown.literal(session.title)}, {agent_name(session.agent)}, {day(time or session.started)}"
+    label = f"{markdown.literal(shown_title(session))}, {agent_name(session.agent)}, {day(time or session.started)}"
     return f"[{label}]({citation.uri})"
 
 

@@ -124,6 +124,22 @@ class Title(Struct, frozen=True):
         return earlier is None or self.by_user or not earlier.by_user
 
 
+class Distillate(Struct, frozen=True):
+    """A session in a language model's words. It is shown only as distilled."""
+
+    model: str
+    title: str
+    wanted: str
+    outcome: str
+    open: str
+    topics: tuple[str, ...]
+    """The main ones first. A long session has some for each of its parts."""
+
+    @property
+    def summary(self) -> str:
+        return " ".join(filter(None, (self.wanted, self.outcome, self.open and f"Open: {self.open}")))
+
+
 class Session(Struct, frozen=True):
     id: str
     agent: str
@@ -141,12 +157,13 @@ class Session(Struct, frozen=True):
     """The library's own number for the session. It never leaves this machine."""
     stamp: int
     """Grows with every change to the session."""
-    distilled_title: str = ""
-    """Empty also if the user named the session."""
-    distilled_by: str = ""
-    """The names of the language models that have distilled any of it."""
-    topics: str = ""
-    """Distilled, one to a line."""
+    titled_by_user: bool = False
+    distilled: Distillate | None = None
+
+    @property
+    def distilled_title(self) -> str:
+        """Empty if `title` is the one to show."""
+        return self.distilled.title if self.distilled and not self.titled_by_user else ""
 
 
 class Verdict(StrEnum):

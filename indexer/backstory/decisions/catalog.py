@@ -172,7 +172,7 @@ class Decisions:
     def meanings(self) -> "Meanings":
         from backstory.decisions.lookup.embeddings import Meanings
 
-        return Meanings(self.register, self.searcher().store, lambda decision: decision.statement)
+        return Meanings(self.register, self.searcher().store, _text_for_meaning)
 
     @cached_property
     def refusals(self) -> "Meanings":
@@ -198,4 +198,9 @@ class Decisions:
             yield (decision := successor)
 
     def _reversals(self, session: Session) -> dict[DecisionId, DecisionId]:
-        return marking.reversals(links_from(self.library, session)) if self.infers_reversals else {}
+        return marking.reversals(links_from(self.library, session), inferred=self.infers_reversals)
+
+
+def _text_for_meaning(decision: Decision) -> str:
+    """A distilled statement names its subject, which a quote often leaves to the conversation."""
+    return f"{decision.distilled.statement} {decision.statement}" if decision.distilled else decision.statement

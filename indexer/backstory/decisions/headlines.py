@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from backstory.domain import Decision, Verdict
+from backstory.domain import Decision, Paraphrase, Verdict
 from backstory.text.plain import one_line
 from backstory.text.prose import without_emphasis
 
@@ -30,3 +30,10 @@ def decision_line(decision: Decision) -> str:
         return _DECLINED + statement + (f" → {decision.reason}" if decision.reason else "")
     is_unnamed = decision.kind is Verdict.REJECTED and decision.alternative not in decision.whole_quote
     return f"{one_line(decision.alternative, 160)} → {statement}" if is_unnamed else statement
+
+
+def distilled_line(paraphrase: Paraphrase) -> str:
+    """With its label. It goes beside the quote, and never in its place."""
+    details = {"Reason": paraphrase.reason, "Passed over": paraphrase.passed_over}
+    said = [paraphrase.statement, *(f"{label}: {text}" for label, text in details.items() if text)]
+    return f"Distilled by {paraphrase.model}: {' · '.join(said)}"

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from backstory.decisions.links.relations import folded
+from backstory.decisions.paraphrases import finding_of
 from backstory.decisions.requoting import requoted
 from backstory.decisions.terms import Finding
 from backstory.domain import Decision, DecisionId, Mark, Session
@@ -45,14 +46,17 @@ def like_its_overlap(recovered: Decision, extracted: Iterable[Decision]) -> Deci
     if other is None:
         return recovered
     recovered = replace(recovered, by=other.by, files=other.files, context=other.context, evidence=other.evidence)
+    recovered = replace(recovered, kind=other.kind, distilled=other.distilled) if other.distilled else recovered
     if other.is_declined_suggestion:
         refusal = {"kind": other.kind, "reason": other.reason, "alternative": other.alternative}
         return replace(recovered, is_declined_suggestion=True, **refusal)
     return recovered
 
 
-def reversals(links: Iterable[Link]) -> dict[DecisionId, DecisionId]:
-    return {link.earlier: link.later for link in links if link.relation is Relation.REVERSES}
+def reversals(links: Iterable[Link], *, inferred: bool) -> dict[DecisionId, DecisionId]:
+    """Those that a language model judged, and with `inferred` also those that the wording suggests."""
+    reversing = (link for link in links if link.relation is Relation.REVERSES)
+    return {link.earlier: link.later for link in reversing if link.is_judged or inferred}
 
 
 def with_guess(decision: Decision, reversal: DecisionId | None) -> Decision:
@@ -93,4 +97,4 @@ def _recovered(
 ) -> Finding | None:
     found = library.find_turn(session.id, id.turn)
     decision = requoted(session, found[1], id.quote_hash, saved) if found else None
-    return Finding.of(like_its_overlap(decision, (finding.decision for finding in findings))) if decision else None
+    return finding_of(like_its_overlap(decision, (finding.decision for finding in findings))) if decision else None

@@ -21,12 +21,16 @@ def requoted(session: Session, turn: Turn, quote_hash: str, saved: SavedMark | N
     """A quote is a run of sentences and lines, a question with its answer or, if it was marked, any selection."""
     for span in _as_long_as(turn, saved) if saved else _quotable(turn):
         if parts.quote_hash(turn.text[span.start : span.end]) == quote_hash:
-            return _with_description(parts.quoted_decision(session, turn, span.start, span.end), turn)
+            return quoted(session, turn, span)
     return None
 
 
+def quoted(session: Session, turn: Turn, span: Span) -> Decision:
+    return _with_description(parts.quoted_decision(session, turn, span.start, span.end), turn)
+
+
 def as_quotable(turn: Turn, span: Span) -> Span:
-    """The nearest quote that can be found again. Only within a very long sentence is there none, and the span is cut."""
+    """The nearest quote that can be found again. Within a very long sentence there is none, and the span is cut."""
     for asked in _answered_questions(turn):
         if asked.start < span.end and span.start < asked.end <= asked.start + _LONGEST_DISTILLED:
             return asked

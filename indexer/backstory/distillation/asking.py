@@ -1,7 +1,8 @@
-"""Get an answer of a given shape from a language model, if the privacy settings allow asking."""
+"""Get answers of a given shape from a language model, for as long as the privacy settings and the budget allow."""
 
 import json
 import time
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ import msgspec
 from backstory.config.settings import Config, load_config
 from backstory.distillation.tokens import tokens_in
 from backstory.errors import BackstoryError
+from backstory.library import spending
 from backstory.library.erasure import patterns
 from backstory.library.library import Library
 from backstory.models.language import open_language_model
@@ -18,52 +20,81 @@ from backstory.models.language.contract import BadAnswerError, UnreachableError
 Answer = TypeVar("Answer")
 
 PATIENCE_SECONDS = 60.0
-"""How long a model may be out of reach, over prompts in a row, before no more is asked."""
-_SECOND_TRY = "\nAn earlier answer could not be read. Give valid JSON in just the form shown above, and keep it short.\n"
+"""How long a model may be out of reach, over prompts in a row, before a run that the user watches ends."""
+TOKENS_OF_AN_ANSWER = 1000
+"""What is set aside for one before it comes."""
+SECOND_TRY = "\nAn earlier answer could not be read. Give valid JSON in just the form shown above, and keep it short.\n"
 
 
 class GaveUpError(BackstoryError):
     """Nothing more may or can be asked in this run."""
 
 
+class OverBudgetError(GaveUpError):
+    pass
+
+
 class Asker:
-    def __init__(self, config: Config, library: Library) -> None:
+    """One run's prompts. In the background, it keeps to the daily budget and gives up when the model is away."""
+
+    def __init__(self, config: Config, library: Library, *, in_background: bool = False) -> None:
         self.model = open_language_model(config)
-        self.tokens = 0
-        """About how many were sent and received, in the exchanges that got an answer."""
+        assert config.settings.distil
+        self.context_tokens = config.settings.distil.context_tokens
+        self._daily_tokens = config.settings.distil.daily_tokens if in_background else None
         self._config, self._library = config, library
-        self._seconds_out_of_reach = 0.0
+        self._patience, self._seconds_out_of_reach = 0 if in_background else PATIENCE_SECONDS, 0.0
+        self.tokens = 0
+        """About how many were sent and received."""
+        self.unusable = 0
+        """How many prompts got a malformed answer twice."""
+        self.unanswered = Counter[str]()
+        """How many got none, by the cause."""
         self._check_privacy()
 
-    def ask(self, prompt: str, read: Callable[[Any], Answer]) -> Answer:
+    def ask(self, prompt: str, read: Callable[[Any], Answer]) -> Answer | None:
         """`read` takes the answer's JSON, and raises `ValueError` if it is malformed. Then it is asked for once more.
 
-        Raises `BadAnswerError` or `UnreachableError`, after which another prompt may be tried, or `GaveUpError`.
+        None if the prompt failed, which is counted. Raises `GaveUpError`.
         """
-        try:
-            return self._ask_once(prompt, read)
-        except BadAnswerError:
-            return self._ask_once(prompt + _SECOND_TRY, read)
+        for attempt in (prompt, prompt + SECOND_TRY):
+            try:
+                return read(_object_in(self._exchange(attempt)))
+            except (BadAnswerError, ValueError, RecursionError):
+                continue
+            except UnreachableError as error:
+                self.unanswered[str(error)] += 1
+                if self._seconds_out_of_reach >= self._patience:
+                    raise GaveUpError(f"The model is out of reach. {error}") from None
+                return None
+        self.unusable += 1
+        return None
 
-    def _ask_once(self, prompt: str, read: Callable[[Any], Answer]) -> Answer:
+    def _exchange(self, prompt: str) -> str:
         self._check_privacy()
-        began, answer = time.monotonic(), ""
+        began, used = time.monotonic(), tokens_in(prompt)
+        reserved = self._reserve(used + TOKENS_OF_AN_ANSWER)
         try:
             answer = self.model.ask(prompt)
-        except UnreachableError as error:
-            self._seconds_out_of_reach += time.monotonic() - began
-            if self._seconds_out_of_reach >= PATIENCE_SECONDS:
-                raise GaveUpError(str(error)) from None
+            used, self._seconds_out_of_reach = used + tokens_in(answer), 0
+            return answer
+        except UnreachableError:
+            used, self._seconds_out_of_reach = 0, self._seconds_out_of_reach + time.monotonic() - began
             raise
-        except BadAnswerError:
-            self.tokens += tokens_in(prompt)
-            raise
-        self.tokens += tokens_in(prompt) + tokens_in(answer)
-        self._seconds_out_of_reach = 0
-        try:
-            return read(_object_in(answer))
-        except (ValueError, RecursionError):
-            raise BadAnswerError("The answer was not in the form that was asked for.") from None
+        finally:
+            self.tokens += used
+            if reserved:
+                spending.spend(self._library, used - reserved)
+
+    def _reserve(self, tokens: int) -> int:
+        """Before asking, so that it counts even if the process is ended meanwhile."""
+        if self._daily_tokens is None:
+            return 0
+        with self._library.writing():
+            if spending.spent_today(self._library) + tokens > self._daily_tokens:
+                raise OverBudgetError("Today's `daily_tokens` are spent.")
+            spending.spend(self._library, tokens)
+        return tokens
 
     def _check_privacy(self) -> None:
         """Before every prompt, since a run may take hours."""

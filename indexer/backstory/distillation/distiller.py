@@ -1,22 +1,25 @@
-"""Distil sessions. Each answer is saved as it comes, so a run that is cut short loses only the one it waited for."""
+"""Distil sessions, and compare their decisions. Each answer is saved as it comes, so any run resumes the last."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from backstory.config.settings import Config
+from backstory.decisions.catalog import Decisions
 from backstory.distillation.asking import Asker
 from backstory.distillation.checking import checked_part
+from backstory.distillation.pairs import Comparison, checked_judgements, comparisons
 from backstory.distillation.stretches import Stretch, unread_stretches
 from backstory.distillation.tokens import tokens_in
 from backstory.domain import Session
+from backstory.library.distilled import Part
 from backstory.library.erasure import patterns
-from backstory.library.library import Library
+from backstory.library.judgements import merge_judgements
 from backstory.library.writing import distilling
-from backstory.models.language.contract import BadAnswerError, UnreachableError
-from backstory.projects.scope import Scope
+from backstory.processes.locks import locked
+
+_LOCKS, _PATIENCE_FOR_A_LOCK_SECONDS = 16, 3600
 
 
 class Estimate(Struct, frozen=True):
@@ -27,23 +30,21 @@ class Estimate(Struct, frozen=True):
     tokens: int
 
 
-class RunReport(Struct):
+class Gains(Struct):
+    """What a run has brought so far."""
+
     sessions: set[str] = set()
     """The ids of those that gained a part."""
     decisions: int = 0
     dropped: int = 0
-    unusable: int = 0
-    """Prompts whose answer was malformed twice."""
-    unanswered: Counter[str] = field(default_factory=Counter)
-    """Prompts, by why the model was out of reach."""
+    pairs: int = 0
+    reversals: int = 0
 
 
 class Distiller:
-    def __init__(self, config: Config, library: Library, scope: Scope) -> None:
-        self.asker, self.report = Asker(config, library), RunReport()
-        self._library, self._scope, self._patterns = library, scope, config.settings.redact
-        assert config.settings.distil
-        self._context_tokens = config.settings.distil.context_tokens
+    def __init__(self, config: Config, decisions: Decisions, asker: Asker) -> None:
+        self._config, self._decisions, self._library, self._asker = config, decisions, decisions.library, asker
+        self.gained = Gains()
 
     def estimates(self, sessions: Iterable[Session]) -> Iterator[Estimate]:
         """Of those that have anything unread."""
@@ -52,33 +53,48 @@ class Distiller:
                 yield Estimate(session, len(stretches), sum(tokens_in(each.prompt) for each in stretches))
 
     def unread(self, session: Session) -> list[Stretch]:
-        if self._library.is_excluded(session, self._scope):
-            return []
-        return unread_stretches(self._library, session, self._context_tokens)
+        return (
+            unread_stretches(self._library, session, self._asker.context_tokens) if self._may_send(session.id) else []
+        )
 
     def distil(self, session: Session) -> Iterator[None]:
-        """Yields after each prompt. One that fails does not keep the others from being asked."""
-        distilling.note_failure(self._library, session, has_failed=False)
-        for stretch in self.unread(session):
-            if self._library.session(session.id) is None:
-                return
-            try:
-                self._distil(stretch)
-            except BadAnswerError:
-                self.report.unusable += 1
-                distilling.note_failure(self._library, session, has_failed=True)
-            except UnreachableError as error:
-                self.report.unanswered[str(error)] += 1
-            yield
+        """Gainss after each prompt. One that fails does not keep the others from being asked."""
+        asker, unusable = self._asker, self._asker.unusable
+        # Two processes would otherwise pay for the same session.
+        with locked(self._config.folders, f"distil.{session.key % _LOCKS}", _PATIENCE_FOR_A_LOCK_SECONDS):
+            for stretch in self.unread(session):
+                if not self._may_send(session.id):
+                    return
+                if part := asker.ask(stretch.prompt, partial(checked_part, stretch, asker.model.name)):
+                    self._save(session, part)
+                distilling.note_failure(self._library, session, has_failed=asker.unusable > unusable)
+                yield
 
-    def _distil(self, stretch: Stretch) -> None:
+    def comparisons(self, sessions: Collection[str]) -> list[Comparison]:
+        """The decisions of the sessions, which are given by id, have been extracted."""
+        return comparisons(self._decisions, sessions, self._asker.context_tokens)
+
+    def compare(self, comparison: Comparison) -> None:
+        if not all(map(self._may_send, {decision.session for pair in comparison.pairs for decision in pair})):
+            return
+        judgements = self._asker.ask(comparison.prompt, partial(checked_judgements, comparison, self._asker.model.name))
+        if judgements:
+            merge_judgements(self._library, judgements)
+            self.gained.pairs += len(judgements)
+            self.gained.reversals += sum(each.undoes for each in judgements)
+
+    def _may_send(self, session_id: str) -> bool:
+        """It may have been forgotten since the run began."""
+        session = self._library.session(session_id)
+        return session is not None and not self._library.is_excluded(session, self._decisions.scope)
+
+    def _save(self, session: Session, part: Part) -> None:
         library = self._library
-        part = self.asker.ask(stretch.prompt, partial(checked_part, stretch, self.asker.model.name))
-        redact = patterns.for_new_text(library, self._patterns)
+        redact = patterns.for_new_text(library, self._config.settings.redact)
         with library.writing():
             patterns.note_used(library, redact)
-            is_kept = distilling.merge_parts(library, stretch.session.key, [distilling.cleaned_part(part, redact)])
+            is_kept = distilling.merge_parts(library, session.key, [distilling.cleaned_part(part, redact)])
         if is_kept:
-            self.report.sessions.add(stretch.session.id)
-            self.report.decisions += len(part.decisions)
-            self.report.dropped += part.dropped
+            self.gained.sessions.add(session.id)
+            self.gained.decisions += len(part.decisions)
+            self.gained.dropped += part.dropped

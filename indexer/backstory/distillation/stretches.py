@@ -3,13 +3,11 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from itertools import groupby
-from pathlib import Path
 
 from msgspec import Struct
 
-from backstory.distillation.framing import framed, section
+from backstory.distillation.framing import framed, instructions, section
 from backstory.distillation.tokens import BYTES_PER_TOKEN, tokens_in
 from backstory.domain import Action, Kind, Outcome, Role, Session, Turn
 from backstory.library import threads
@@ -58,7 +56,9 @@ def unread_stretches(library: Library, session: Session, context_tokens: int) ->
         thread = threads.main_thread(library, session, 0)
         coverage = Coverage(parts_of(library, session.key))
     said = {position: turn for position, turn in thread.items() if turn.text and not _is_procedural(turn)}
-    room = max(min(context_tokens, _LARGEST_PROMPT) - tokens_in(framed(_instructions(), [])), _SMALLEST_ROOM)
+    room = max(
+        min(context_tokens, _LARGEST_PROMPT) - tokens_in(framed(instructions("session_prompt"), [])), _SMALLEST_ROOM
+    )
     context_room = int(room * _CONTEXT_SHARE)
     room -= 2 * context_room
     edits = _edits_after(thread, library.checkout_of(session))
@@ -144,7 +144,9 @@ def _stretch(session: Session, batch: Sequence[_Said], context: Sequence[tuple[T
         for handle, (turn, text, remark) in zip(turns, shown, strict=True)
     ]
     pieces, context_ids = tuple(said.piece for said in batch), tuple(turn.id for turn, _ in context)
-    return Stretch(session, batch[0].position, pieces, context_ids, turns, framed(_instructions(), sections))
+    return Stretch(
+        session, batch[0].position, pieces, context_ids, turns, framed(instructions("session_prompt"), sections)
+    )
 
 
 def _speaker(turn: Turn) -> str:
@@ -163,7 +165,9 @@ def _without_long_code(text: str, piece: Piece) -> str:
 
 
 def _unchosen(turn: Turn) -> Iterator[str]:
-    return (f"[not chosen: {one_line('; '.join(each.alternatives), 300)}]" for each in turn.choices if each.alternatives)
+    return (
+        f"[not chosen: {one_line('; '.join(each.alternatives), 300)}]" for each in turn.choices if each.alternatives
+    )
 
 
 def _edits_after(thread: Mapping[int, Turn], checkout: str) -> dict[int, str]:
@@ -178,8 +182,3 @@ def _edits_after(thread: Mapping[int, Turn], checkout: str) -> dict[int, str]:
                 if touch.action is not Action.READ and relative_to(touch.path, checkout):
                     names.setdefault(last_said, {})[posixpath.basename(touch.path)] = None
     return {at: f"[edited {one_line(', '.join(list(each)[:_MOST_FILES]), 200)}]" for at, each in names.items()}
-
-
-@cache
-def _instructions() -> str:
-    return Path(__file__).with_name("session_prompt.txt").read_text(encoding="utf-8")

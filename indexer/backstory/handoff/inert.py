@@ -14,6 +14,7 @@ from backstory.text.dates import day
 from backstory.text.plain import one_line, printable
 from backstory.text.prose import without_emphasis
 from backstory.text.thoughts import whole_opening
+from backstory.text.titles import shown_title
 
 _UNSEEN = re.compile("[\u200b\u2060-\u2064\ufeff\U000e0000-\U000e007f]")
 _CITATION_SCHEME = re.compile(r"(?i)(backstory:)(?=\S)")
@@ -34,7 +35,7 @@ def code(text: str) -> str:
 
 
 def link(session: Session, citation: Citation, time: float | None) -> str:
-    title = one_line(_defused(session.title)).translate(_AS_PARENTHESES)
+    title = one_line(_defused(shown_title(session))).translate(_AS_PARENTHESES)
     return f"[{title}, {agent_name(session.agent)}, {day(time or session.started)}]({citation.uri})"
 
 

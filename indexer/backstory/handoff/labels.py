@@ -1,6 +1,10 @@
 """Tell an agent whose words a quote is. That is recorded, while its being a decision is a guess until marked."""
 
-from backstory.domain import Decision, Kind, Mark, Role, Turn
+from backstory.decisions.headlines import distilled_line
+from backstory.domain import Decision, Kind, Mark, Paraphrase, Role, Turn
+from backstory.handoff import inert
+
+_PARAPHRASE_CHARACTERS = 500
 
 
 def said_by(turn: Turn) -> str:
@@ -16,3 +20,10 @@ def said_by(turn: Turn) -> str:
 def decided_by(decision: Decision, turn: Turn) -> str:
     """`turn` is the one that the decision quotes."""
     return "The user confirmed this decision" if decision.mark is Mark.CONFIRMED else said_by(turn)
+
+
+def with_paraphrase(line: str, paraphrase: Paraphrase | None, indent: str = "") -> str:
+    """Below the list item that quotes a decision, what a language model made of it."""
+    if paraphrase is None:
+        return line
+    return f"{line}\n{indent}  - {inert.line(distilled_line(paraphrase), _PARAPHRASE_CHARACTERS)}"

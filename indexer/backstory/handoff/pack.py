@@ -1,4 +1,4 @@
-"""A hand-off within a budget. Every line is quoted or derived from a transcript, and cited."""
+"""A hand-off within a budget. Every line is quoted or derived from a transcript, or labelled as distilled."""
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
@@ -10,7 +10,7 @@ from backstory.decisions.headlines import decision_line
 from backstory.domain import Decision, Role, Session, Turn, Verdict
 from backstory.handoff import inert, loose_ends
 from backstory.handoff.envelope import enveloped, estimate_tokens
-from backstory.handoff.labels import decided_by
+from backstory.handoff.labels import decided_by, with_paraphrase
 from backstory.handoff.work import Work
 from backstory.summaries.excerpts import closing_report, lead, requests, standing
 from backstory.text.thoughts import without_preamble
@@ -21,6 +21,7 @@ MATCH_CHARACTERS = 600
 
 class _Section(StrEnum):
     SESSIONS = "Sessions"
+    SUMMARIES = "Distilled by a language model"
     GOAL = "Goal"
     OUTCOME = "Where it stands"
     OTHER_OUTCOMES = "How the other sessions ended"
@@ -40,6 +41,7 @@ _WORTH = {
     _Section.SESSIONS: (96, 6),
     _Section.MATCHES: (95, 15),
     _Section.OUTCOME: (92, 8),
+    _Section.SUMMARIES: (89, 12),
     _Section.OTHER_OUTCOMES: (72, 20),
     _Section.REJECTED: (90, 5),
     _Section.BLOCKERS: (88, 10),
@@ -129,6 +131,7 @@ class _Writer:
         decisions = [d for work in self._works for d in decisions_of(work.session) if not d.is_superseded]
         return {
             _Section.SESSIONS: [(-n, self._introduction(work)) for n, work in enumerate(reversed(self._works))],
+            _Section.SUMMARIES: [(-n, line) for n, line in enumerate(self._summaries())],
             _Section.GOAL: list(self._goals()),
             _Section.MATCHES: [
                 (n, self._line(m.text, m.session, m.turn, MATCH_CHARACTERS)) for n, m in enumerate(matches)
@@ -165,6 +168,11 @@ class _Writer:
         link = inert.link(session, Citation(session.id, work.turns[0].id), session.updated)
         return f"{self._labels[session.id]}: {link}" + (f", on {inert.code(session.branch)}" if session.branch else "")
 
+    def _summaries(self) -> Iterator[str]:
+        for work in reversed(self._works):
+            if (distilled := work.session.distilled) and distilled.summary:
+                yield self._line(distilled.summary, work.session, work.turns[0], 700)
+
     def _goals(self) -> Iterator[tuple[float, str]]:
         asked = [(number, work, requests(work.turns)) for number, work in enumerate(self._works)]
         openings = [(number, work, turns[0], 500) for number, work, turns in reversed(asked) if turns]
@@ -178,7 +186,8 @@ class _Writer:
         for decision in sorted(decisions, key=lambda d: (d.confidence < 0.7, -d.time)):
             citation = self._cite(decision.session, decision.turn, decision.quote_hash)
             label = decided_by(decision, turns[decision.turn])
-            lines.append((decision.time, f"{label}: {inert.line(decision_line(decision), 500)} {citation}"))
+            line = f"{label}: {inert.line(decision_line(decision), 500)} {citation}"
+            lines.append((decision.time, with_paraphrase(line, decision.distilled)))
         return lines
 
     def _files(self) -> list[str]:

@@ -9,10 +9,10 @@ from backstory.citations import Citation
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.headlines import decision_line
 from backstory.decisions.terms import terms_of
-from backstory.domain import Decision, Kind, Session, Verdict
+from backstory.domain import Decision, Kind, Paraphrase, Session, Verdict
 from backstory.handoff import inert
 from backstory.handoff.envelope import enveloped
-from backstory.handoff.labels import decided_by, said_by
+from backstory.handoff.labels import decided_by, said_by, with_paraphrase
 from backstory.library.library import Library
 from backstory.search.query.parsing import Query
 from backstory.sources.toolkit.turns import HISTORY_TAG, without_elements
@@ -36,6 +36,7 @@ class Reminder(Struct, frozen=True):
     """For the agent."""
     text: str
     time: float | None
+    distilled: Paraphrase | None = None
 
 
 def reminders(
@@ -63,7 +64,7 @@ def reminder_text(found: list[Reminder]) -> str:
         f"- {r.label}, in {inert.link(r.session, r.citation, r.time)}: {inert.line(r.text, _QUOTE_CHARACTERS)}"
         for r in found
     )
-    return enveloped("\n".join([_CAVEAT, *lines]))
+    return enveloped("\n".join([_CAVEAT, *map(with_paraphrase, lines, (each.distilled for each in found))]))
 
 
 def _candidates(library: Library, decisions: Decisions, prompt: str, context: "_Context") -> Iterator[Reminder]:
@@ -115,7 +116,9 @@ def _candidates(library: Library, decisions: Decisions, prompt: str, context: "_
 
 def _of_decision(session: Session, decision: Decision, label: str) -> Reminder:
     kind = "Rejected" if decision.kind is Verdict.REJECTED else "Decided"
-    return Reminder(session, Citation.of(decision), kind, label, decision_line(decision), decision.time)
+    return Reminder(
+        session, Citation.of(decision), kind, label, decision_line(decision), decision.time, decision.distilled
+    )
 
 
 class _Context(Struct, frozen=True):

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from backstory.errors import BackstoryError, BusyError
 from backstory.history import History
+from backstory.indexing.steps.distil import Distil
 from backstory.indexing.steps.embed import Embed
 from backstory.indexing.steps.find_decisions import FindDecisions
 from backstory.indexing.steps.index_keywords import IndexKeywords
@@ -35,6 +36,7 @@ class Pipeline:
             WriteTranscripts(history),
             SaveOtherProjects(history),
             Embed(history, find_decisions),
+            Distil(history, find_decisions),
         )
         self._steps = (Scrub(history, steps), *steps)
 

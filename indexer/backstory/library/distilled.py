@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from msgspec import Struct
 
-from backstory.domain import Decider, Paraphrase, Verdict
+from backstory.domain import Decider, Distillate, Paraphrase, Verdict
 from backstory.library.library import Library
+from backstory.projects.scope import Scope
 
 MOST_TOPICS = 6
+_OUTCOMES = 2
 _NEGLIGIBLE_CHARACTERS = 80
 """Redaction makes a turn a little longer or shorter, which does not make it unread."""
 
@@ -56,8 +58,24 @@ class Part(Struct, frozen=True, kw_only=True):
         return hashlib.blake2b(msgspec.json.encode(self.pieces), digest_size=8).hexdigest()
 
     @property
+    def has_failed_every_check(self) -> bool:
+        return self.dropped > 0 and not self.decisions
+
+    @property
     def size(self) -> int:
         return sum(piece.end - piece.start for piece in self.pieces)
+
+    def own_words(self) -> list[str]:
+        paraphrases = (decision.paraphrase.text for decision in self.decisions)
+        return [self.title, self.wanted, self.outcome, self.open, *self.topics, *paraphrases]
+
+
+class DistilCounts(Struct, frozen=True):
+    sessions: int = 0
+    failed: int = 0
+    """Sessions of which a stretch got no usable answer."""
+    dropped: int = 0
+    """Decisions that failed their check."""
 
 
 class Coverage:
@@ -101,7 +119,29 @@ def every_part(library: Library, session_key: int) -> list[Part]:
     return [msgspec.json.decode(body, type=Part) for (body,) in rows]
 
 
-def main_topics(parts: Sequence[Part]) -> list[str]:
-    """Each part's first topic comes before any part's second."""
-    ranked = sorted((rank, -part.size, topic) for part in parts for rank, topic in enumerate(part.topics))
-    return list(dict.fromkeys(topic for _, _, topic in ranked))[:MOST_TOPICS]
+def distillate_of(parts: Sequence[Part]) -> Distillate:
+    """The session began as its first part did and ended as its last. What came of it is told by the largest."""
+    largest = sorted(parts, key=lambda part: -part.size)[:_OUTCOMES]
+    topics = sorted((rank, -part.size, topic) for part in parts for rank, topic in enumerate(part.topics))
+    return Distillate(
+        model=", ".join(dict.fromkeys(part.model for part in parts)),
+        title=parts[0].title,
+        wanted=parts[0].wanted,
+        outcome=" ".join(dict.fromkeys(part.outcome for part in parts if part in largest)).strip(),
+        open=parts[-1].open,
+        topics=tuple(dict.fromkeys(topic for _, _, topic in topics)),
+    )
+
+
+def failed_sessions(library: Library) -> set[int]:
+    """The keys of those of which a stretch got no usable answer when it was last asked for."""
+    return {key for (key,) in library.database.execute("SELECT session FROM distil_failures")}
+
+
+def distil_counts(library: Library, scope: Scope) -> DistilCounts:
+    condition, parameters = library.places.membership(scope)
+    keys = f"(SELECT key FROM sessions WHERE {condition})"
+    parts = "SELECT count(DISTINCT session), total(json_extract(CAST(body AS TEXT), '$.dropped')) FROM distilled_parts"
+    sessions, dropped = library.database.execute(f"{parts} WHERE session IN {keys}", parameters).fetchone()
+    failed = library.database.value(f"SELECT count(*) FROM distil_failures WHERE session IN {keys}", *parameters)
+    return DistilCounts(sessions, failed, int(dropped))

@@ -10,6 +10,7 @@ from backstory.library.changes import Input
 from backstory.library.library import Library
 
 _WITH_AN_END_IN = "FROM decision_links WHERE earlier_session = :key OR later_session = :key"
+_ENDS = "earlier_session, earlier_turn, earlier_hash, later_session, later_turn, later_hash"
 
 
 class Relation(StrEnum):
@@ -24,22 +25,31 @@ class Link(Struct, frozen=True):
     earlier: DecisionId
     later: DecisionId
     relation: Relation
+    is_judged: bool = False
+    """A language model said so."""
 
 
 def links_from(library: Library, session: Session | None = None) -> list[Link]:
-    """Those whose earlier decision is in the session, or else all. A dismissed decision reverses nothing."""
+    """Those whose earlier decision is in the session, or else all. A dismissed decision reverses nothing.
+
+    Whether one decision undoes another is left to a language model wherever it was asked.
+    """
     rows = library.database.execute(
-        f"""SELECT earlier.id, earlier_turn, earlier_hash, later.id, later_turn, later_hash, relation
-        FROM decision_links
+        f"""SELECT earlier.id, earlier_turn, earlier_hash, later.id, later_turn, later_hash, relation, is_judged
+        FROM (
+            SELECT {_ENDS}, relation, 0 AS is_judged FROM decision_links LEFT JOIN judged_pairs USING ({_ENDS})
+            WHERE undoes IS NULL OR (NOT undoes AND relation != '{Relation.REVERSES}')
+            UNION ALL SELECT {_ENDS}, '{Relation.REVERSES}', 1 FROM judged_pairs WHERE undoes
+        )
         JOIN sessions AS earlier ON earlier.key = earlier_session
         JOIN sessions AS later ON later.key = later_session
         LEFT JOIN decision_marks ON (session, turn, quote_hash) = (later_session, later_turn, later_hash)
         WHERE (relation, coalesce(mark, '')) != ('{Relation.REVERSES}', '{Mark.DISMISSED}')
             {"AND earlier_session = ?" if session else ""}
-        ORDER BY later.updated""",
+        ORDER BY is_judged, later.updated""",
         (session.key,) if session else (),
     )
-    return [Link(DecisionId(*row[:3]), DecisionId(*row[3:6]), Relation(row[6])) for row in rows]
+    return [Link(DecisionId(*row[:3]), DecisionId(*row[3:6]), Relation(row[6]), bool(row[7])) for row in rows]
 
 
 def replace_links(library: Library, session: Session, links: Iterable[Link]) -> None:
@@ -64,5 +74,6 @@ def replace_links(library: Library, session: Session, links: Iterable[Link]) -> 
 
 def note_earlier_ends(library: Library, key: int) -> None:
     """Call it when the session's decisions change in a way that bears on those which they restate or reverse."""
-    query = "SELECT DISTINCT earlier_session FROM decision_links WHERE later_session = ?"
+    query = """SELECT earlier_session FROM decision_links WHERE later_session = ?1
+        UNION SELECT earlier_session FROM judged_pairs WHERE later_session = ?1"""
     library.changes.record(Input.LINKS, [earlier for (earlier,) in library.database.execute(query, (key,))])

@@ -1,15 +1,16 @@
-"""The worker's two threads. Each runs its phases of the pipeline, and tries again after a failure."""
+"""The worker's threads. Each runs its phases of the pipeline, and tries again after a failure."""
 
 import logging
 import queue
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import reduce
 
 from msgspec.structs import replace
 
 from backstory.config.settings import Config
-from backstory.errors import BackstoryError, describe
+from backstory.errors import BackstoryError, BusyError, describe
 from backstory.history import History
 from backstory.indexing.pipeline import Pipeline
 from backstory.indexing.steps.step import Phase, Task
@@ -25,6 +26,7 @@ from backstory.progress import Progress
 _log = logging.getLogger(__name__)
 
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1, 60
+_PAUSE_BETWEEN_DISTILLING_SECONDS = 300
 
 
 class KeywordLoop:
@@ -32,6 +34,7 @@ class KeywordLoop:
         self._config, self._folders, self._board, self._vectors = config, folders, board, vectors
         self.orders: queue.SimpleQueue[Order] = queue.SimpleQueue()
         self._taken = 0
+        self._distilling = DistilLoop(config, folders, board, lambda: self.orders.put(Order(frozenset(), is_own=True)))
 
     def run(self) -> None:
         delays, order = _retry_delays(), self._next_order()
@@ -58,12 +61,11 @@ class KeywordLoop:
             order = order.merged(Order())
 
     def _next_order(self) -> Order:
-        order = self.orders.get()
-        self._taken += 1
+        orders = [self.orders.get()]
         while not self.orders.empty():
-            order = order.merged(self.orders.get())
-            self._taken += 1
-        return order
+            orders.append(self.orders.get())
+        self._taken += sum(not order.is_own for order in orders)
+        return reduce(Order.merged, orders)
 
     def _carry_out(self, history: History, pipeline: Pipeline, order: Order) -> None:
         pipeline.run(Phase.KEYWORDS, Task(changed=order.changed, rebuild=order.rebuild))
@@ -78,6 +80,7 @@ class KeywordLoop:
             stamp=history.library.changes.stamp(),
         )
         if all(self.orders.empty() for _ in pipeline.work(Phase.CHORES)):
+            self._distilling.consider(pipeline)
             self._board.update(orders_done=self._taken, chored_stamp=history.library.changes.stamp())
 
 
@@ -138,6 +141,34 @@ class VectorLoop:
         self._announce_model()
         if progress.done or self._board.status.vectors is not State.UNAVAILABLE:
             self._board.report("vector", progress)
+
+
+class DistilLoop:
+    """It has a thread of its own, since one answer can take minutes. `on_answer` has what was saved indexed."""
+
+    def __init__(self, config: Config, folders: list[str] | None, board: Board, on_answer: Callable[[], None]) -> None:
+        self._config, self._folders, self._board, self._on_answer = config, folders, board, on_answer
+        self._not_before = 0.0
+
+    def consider(self, pipeline: Pipeline) -> None:
+        """To search all projects is not to ask that they be sent anywhere."""
+        is_free = not self._board.status.is_distilling and time.monotonic() >= self._not_before
+        if is_free and self._folders is not None and pipeline.pending(Phase.DISTILLING):
+            self._board.update(is_distilling=True)
+            start_thread(self._run)
+
+    def _run(self) -> None:
+        problem = ""
+        try:
+            with History(self._config, self._folders) as history:
+                for _ in Pipeline(history).work(Phase.DISTILLING):
+                    self._on_answer()
+        except BusyError:
+            pass  # Another window is at it.
+        except Exception as error:
+            problem = f"Distilling in the background has paused. {describe(error)}"
+        self._not_before = time.monotonic() + _PAUSE_BETWEEN_DISTILLING_SECONDS
+        self._board.update(is_distilling=False, distil_problem=problem)
 
 
 def _retry_delays() -> Iterator[float]:

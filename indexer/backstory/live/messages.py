@@ -22,6 +22,8 @@ class Order(Struct, frozen=True, omit_defaults=True):
     fetch_model: bool = False
     salvage: bool = False
     """A request met damage in the library."""
+    is_own: bool = False
+    """The worker gave it to itself, so the server does not count it."""
 
     def merged(self, other: "Order") -> "Order":
         changed = None if self.changed is None or other.changed is None else self.changed | other.changed
@@ -37,6 +39,8 @@ class WorkerStatus(Struct, frozen=True):
     vector_progress: Progress | None = None
     keyword_problems: tuple[str, ...] = ()
     vector_problem: str = ""
+    is_distilling: bool = False
+    distil_problem: str = ""
     has_passages: bool = False
     has_model: bool = False
     """The worker has loaded the model, so it is on disk and whole."""

@@ -106,7 +106,7 @@ class Supervisor:
 
     def _dismiss_if_idle(self) -> None:
         with self._lock:
-            if self.status.orders_done == self._orders_sent:
+            if self.status.orders_done == self._orders_sent and not self.status.is_distilling:
                 self._dismiss()
 
     def _dismiss(self) -> None:

@@ -70,7 +70,12 @@ class LiveWorkspace:
         vectors = status.vectors if model.models.embedding else State.OFF
         if vectors is State.READY and status.has_passages and model.models.embedder is None:
             vectors = State.UNAVAILABLE if model.problem else State.LOADING
-        problems = (*config.problems, *status.keyword_problems, status.vector_problem or model.problem)
+        problems = (
+            *config.problems,
+            *status.keyword_problems,
+            status.vector_problem or model.problem,
+            status.distil_problem,
+        )
         progress = status.keyword_progress or status.vector_progress
         return Activity(
             status.keywords, vectors, progress, tuple(filter(None, problems)), (status.stamp, status.chored_stamp)

@@ -19,7 +19,7 @@ def decision_log(decisions: Decisions, sections: Mapping[str, Iterable[Decision]
     for subject, listed in sections.items():
         lines += ("", f"## {markdown.literal(subject)}") if subject else ()
         for decision in listed:
-            title = f"{day(decision.time)}: {markdown.literal(headline(decision), _TITLE_CHARACTERS)}"
+            title = f"{day(decision.time)}: {_heading(decision)}"
             lines += ("", f"{'###' if subject else '##'} {title}", "", *full_record(decisions, decision))
     return "\n".join([*lines, ""])
 
@@ -28,6 +28,12 @@ def full_record(decisions: Decisions, decision: Decision) -> list[str]:
     """The record, and what became of the decision."""
     lines = quotes.record(decision, decision_link(decisions.session_of(decision), decision))
     return [*lines, *(line for fate in _fate(decisions, decision) for line in ("", fate))]
+
+
+def _heading(decision: Decision) -> str:
+    if decision.distilled:
+        return f"{markdown.literal(decision.distilled.statement, 2 * _TITLE_CHARACTERS)} (distilled)"
+    return markdown.literal(headline(decision), _TITLE_CHARACTERS)
 
 
 def _fate(decisions: Decisions, decision: Decision) -> Iterator[str]:

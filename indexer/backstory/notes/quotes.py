@@ -37,7 +37,7 @@ def record(decision: Decision, link: str) -> list[str]:
 
 
 def record_parts(decision: Decision) -> Iterator[tuple[str, str]]:
-    """With their labels, those that the transcript states."""
+    """With their labels, those that the transcript states, and then what a language model adds."""
     statement, alternatives = decision.after_lead(decision.answer or decision.quote), decision.alternatives
     parts = {
         "Context": decision.question or decision.context,
@@ -45,6 +45,12 @@ def record_parts(decision: Decision) -> Iterator[tuple[str, str]]:
         "Reason": decision.reason,
         "Passed over": "\n".join(f"- {each}" for each in alternatives) if alternatives[1:] else decision.alternative,
     }
+    if distilled := decision.distilled:
+        parts |= {
+            "In short, distilled": distilled.statement,
+            "Reason, distilled": "" if decision.reason else distilled.reason,
+            "Passed over, distilled": "" if decision.alternative else distilled.passed_over,
+        }
     return ((label, text) for label, text in parts.items() if text.strip())
 
 

@@ -57,8 +57,9 @@ def updated(
     forms: list[Callable[[Decision, str], list[str]]] = [quotes.record, quotes.quote, quotes.inline_quote]
     if syntax:
         forms = [partial(comments.record_comment, syntax), partial(comments.quote_comment, syntax)]
-    # The first release inserted no leads.
-    for inserted, form in product((outdated.decision, replace(outdated.decision, lead="")), forms):
+    # It may have been inserted before it was distilled, or by the first release, which inserted no leads.
+    undistilled = replace(outdated.decision, distilled=None)
+    for inserted, form in product((outdated.decision, undistilled, replace(undistilled, lead="")), forms):
         old = form(inserted, old_link)
         if start := _start_of(old, lines, cited.line):
             margin = lines[start[0]][: start[1]].removeprefix(BYTE_ORDER_MARK)

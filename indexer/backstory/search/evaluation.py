@@ -24,6 +24,7 @@ class Case(Struct, frozen=True):
     typed: str
     query: Query
     sessions: frozenset[str]
+    """Empty if it has no label."""
 
 
 class Miss(Struct, frozen=True):
@@ -53,7 +54,7 @@ class _Label(Struct):
     date: str | None = None
 
 
-def read_cases(file: Path, library: Library, scope: Scope) -> list[Case]:
+def read_cases(file: Path, library: Library, scope: Scope, *, needs_labels: bool = True) -> list[Case]:
     """A JSON object a line: `query`, the right `sessions` by id or prefix, and optionally `date`."""
     try:
         text = decode_file(file.read_bytes())
@@ -62,7 +63,8 @@ def read_cases(file: Path, library: Library, scope: Scope) -> list[Case]:
     cases = []
     for number, line in enumerate(split_lines(text), 1):
         try:
-            cases += [_case(number, msgspec.json.decode(line, type=_Label), library, scope)] if line.strip() else []
+            if line.strip():
+                cases.append(_case(number, msgspec.json.decode(line, type=_Label), library, scope, needs_labels))
         except (msgspec.DecodeError, BackstoryError) as error:
             raise BackstoryError(f"{file}, line {number}: {error}") from None
     if not cases:
@@ -82,16 +84,16 @@ def evaluate(searcher: Searcher, cases: Sequence[Case], method: Method) -> Score
     return Score(method, len(cases), first, third, tenth, round(fmean(1 / rank for rank in ranks), 3), misses)
 
 
-def _case(line: int, label: _Label, library: Library, scope: Scope) -> Case:
+def _case(line: int, label: _Label, library: Library, scope: Scope, needs_labels: bool) -> Case:
     named = [label.sessions] if isinstance(label.sessions, str) else [*label.sessions, *filter(None, [label.session])]
     sessions = [library.session_by_prefix(prefix, scope) for prefix in named]
-    if not sessions:
+    if needs_labels and not sessions:
         raise BackstoryError("`sessions` names no session.")
     query = parse_query(label.query)
     if label.date:
         is_whole_day = re.fullmatch(r"\d{4}[-/]\d\d?[-/]\d\d?", label.date.strip())
         end = parse_moment(label.date.strip()) + (86400 if is_whole_day else 0)
-        if all(session.started >= end for session in sessions):
+        if sessions and all(session.started >= end for session in sessions):
             raise BackstoryError(f"None of its sessions had begun by {label.date}.")
         query = replace(query, before=min(end, query.before or end))
     return Case(line, label.query, query, frozenset(session.id for session in sessions))

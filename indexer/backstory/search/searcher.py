@@ -13,7 +13,7 @@ from backstory.library.library import Library
 from backstory.models.embedder import Embedder
 from backstory.models.pool import Models
 from backstory.projects.scope import Scope
-from backstory.search.index.passages import Field, plain_words
+from backstory.search.index.passages import OF_A_WHOLE_SESSION, Field, plain_words
 from backstory.search.index.snapshots import KeywordIndex, Snapshot
 from backstory.search.index.texts import Passage, load_passages
 from backstory.search.index.vector_store import VectorStore
@@ -90,6 +90,7 @@ class Searcher:
         bonuses = {
             "recency": _RECENCY_BONUS * np.exp((latest - float(latest.max())) / _RECENCY_SECONDS),
             "open file": _OPEN_FILE_BONUS * np.isin(np.arange(len(latest)), list(favoured)),
+            **fusion.topic_signal(snapshot, mask, fused),
         }
         is_hit = (latest > 0) & (fused.total > 0)
         if not query.phrases and method is not Method.LITERAL:
@@ -159,7 +160,7 @@ class Searcher:
     def _quotable(self, snapshot: Snapshot, mask: Mask, fields: tuple[Field, ...]) -> tuple[Mask, NDArray[np.uint32]]:
         """The passages that a hit may show, and by session key the time of the latest, or 0 if there is none."""
         if self._last_quotable is None or self._last_quotable[0] is not mask or self._last_quotable[1] != fields:
-            is_wanted = np.isin(np.arange(len(Field)), [field for field in fields if field is not Field.TITLE])
+            is_wanted = np.isin(np.arange(len(Field)), [field for field in fields if field not in OF_A_WHOLE_SESSION])
             shown, latest = mask & is_wanted[snapshot.field], np.zeros(snapshot.session_slots, np.uint32)
             np.maximum.at(latest, snapshot.session[shown], snapshot.time[shown].clip(min=1))
             self._last_quotable = mask, fields, shown, latest

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory.history import History
+from backstory.library.distilled import DistilCounts, distil_counts
 from backstory.library.ledger import Ledger
 from backstory.sources import archive_folders, readers
 from backstory.sources.reader import Reader
@@ -36,6 +37,7 @@ class AgentReport(Struct, frozen=True, rename="camel"):
 class Diagnosis(Struct, frozen=True):
     agents: list[AgentReport]
     problems: list[str]
+    distilled: DistilCounts
 
     @property
     def sessions(self) -> int:
@@ -79,7 +81,13 @@ def diagnose(history: History) -> Diagnosis:
         for move in likely_moves(history.library, history.scope)[:_LISTED]
     ]
     problems += safety_warnings(history)
-    return Diagnosis(reports, problems)
+    distilled = distil_counts(history.library, history.scope)
+    if distilled.failed:
+        problems.append(
+            f"The language model gave no usable answer for {counted(distilled.failed, 'session')}. "
+            "`backstory distil` asks again."
+        )
+    return Diagnosis(reports, problems, distilled)
 
 
 def _skip_warning(reader: Reader, skips: dict[str, int]) -> str:

@@ -1,9 +1,9 @@
-"""Name a session that neither the agent nor the user named."""
+"""Which title a session is shown under, and a name for one that neither the agent nor the user named."""
 
 import re
 from collections.abc import Sequence
 
-from backstory.domain import Kind, Role, Turn
+from backstory.domain import Kind, Role, Session, Turn
 from backstory.text.plain import one_line
 from backstory.text.prompts import says_nothing
 from backstory.text.prose import prose_lines, sentences, without_markup
@@ -17,6 +17,13 @@ _PLAN_LABEL = re.compile(r"^(?:implementation )?plan\s*[:—–-]\s*|\s*[:—–
 _SECTION_NAMES = frozenset({"", "context", "summary", "overview", "goal", "problem", "background", "changes", "steps"})
 _NOISE = re.compile(r"\[\[ ## \w+ ## \]\]|^[#>*\s-]+|`")
 _MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
+
+
+def shown_title(session: Session, limit: int | None = None) -> str:
+    """The user's own title, or else a distilled one, which keeps its label however short the limit."""
+    if session.distilled_title:
+        return f"{one_line(session.distilled_title, limit)} (distilled)"
+    return one_line(session.title, limit)
 
 
 def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn]) -> str:

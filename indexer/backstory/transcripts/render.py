@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from backstory.citations import Citation
-from backstory.decisions.headlines import POSSIBLY_CHANGED, decision_line
-from backstory.domain import Decision, Kind, Outcome, Role, Session, Turn, Verdict
+from backstory.decisions.headlines import POSSIBLY_CHANGED, decision_line, distilled_line
+from backstory.domain import Decision, Distillate, Kind, Outcome, Role, Session, Turn, Verdict
+from backstory.library.distilled import MOST_TOPICS
 from backstory.sources import agent_name
 from backstory.summaries.summary import SUMMARY_CHARACTERS, Summary
 from backstory.text import markdown
 from backstory.text.dates import day, local_time
 from backstory.text.prompts import says_nothing
-from backstory.text.titles import derive_title
+from backstory.text.titles import derive_title, shown_title
 
 TURN_MARK = re.compile(r"^(?!>).* <!-- (\w+) -->$")
 """Ends the line that opens a turn."""
@@ -26,7 +27,8 @@ def turn_mark(turn_id: str) -> str:
 
 
 def render(session: Session, turns: Sequence[Turn], summary: Sequence[str] = ()) -> str:
-    lines = [f"# {markdown.inline(session.title)}", "", _facts(session), *(("", *summary) if summary else ())]
+    summary = [*_distilled(session.distilled), *summary] if session.distilled else summary
+    lines = [f"# {markdown.inline(shown_title(session))}", "", _facts(session), *(("", *summary) if summary else ())]
     return "\n".join([*lines, *render_turns(session, turns), ""])
 
 
@@ -55,6 +57,11 @@ def _facts(session: Session) -> str:
     facts += [f"session {markdown.code(session.id)}"]
     facts += [f"continues {markdown.code(session.forked_from)}"] if session.forked_from else []
     return " · ".join(facts)
+
+
+def _distilled(distilled: Distillate) -> Iterator[str]:
+    yield f"* **Distilled by {markdown.literal(distilled.model)}:** {markdown.inline(distilled.summary)}".rstrip()
+    yield from (f"  * Topic: {markdown.inline(topic)}" for topic in distilled.topics[:MOST_TOPICS])
 
 
 def _byline(session: Session, turn: Turn) -> str:
@@ -89,6 +96,7 @@ def summary_markdown(summary: Summary, decisions: Sequence[tuple[Decision, Decis
     lines = [_entry(label, text) for label, text in (("Asked", summary.asked), ("Ended", summary.ended)) if text]
     for decision, change in decisions:
         lines.append(_entry("Rejected" if decision.kind is Verdict.REJECTED else "Decided", decision_line(decision)))
+        lines += [f"  * {markdown.inline(distilled_line(decision.distilled))}"] if decision.distilled else []
         lines += [_possible_change(decision, change)] if change else []
     return lines
 

@@ -18,6 +18,7 @@ from backstory.system import remove, write_atomically
 from backstory.text import markdown
 from backstory.text.dates import day, iso_time
 from backstory.text.plain import counted
+from backstory.text.titles import shown_title
 from backstory.transcripts.files import file_stem
 from backstory.transfer.layout import FORGOTTEN, FORMAT, INDEX, ExportedPlace, ExportedSession
 from backstory.transfer.origins import session_in
@@ -44,7 +45,7 @@ def export(history: History, folder: Path, chosen: Sequence[Session] = ()) -> in
         content = msgspec.json.format(msgspec.json.encode(_exported(history, session, shown, signatures)))
         write_atomically(folder / f"{stem}.md", history.transcripts.markdown(session).encode())
         write_atomically(folder / f"{stem}.json", content + b"\n")
-        link = f"[{markdown.literal(session.title)}]({quote(stem)}.md)"
+        link = f"[{markdown.literal(shown_title(session))}]({quote(stem)}.md)"
         index.append(f"- {day(session.started)} {link}, {agent_name(session.agent)}")
     write_atomically(folder / INDEX, "\n".join([*index, ""]).encode())
     # Sessions that were picked out are for someone else, whose library must not forget what ours did.
@@ -89,4 +90,6 @@ def _exported(history: History, session: Session, shown: set[str], signatures: S
         marks=list(record.marks),
         places=[ExportedPlace(*visit) for visit in record.visits],
         repositories={root: sorted(signatures[root]) for root in sorted(roots & signatures.keys())},
+        distilled=list(record.parts),
+        judgements=list(record.judgements),
     )

@@ -14,6 +14,7 @@ from backstory.library import repositories
 from backstory.library.erasure import forgetting, patterns
 from backstory.library.marks import SavedMark
 from backstory.library.writing import merging
+from backstory.library.writing.distilling import cleaned_part
 from backstory.library.writing.merging import SessionRecord
 from backstory.progress import Progress, Report, Stage
 from backstory.projects.checkouts import Place
@@ -139,6 +140,8 @@ def _cleaned(record: SessionRecord, redact: Redactor) -> SessionRecord:
             for place, branch, worked_in in record.visits
         ),
         tuple(_cleaned_mark(mark, session) for mark in record.marks),
+        tuple(cleaned_part(part, redact) for part in record.parts),
+        record.judgements,
     )
 
 

@@ -5,6 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 from backstory.domain import Decision, Turn
+from backstory.library.distilled import Part
+from backstory.library.judgements import Judgement
 from backstory.library.marks import SavedMark
 from backstory.projects.checkouts import Place
 
@@ -38,3 +40,5 @@ class ExportedSession(Struct, kw_only=True):
     marks: list[SavedMark] | None = None
     places: list[ExportedPlace] | None = None
     repositories: dict[str, list[str]] = {}
+    distilled: list[Part] = []
+    judgements: list[Judgement] = []

@@ -130,6 +130,8 @@ def _exported_record(file: Path) -> SessionRecord:
         (*exported.inherited, *exported.turns),
         tuple(visits or [(Place(exported.directory), exported.branch, True)] * bool(exported.directory)),
         tuple(exported.marks or (SavedMark(each.id, each.mark, each.start, len(each.quote)) for each in marked)),
+        tuple(exported.distilled),
+        tuple(exported.judgements),
     )
 
 

@@ -16,6 +16,7 @@ from backstory.progress import Progress, Report, Stage
 from backstory.sources import agent_name
 from backstory.text.dates import day
 from backstory.text.plain import one_line
+from backstory.text.titles import shown_title
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bars
@@ -60,11 +61,12 @@ def short_id(session: Session) -> str:
     return one_line(session.id[: _TIME_ORDERED_SHORT_ID if is_time_ordered else _SHORT_ID])
 
 
-def print_session(session: Session, *facts: str, time: float | None = None) -> None:
+def print_session(session: Session, *facts: str, time: float | None = None, err: bool = False) -> None:
     details = " · ".join(filter(None, (agent_name(session.agent), day(time or session.updated), *facts)))
-    title = click.style(one_line(hidden(session.title)), bold=True)
+    title = click.style(one_line(hidden(shown_title(session))), bold=True)
     click.echo(
-        f"{click.style(short_id(session), fg='cyan')}  {title}  {click.style(one_line(hidden(details)), dim=True)}"
+        f"{click.style(short_id(session), fg='cyan')}  {title}  {click.style(one_line(hidden(details)), dim=True)}",
+        err=err,
     )
 
 

@@ -6,6 +6,7 @@ from backstory.domain import Session, Turn
 from backstory.history import History
 from backstory.library.library import UnknownSessionError
 from backstory.text import markdown
+from backstory.text.titles import shown_title
 from backstory.transcripts.files import Location
 from backstory_server.lsp.documents import line_range
 
@@ -15,7 +16,7 @@ OPEN_COMMAND = "backstory.openTurn"
 def transcript_link(history: History, session: Session, turn_id: str | None, label: str | None = None) -> str:
     """A plain file link, which needs no trust in any editor. `label` is Markdown, and by default the title."""
     location = history.transcripts.locate(session, turn_id)
-    return markdown.file_link(label or markdown.literal(session.title, 70), location.path, location.line)
+    return markdown.file_link(label or markdown.literal(shown_title(session, 70)), location.path, location.line)
 
 
 def lsp_location(location: Location) -> types.Location:

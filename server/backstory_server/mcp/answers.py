@@ -10,6 +10,7 @@ from backstory.decisions.lookup.criteria import Criteria
 from backstory.domain import Decision, Session
 from backstory.errors import BadRequestError
 from backstory.handoff import inert
+from backstory.handoff.labels import with_paraphrase
 from backstory.history import History
 from backstory.provenance.why import saved_text
 from backstory.search.query.parsing import parse_query
@@ -76,18 +77,19 @@ def why(history: History, path: str, line: int | None, limit: int) -> str:
 def decisions(history: History, query: str, limit: int, minor: bool) -> str:
     catalog = history.decisions
 
-    def entry(decision: Decision) -> str:
+    def entry(decision: Decision, indent: str = "") -> str:
         label = f"{decision.kind} by the {decision.by}{', since superseded' * decision.is_superseded}"
         text = f"{label}: {decision_line(decision)}"
-        return _entry(catalog.session_of(decision), Citation.of(decision), decision.time, text)
+        line = _entry(catalog.session_of(decision), Citation.of(decision), decision.time, text)
+        return with_paraphrase(indent + line, decision.distilled, indent)
 
     lines = []
     for decision in listed(catalog, Criteria.parse(query, minor=minor), limit):
         lines.append(entry(decision))
         if (current := catalog.current(decision)) is not decision:
-            lines += ("  - The user says that this took its place:", f"    {entry(current)}")
+            lines += ("  - The user says that this took its place:", entry(current, "    "))
         if change := catalog.possible_change(decision):
-            lines += (f"  - {POSSIBLY_CHANGED.capitalize()}. That is a guess, from this:", f"    {entry(change)}")
+            lines += (f"  - {POSSIBLY_CHANGED.capitalize()}. That is a guess, from this:", entry(change, "    "))
     return "\n".join(lines) or "No decision was found."
 
 

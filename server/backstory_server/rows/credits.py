@@ -40,6 +40,7 @@ class LinesRow(Struct, rename="camel"):
     turn: str
     confidence: float
     title: str
+    title_is_distilled: bool
     agent: str
     agent_name: str
     date: str
@@ -73,7 +74,8 @@ def lines_row(lines: CreditedLines) -> LinesRow:
         session=session.id,
         turn=touch.turn_id,
         confidence=lines.confidence,
-        title=session.title,
+        title=session.distilled_title or session.title,
+        title_is_distilled=bool(session.distilled_title),
         agent=session.agent,
         agent_name=agent_name(session.agent),
         date=iso_time(touch.time),

@@ -1,6 +1,7 @@
 """A decision."""
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from backstory.decisions.headlines import headline
 from backstory.domain import Decider, Decision, Mark, Verdict
@@ -21,6 +22,15 @@ class LaterRow(Struct, rename="camel"):
     lead: str
     headline: str
     date: str
+
+
+class DistilledRow(Struct, rename="camel"):
+    """A decision in a language model's words."""
+
+    model: str
+    statement: str
+    reason: str
+    passed_over: str
 
 
 class DecisionRow(SessionRow):
@@ -46,6 +56,7 @@ class DecisionRow(SessionRow):
     minor: bool
     worth: float
     subject: str
+    distilled: DistilledRow | None
     preview: str
     """Markdown of the full record."""
 
@@ -76,6 +87,7 @@ def decision_row(history: History, decision: Decision) -> DecisionRow:
         minor=decision.is_minor,
         worth=decision.worth,
         subject=decisions.subjects().of(decision),
+        distilled=DistilledRow(**asdict(decision.distilled)) if decision.distilled else None,
         preview="\n".join(full_record(decisions, decision)),
     )
 

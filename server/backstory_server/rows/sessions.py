@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from backstory.domain import Session
 from backstory.history import History
+from backstory.library.distilled import MOST_TOPICS
 from backstory.sources import agent_name
 from backstory.summaries.summary import summary_of
 from backstory.text.dates import iso_time
@@ -21,6 +22,9 @@ class SessionRow(Struct, rename="camel"):
     branch: str
     project: str
     turns: int
+    title_is_distilled: bool
+    recorded_title: str
+    distilled_by: str
 
     @classmethod
     def of(cls, history: History, session: Session, /, **fields: Any) -> Self:
@@ -29,19 +33,34 @@ class SessionRow(Struct, rename="camel"):
             session=session.id,
             agent=session.agent,
             agent_name=agent_name(session.agent),
-            title=session.title,
+            title=session.distilled_title or session.title,
             started=iso_time(session.started),
             updated=iso_time(session.updated),
             branch=session.branch,
             project=history.library.project_name(session, history.scope),
             turns=session.turn_count,
+            title_is_distilled=bool(session.distilled_title),
+            recorded_title=session.title,
+            distilled_by=session.distilled.model if session.distilled else "",
             **fields,
         )
 
 
 class ListRow(SessionRow):
     summary: str
+    summary_is_distilled: bool
+    recorded_summary: str
+    topics: tuple[str, ...]
 
 
 def list_row(history: History, session: Session) -> ListRow:
-    return ListRow.of(history, session, summary=summary_of(history.library, session).line(session.title))
+    recorded, distilled = summary_of(history.library, session).line(session.title), session.distilled
+    summary = distilled.summary if distilled else ""
+    return ListRow.of(
+        history,
+        session,
+        summary=summary or recorded,
+        summary_is_distilled=bool(summary),
+        recorded_summary=recorded,
+        topics=distilled.topics[:MOST_TOPICS] if distilled else (),
+    )

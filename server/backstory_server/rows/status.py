@@ -6,9 +6,12 @@ from typing import Any
 from msgspec import Struct
 
 from backstory.history import History
+from backstory.library.distilled import DistilCounts
 from backstory.library.reminders import latest_given
+from backstory.library.spending import spent_today
 from backstory.status.diagnosis import AgentReport, diagnose
 from backstory.text.dates import iso_time
+from backstory.text.titles import shown_title
 
 _LATEST_REMINDERS = 10
 
@@ -37,6 +40,8 @@ class Status(Struct, rename="camel"):
     """Changes when the history does."""
     reminders: list[ReminderRow] = []
     progress: dict[str, Any] | None = None
+    distilled: DistilCounts = DistilCounts()
+    background_tokens_today: int = 0
 
 
 def status_row(history: History, keywords: str, vectors: str, problems: Iterable[str]) -> Status:
@@ -51,8 +56,12 @@ def status_row(history: History, keywords: str, vectors: str, problems: Iterable
         data_folder=str(folders.data),
         saves_all_projects=history.config.settings.save_all_projects,
         stamp=history.library.changes.stamp(),
+        distilled=diagnosis.distilled,
+        background_tokens_today=spent_today(history.library),
         reminders=[
-            ReminderRow(given.recipient, given.session, source.title, given.turn, given.label, iso_time(given.time))
+            ReminderRow(
+                given.recipient, given.session, shown_title(source), given.turn, given.label, iso_time(given.time)
+            )
             for given in latest_given(history.library, history.scope, _LATEST_REMINDERS)
             if (source := history.library.session(given.session))
         ],

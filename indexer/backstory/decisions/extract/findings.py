@@ -1,6 +1,7 @@
 """One session's decisions, cached in the library and extended as the session grows."""
 
 from backstory.decisions.extract.extraction import REACH, decisions_in
+from backstory.decisions.paraphrases import with_distilled
 from backstory.decisions.terms import Finding
 from backstory.domain import Session
 from backstory.library import threads
@@ -17,14 +18,17 @@ def findings_of(library: Library, session: Session) -> list[Finding]:
 
 
 def extract(library: Library, session: Session) -> list[Finding]:
+    """Distilled decisions take the place of scored ones in the text that a language model has read."""
+    return with_distilled(library, session, _scored(library, session))
+
+
+def _scored(library: Library, session: Session) -> list[Finding]:
     """Reads only the turns that are near or after the first change since the last time."""
     stamp, earlier = FINDINGS.last(library, [session.key]).get(session.key, (0, []))
     first = threads.first_change(library, session, stamp) - REACH if stamp else 0
     thread = threads.main_thread(library, session, first - REACH)
-    turns = list(thread.values())
-    visited = (place for place, _, _ in library.places.of_session(session.id) if place.path == session.directory)
-    root = next((place.checkout for place in visited), "") or session.directory
-    return [finding for finding in earlier if finding.position < first] + [
+    turns, root = list(thread.values()), library.checkout_of(session)
+    return [finding for finding in earlier if finding.position < first and not finding.decision.distilled] + [
         Finding.of(decision, position)
         for number, position in enumerate(thread)
         if position >= first

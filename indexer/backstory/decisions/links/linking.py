@@ -45,11 +45,11 @@ def _links(decisions: Decisions, entry: RegisterEntry) -> Iterator[Link]:
     for other in neighbours:
         earlier, later = sorted((entry.finding, other.finding), key=lambda one: (one.decision.time, one.position))
         found = relation(earlier, later, cosines.get(other))
-        if found and not _projects(decisions, entry.session).isdisjoint(_projects(decisions, other.session)):
+        if found and not projects_of(decisions, entry.session).isdisjoint(projects_of(decisions, other.session)):
             yield Link(earlier.decision.id, later.decision.id, found)
 
 
-def _projects(decisions: Decisions, session: Session) -> set[str]:
+def projects_of(decisions: Decisions, session: Session) -> set[str]:
     visits = decisions.library.places.of_session(session.id)
     return {
         found[0].root if (found := decisions.scope.find(place, branch)) else place.repository or place.path

@@ -45,6 +45,7 @@ class Register:
         self._unread: dict[int, int] = {}
         """The sessions whose latest findings are not in yet, newest first, each with the stamp of those that are."""
         self._reversals: dict[DecisionId, DecisionId] = {}
+        self._shown_reversals: dict[DecisionId, DecisionId] = {}
         self._repeats: dict[DecisionId, list[Link]] = {}
         """By the statement that another may stand for."""
         self._by_id: dict[DecisionId, RegisterEntry] = {}
@@ -95,7 +96,7 @@ class Register:
             id = decision.id
             if not entry.is_the_users and any(map(stands_in, self._repeats.get(id, ()))):
                 return None
-            return marking.with_guess(decision, self._reversals.get(id) if self._infers_reversals else None)
+            return marking.with_guess(decision, self._shown_reversals.get(id))
 
         return shown
 
@@ -105,7 +106,8 @@ class Register:
 
     def _read_links(self) -> None:
         links = links_from(self._library)
-        self._reversals, self._repeats = marking.reversals(links), {}
+        self._reversals, self._repeats = marking.reversals(links, inferred=True), {}
+        self._shown_reversals = marking.reversals(links, inferred=self._infers_reversals)
         for link in (link for link in links if link.relation is not Relation.REVERSES):
             self._repeats.setdefault(link.later if link.relation is Relation.ECHOES else link.earlier, []).append(link)
 

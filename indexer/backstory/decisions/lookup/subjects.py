@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from backstory.decisions.lookup.criteria import MAJOR
 from backstory.domain import Decision, Session
 from backstory.text.plain import one_line
+from backstory.text.titles import shown_title
 
 OTHER = "Other"
 
@@ -36,9 +37,11 @@ class Subjects:
         self._sections = _sections(paths, fewest=max(round(math.sqrt(len(major)) / 2), _FEWEST))
         homeless = Counter(decision.session for decision in major if not self._section_of(decision))
         # A title that several sessions share is a template's or a command's, and names no subject.
-        uses = Counter(session.title for session in sessions.values())
+        uses = Counter(shown_title(session) for session in sessions.values())
         self._titles = {
-            id: title for id, count in homeless.items() if count >= _FEWEST and uses[title := sessions[id].title] == 1
+            id: title
+            for id, count in homeless.items()
+            if count >= _FEWEST and uses[title := shown_title(sessions[id])] == 1
         }
 
     def of(self, decision: Decision) -> str:

@@ -15,7 +15,7 @@ from backstory.progress import Progress, Report, Stage
 from backstory.projects.scope import Scope
 from backstory.search.analysis import tokens
 from backstory.search.index import vector_writer
-from backstory.search.index.passages import EMBEDDED, field_of, searchable_text, spans, text_hash
+from backstory.search.index.passages import EMBEDDED, field_of, searchable_text, spans, text_hash, topics_text
 from backstory.search.index.vector_store import erase_vectors
 from backstory.search.index.vector_writer import Backlog, Missing
 
@@ -88,8 +88,8 @@ def _embedded_texts(library: Library) -> Iterator[str]:
     """The passages and words that are left."""
     chunks: set[str] = set()
     for session in library.every_session():
-        yield session.title
-        chunks.update(session.title.split())
+        yield from (described := [session.title, *topics_text(session).split("\n")])
+        chunks.update(word for text in described for word in text.split())
         for turn in library.turns(session):
             text = searchable_text(turn)
             chunks.update(text.split())

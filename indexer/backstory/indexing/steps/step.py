@@ -22,6 +22,7 @@ class Phase(Flag):
     SAFEKEEPING = auto()
     """What no search needs, but a later backup may."""
     MEANING = auto()
+    DISTILLING = auto()
 
     KEYWORDS = CLEANING | SAVING | POSTINGS
     """All that a search by keyword waits for."""

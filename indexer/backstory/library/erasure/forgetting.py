@@ -17,6 +17,7 @@ from backstory.library.library import Library
 from backstory.library.links import note_earlier_ends
 from backstory.library.marks import forget_successors
 from backstory.library.storage.rows import LISTED, listed
+from backstory.library.writing.distilling import revise_parts
 from backstory.sources.reader import Reading
 
 _COPIES = f"session IN {LISTED} AND inherited AND id IN {LISTED}"
@@ -134,6 +135,7 @@ def _reset_family(library: Library, family: set[int], stamp: int) -> None:
     forks.assign_owners(library.database, family, stamp)
     for key in family:
         reset_session(library, key, stamp)
+        revise_parts(library, key)
 
 
 def _identity(turn: Turn) -> TurnIdentity:

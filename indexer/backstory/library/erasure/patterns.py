@@ -13,6 +13,7 @@ import re2
 from msgspec import Struct
 
 from backstory.domain import Session
+from backstory.library.distilled import every_part
 from backstory.library.library import Library
 from backstory.library.threads import turns_with_hunks
 from backstory.library.writing.saving import given_title
@@ -154,7 +155,8 @@ def _survey(library: Library, fingerprint: str, pattern: str) -> Survey:
 def _labels(library: Library, session: Session) -> set[str]:
     title = given_title(library.database, session.key)
     branches = (branch for _, branch, _ in library.places.of_session(session.id))
-    return {title.text if title else "", session.branch, *branches}
+    distilled = (text for part in every_part(library, session.key) for text in part.own_words())
+    return {title.text if title else "", session.branch, *branches, *distilled}
 
 
 def _matches_ordinary_text(pattern: str) -> bool:

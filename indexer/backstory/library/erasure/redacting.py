@@ -8,6 +8,7 @@ from backstory.library.erasure import patterns
 from backstory.library.erasure.traces import note_traces, reset_session
 from backstory.library.library import Library
 from backstory.library.threads import turns_with_hunks
+from backstory.library.writing.distilling import cleaned_part, revise_parts
 from backstory.library.writing.thread_writer import ThreadWriter
 from backstory.redaction.cleaning import clean
 from backstory.redaction.redactor import Redactor
@@ -47,4 +48,4 @@ def _redact(library: Library, session: Session, redact: Redactor, stamp: int) ->
             update = "UPDATE OR REPLACE visits SET branch = ? WHERE session = ? AND branch = ?"
             database.execute(update, (redact(branch), session.id, branch))
             changed = True
-    return changed
+    return revise_parts(library, session.key, lambda part: cleaned_part(part, redact)) or changed

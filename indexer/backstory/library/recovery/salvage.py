@@ -14,7 +14,7 @@ from backstory.library.library import Library
 from backstory.library.places import Visit
 from backstory.library.recovery.first_page import connect_to_damaged, mend_first_page, mend_header
 from backstory.library.storage.write_ahead_log import CONTINUE_SEAL, seal_of, side_files
-from backstory.library.writing import saving
+from backstory.library.writing import distilling, saving
 from backstory.processes.locks import locked
 from backstory.system import remove, scratch_folder
 
@@ -159,6 +159,7 @@ def _make_consistent(library: Library) -> None:
         " OR NOT json_valid(CAST(coalesce(detail, '{}') AS TEXT))"
     )
     database.execute("DELETE FROM touches WHERE NOT json_valid(CAST(hunks AS TEXT))")
+    database.execute("DELETE FROM distilled_parts WHERE NOT json_valid(CAST(body AS TEXT))")
     while orphans := {(table, link) for table, _, _, link in database.execute("PRAGMA foreign_key_check")}:
         for table, link in orphans:
             keys = [row for row in database.execute(f"PRAGMA foreign_key_list({table})") if row[0] == link]
@@ -173,8 +174,10 @@ def _make_consistent(library: Library) -> None:
         + 1
     )
     database.set_meta("stamp", stamp)
-    database.execute("UPDATE sessions SET marks_stamp = 0, links_stamp = 0")
+    database.execute("UPDATE sessions SET marks_stamp = 0, links_stamp = 0, distilled = NULL")
     for key, id, directory, branch in database.execute("SELECT key, id, directory, branch FROM sessions").fetchall():
         if directory and not any(worked_in for _, _, worked_in in library.places.of_session(id)):
             library.places.record(id, [Visit(directory, branch)])
         saving.summarise(database, key, stamp)
+    for (key,) in database.execute("SELECT DISTINCT session FROM distilled_parts").fetchall():
+        distilling.describe_session(library, key)

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.domain import Choice, Kind, Role, Session, ToolCall, Turn
+from backstory.domain import Choice, Distillate, Kind, Role, Session, ToolCall, Turn
 
 SESSION_COLUMNS = ", ".join(f"sessions.{name}" for name in Session.__struct_fields__)
 TURN_COLUMNS = "turns.id, role, kind, text, time, subagent, rewound, detail"
@@ -24,6 +24,7 @@ class _Detail(Struct, omit_defaults=True):
 
 
 _decode_detail = msgspec.json.Decoder(_Detail).decode
+_decode_distillate = msgspec.json.Decoder(Distillate).decode
 
 
 def listed(values: Iterable[object]) -> str:
@@ -31,8 +32,14 @@ def listed(values: Iterable[object]) -> str:
 
 
 def session_from(row: Sequence[Any]) -> Session:
-    session = Session(*row)
-    return replace(session, automated=bool(session.automated), time_guessed=bool(session.time_guessed))
+    session = Session(*row[:-1])
+    return replace(
+        session,
+        automated=bool(session.automated),
+        time_guessed=bool(session.time_guessed),
+        titled_by_user=bool(session.titled_by_user),
+        distilled=row[-1] and _decode_distillate(row[-1]),
+    )
 
 
 def turn_from(row: Sequence[Any]) -> Turn:

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from backstory.domain import Paraphrase, Session
 from backstory.library.changes import Input
-from backstory.library.distilled import Part, every_part, parts_of
+from backstory.library.distilled import MOST_TOPICS, Part, distillate_of, every_part, parts_of
+from backstory.library.judgements import remove_judgements
 from backstory.library.library import Library
 from backstory.library.storage.rows import LISTED, listed
 from backstory.text.plain import one_line
 from backstory.text.titles import TITLE_CHARACTERS
 
 _SENTENCE_CHARACTERS, _NAME_CHARACTERS = 400, 60
-_MOST_TOPICS_OF_A_PART = 6
 
 
 def cleaned_part(part: Part, redact: Callable[[str], str]) -> Part:
@@ -34,7 +34,7 @@ def cleaned_part(part: Part, redact: Callable[[str], str]) -> Part:
         wanted=line(part.wanted),
         outcome=line(part.outcome),
         open=line(part.open),
-        topics=tuple(filter(None, map(line, part.topics)))[:_MOST_TOPICS_OF_A_PART],
+        topics=tuple(filter(None, map(line, part.topics)))[:MOST_TOPICS],
         decisions=tuple(
             replace(each, quote=redact(each.quote), paraphrase=paraphrase(each.paraphrase)) for each in part.decisions
         ),
@@ -62,28 +62,25 @@ def revise_parts(library: Library, key: int, revise: Callable[[Part], Part] = la
 def remove_parts(library: Library, session: Session) -> bool:
     with library.writing():
         note_failure(library, session, has_failed=False)
+        remove_judgements(library, session)
         return _replace(library, session.key, every_part(library, session.key), ())
 
 
 def note_failure(library: Library, session: Session, *, has_failed: bool) -> None:
     note = "INSERT OR IGNORE INTO distil_failures SELECT key FROM sessions WHERE key = ?"
     with library.writing():
-        library.database.execute(note if has_failed else "DELETE FROM distil_failures WHERE session = ?", (session.key,))
+        library.database.execute(
+            note if has_failed else "DELETE FROM distil_failures WHERE session = ?", (session.key,)
+        )
 
 
 def describe_session(library: Library, key: int) -> None:
     """Bring a session's row in line with its parts. Its topics are indexed with its title, so all is indexed anew."""
     parts = parts_of(library, key)
+    distilled = msgspec.json.encode(distillate_of(parts)) if parts else None
+    stamp = library.changes.record(Input.TURNS, [key])
     library.database.execute(
-        """UPDATE sessions SET distilled_title = CASE WHEN titled_by_user THEN '' ELSE ? END,
-        distilled_by = ?, topics = ?, reset_stamp = ? WHERE key = ?""",
-        (
-            parts[0].title if parts else "",
-            ", ".join(dict.fromkeys(part.model for part in parts)),
-            "\n".join(dict.fromkeys(topic for part in parts for topic in part.topics)),
-            library.changes.record(Input.TURNS, [key]),
-            key,
-        ),
+        "UPDATE sessions SET distilled = ?, reset_stamp = ? WHERE key = ?", (distilled, stamp, key)
     )
 
 

@@ -13,11 +13,13 @@ from msgspec.structs import replace
 from backstory.domain import Outcome, Session, Title, Turn
 from backstory.library import forks
 from backstory.library.changes import Input
+from backstory.library.distilled import Part, every_part
 from backstory.library.erasure import forgetting
+from backstory.library.judgements import Judgement, judgements_of, merge_judgements
 from backstory.library.library import Library
 from backstory.library.marks import SavedMark, marks_of, merge_mark
 from backstory.library.threads import turns_with_hunks
-from backstory.library.writing import saving
+from backstory.library.writing import distilling, saving
 from backstory.library.writing.thread_writer import Backing, ThreadWriter
 from backstory.projects.checkouts import Place
 from backstory.redaction.redactor import REDACTED
@@ -31,6 +33,8 @@ class SessionRecord(Struct, frozen=True):
     """With their hunks, inherited ones included, in order within each thread."""
     visits: tuple[tuple[Place, str, bool], ...]
     marks: tuple[SavedMark, ...]
+    parts: tuple[Part, ...] = ()
+    judgements: tuple[Judgement, ...] = ()
 
 
 def record_of(library: Library, session: Session) -> SessionRecord:
@@ -42,6 +46,8 @@ def record_of(library: Library, session: Session) -> SessionRecord:
             tuple(turns[id] for id, _, _ in library.outline(session)),
             tuple(library.places.of_session(session.id)),
             tuple(marks_of(library, session)),
+            tuple(every_part(library, session.key)),
+            tuple(judgements_of(library, session)),
         )
 
 
@@ -62,6 +68,7 @@ def merge(library: Library, record: SessionRecord) -> bool:
         if any(gains):
             for changed in {key} | forks.settle_ownership(database, key, stamp):
                 saving.summarise(database, changed, stamp)
+        gains += [distilling.merge_parts(library, key, record.parts), merge_judgements(library, record.judgements)]
         return any([*gains, *(merge_mark(library, mark) for mark in record.marks)])
 
 

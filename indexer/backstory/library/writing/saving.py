@@ -6,6 +6,7 @@ from backstory.library.changes import Input
 from backstory.library.library import Library
 from backstory.library.storage.database import Database
 from backstory.library.storage.rows import TURN_COLUMNS, turn_from
+from backstory.library.writing.distilling import revise_parts
 from backstory.library.writing.thread_writer import ThreadWriter
 from backstory.sources.reader import Reading
 from backstory.system import canonical_path
@@ -29,6 +30,8 @@ def save(library: Library, agent: str, reading: Reading, modified: float, *, dro
     _save_facts(database, key, reading)
     for changed in {key} | forks.settle_ownership(database, key, stamp):
         summarise(database, changed, stamp, modified)
+    if reading.from_start:
+        revise_parts(library, key)
 
 
 def session_key(database: Database, id: str, agent: str) -> int:
@@ -58,7 +61,6 @@ def summarise(database: Database, key: int, stamp: int, modified: float = 0) -> 
             time_guessed = :first IS NULL,
             reset_stamp = CASE WHEN title = :title THEN reset_stamp ELSE :stamp END,
             title = :title,
-            distilled_title = CASE WHEN titled_by_user THEN '' ELSE distilled_title END,
             stamp = :stamp
         WHERE key = :key""",
         {

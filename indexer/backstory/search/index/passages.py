@@ -7,7 +7,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from backstory.domain import Action, Kind, Role, Turn
+from backstory.domain import Action, Kind, Role, Session, Turn
 from backstory.search.analysis import STOP_WORDS
 from backstory.text.scanner import FENCED, chat_lines
 
@@ -24,8 +24,8 @@ PASSAGE = np.dtype(
         ("rewound", "?"),
     ]
 )
-"""What an index keeps of a passage. A title's `turn` is its session's key, negated. `length` counts terms, and
-`text_hash` names its vector, or is 0 if it has none."""
+"""What an index keeps of a passage. The `turn` of a title or a topic is its session's key, negated. `length` counts
+terms, and `text_hash` names its vector, or is 0 if it has none."""
 
 PASSAGE_CHARACTERS = 600
 _LONGEST_WORD = 14
@@ -49,10 +49,13 @@ class Field(IntEnum):
     EDIT = 6
     READ = 7
     COMMAND = 8
+    TOPIC = 9
+    """A distilled title or topic."""
 
 
 PROSE = (Field.PROMPT, Field.PLAN, Field.REPLY, Field.SUBAGENT)
-EMBEDDED = (Field.TITLE, *PROSE, Field.COMMIT)
+EMBEDDED = (Field.TITLE, *PROSE, Field.COMMIT, Field.TOPIC)
+OF_A_WHOLE_SESSION = (Field.TITLE, Field.TOPIC)
 
 
 def field_of(turn: Turn) -> Field:
@@ -77,6 +80,15 @@ def searchable_text(turn: Turn) -> str:
         return "\n".join(f"{commit.hash} {commit.subject}" for commit in turn.call.commits)
     unnamed = (name for touch in turn.call.touches if (name := touch.path.rpartition("/")[2]) not in turn.text)
     return " ".join((turn.text, *unnamed))
+
+
+def topics_text(session: Session) -> str:
+    """The text that the offsets of a topic point into, with one to a line."""
+    return "\n".join((session.distilled.title, *session.distilled.topics)) if session.distilled else ""
+
+
+def line_spans(text: str) -> Iterator[tuple[int, int]]:
+    return (line.span() for line in re.finditer(".+", text))
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:

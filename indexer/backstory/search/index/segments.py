@@ -52,6 +52,8 @@ class SegmentBuilder:
 
     def add_title(self, session: Session) -> None:
         self._add(session, -session.key, Field.TITLE, session.title, session.started, rewound=False)
+        # Topics tell of all the session, so a search of the time before its end must not see them.
+        self._add(session, -session.key, Field.TOPIC, passages.topics_text(session), session.updated, rewound=False)
 
     def add_turn(self, session: Session, stored: StoredTurn) -> None:
         if not stored.inherited:
@@ -72,7 +74,7 @@ class SegmentBuilder:
         return store.write_segment(len(table), postings, msgspec.msgpack.encode(contents))
 
     def _add(self, session: Session, turn: int, field: Field, text: str, time: float, *, rewound: bool) -> None:
-        for start, end in passages.spans(text):
+        for start, end in (passages.line_spans if field is Field.TOPIC else passages.spans)(text):
             passage = text[start:end]
             text_hash = passages.text_hash(passage) if field in EMBEDDED else 0
             self._rows.append((turn, text_hash, session.key, start, end, min(int(time), 2**32 - 1), 0, field, rewound))

@@ -6,14 +6,14 @@ from msgspec import Struct
 
 from backstory.domain import Session, Turn
 from backstory.library.library import Library
-from backstory.search.index.passages import Field, searchable_text
+from backstory.search.index.passages import Field, searchable_text, topics_text
 from backstory.search.index.snapshots import Snapshot
 
 
 class Passage(Struct, frozen=True):
     session: Session
     turn: Turn | None
-    """None for a session's title."""
+    """None for a session's title or topic."""
     field: Field
     start: int
     end: int
@@ -30,6 +30,7 @@ def load_passages(library: Library, snapshot: Snapshot, numbers: Sequence[int]) 
         session, turn = sessions.get(session_key), turns.get(turn_key)
         if session and (turn or turn_key < 0):
             start, end = snapshot.span(number)
-            text = searchable_text(turn)[start:end] if turn else session.title
-            found[number] = Passage(session, turn, Field(snapshot.field[number]), start, end, text)
+            field = Field(snapshot.field[number])
+            text = searchable_text(turn) if turn else topics_text(session) if field is Field.TOPIC else session.title
+            found[number] = Passage(session, turn, field, start, end, text[start:end])
     return found

@@ -20,6 +20,8 @@ WEIGHTS = {
     "session meaning": 5.0,
 }
 """Each signal is on a scale that does not depend on the query, so their sum can be compared between queries."""
+TOPICS_WEIGHT = sum(weight for name, weight in WEIGHTS.items() if name.endswith("meaning"))
+"""What a language model made of a session counts as much as all that its own words mean."""
 
 LIKELY = 0.5
 """A hit of this relevance is more likely right than wrong."""
@@ -74,6 +76,16 @@ def fuse(snapshot: Snapshot, eligible: Mask, keywords: KeywordScores | None, mea
         meaning,
         passages,
     )
+
+
+def topic_signal(snapshot: Snapshot, eligible: Mask, ranking: Ranking) -> dict[str, Scores]:
+    """It orders hits, and leaves their relevance alone. A session without topics has its requests stand in."""
+    is_topic = eligible & (snapshot.field == Field.TOPIC)
+    if ranking.meaning is None or not is_topic.any():
+        return {}
+    topics = best_by_session(snapshot, ranking.meaning.passages, is_topic)
+    requests = ranking.signals["request meaning"] / WEIGHTS["request meaning"]
+    return {"topics": np.where(topics > 0, topics, requests) * np.float32(TOPICS_WEIGHT)}
 
 
 def worth_listing(ranking: Ranking, among: Mask) -> Mask:

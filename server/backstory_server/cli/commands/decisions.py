@@ -1,7 +1,7 @@
 import click
 from msgspec.structs import replace
 
-from backstory.decisions.headlines import POSSIBLY_CHANGED
+from backstory.decisions.headlines import POSSIBLY_CHANGED, distilled_line
 from backstory.decisions.listing import ListOrder, listed
 from backstory.decisions.lookup.criteria import Criteria
 from backstory.decisions.lookup.subjects import by_subject
@@ -130,6 +130,8 @@ def _print(history: History, decision: Decision) -> None:
     facts = (f"{decision.kind} by {decision.by}", state, decision.quote_hash)
     print_session(decisions.session_of(decision), *facts, time=decision.time)
     print_detail(_said(decision))
+    if decision.distilled:
+        print_detail(distilled_line(decision.distilled))
     fates = {"superseded": decisions.successor(decision), POSSIBLY_CHANGED: decisions.possible_change(decision)}
     for fate, later in fates.items():
         if later:

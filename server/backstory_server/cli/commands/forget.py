@@ -14,6 +14,7 @@ from backstory.projects.scope import Scope
 from backstory.search.query.parsing import parse_moment
 from backstory.system import real_path
 from backstory.text.plain import counted
+from backstory.text.titles import shown_title
 from backstory_server.cli import options
 from backstory_server.cli.consent import confirmed
 from backstory_server.cli.opening import open_history
@@ -64,7 +65,9 @@ def command(
             note("No session is to be forgotten.")
             return
         for other in () if keep_shared else forgetting.sharers(history.library, chosen):
-            note(f"{short_id(other)} “{other.title}” loses the turns that it shares, unless you pass --keep-shared.")
+            note(
+                f"{short_id(other)} “{shown_title(other)}” loses the turns that it shares, unless you pass --keep-shared."
+            )
         if not yes:
             _ask(chosen, len(chosen) + len(lost))
         forgetting.merge_forgettings(history.library, forgetting.Forgettings(lost))
@@ -92,7 +95,7 @@ def _chosen(history: History, ids: tuple[str, ...], end: float) -> list[Session]
     chosen = []
     for session in (session for session in history.library.sessions(scope) if session.updated < end):
         elsewhere = _other_directories(history, scope, session)
-        name = f"{short_id(session)} “{session.title}”"
+        name = f"{short_id(session)} “{shown_title(session)}”"
         if session.directory and {session.directory, real_path(session.directory)}.intersection(elsewhere):
             note(f"{name} began in {session.directory}, and stays. To forget it too: backstory forget {session.id}")
             continue

@@ -7,6 +7,7 @@ from backstory.domain import Session
 from backstory.status.diagnosis import alias_advice
 from backstory.status.moves import Move
 from backstory.text.plain import counted, one_line
+from backstory.text.titles import shown_title
 from backstory.transfer.importing import ImportReport, import_from
 from backstory_server.cli import options
 from backstory_server.cli.consent import confirmed
@@ -54,7 +55,7 @@ def _print(outcome: ImportReport, root: str) -> None:
     counts = (f"{count:,} {label}" for label, count in others.items() if count)
     click.echo(", ".join([f"Imported {counted(outcome.added, 'new session')}", *counts]) + ".")
     for session in outcome.forgotten:
-        note(f"{short_id(session)} “{session.title}” loses what was forgotten there.")
+        note(f"{short_id(session)} “{shown_title(session)}” loses what was forgotten there.")
     for old, new in outcome.matched.items():
         click.echo(one_line(f"{old} is the same repository as {new}."))
     for old in outcome.homeless[:_LISTED]:

@@ -21,6 +21,6 @@ def command(limit: int, as_json: bool, everything: bool, workspace: str) -> None
             return
         for session, row in zip(sessions, rows, strict=True):
             print_session(session, session.branch, row.project if everything else "")
-            print_detail(row.summary)
+            print_detail("Distilled: " * row.summary_is_distilled + row.summary)
         if not sessions:
             note("No sessions found. `backstory status` shows where Backstory looked.")

@@ -51,11 +51,13 @@ def _print(status: Status, workspace: str) -> None:
         "Sessions": f"{status.sessions:,}",
         "Keywords": status.keywords,
         "Vectors": status.vectors,
+        "Distilled": _distilled(status),
         "Data": status.data_folder,
         "Settings": status.config_file,
     }
     for name, value in facts.items():
-        click.echo(f"{click.style(f'{name:<11}', bold=True)}{value}")
+        if value:
+            click.echo(f"{click.style(f'{name:<11}', bold=True)}{value}")
     click.echo()
     for agent in status.agents:
         click.echo(f"{click.style(f'{agent.name:<14}', bold=True)}{_summary(agent)}")
@@ -71,6 +73,17 @@ def _print(status: Status, workspace: str) -> None:
         click.echo()
     for problem in status.problems:
         click.secho(f"! {one_line(problem)}", fg="yellow")
+
+
+def _distilled(status: Status) -> str:
+    counts, tokens = status.distilled, status.background_tokens_today
+    facts = {
+        counted(counts.sessions, "session"): counts.sessions,
+        f"{counted(counts.failed, 'session')} without a usable answer": counts.failed,
+        f"{counted(counts.dropped, 'decision')} dropped": counts.dropped,
+        f"{counted(tokens, 'token')} in the background today": tokens,
+    }
+    return ", ".join(fact for fact, count in facts.items() if count)
 
 
 def _summary(agent: AgentReport) -> str:

@@ -10,6 +10,7 @@ from backstory.provenance.lines.tracing import reason_to_skip
 from backstory.provenance.why import LineStory, saved_text
 from backstory.text.dates import day
 from backstory.text.plain import counted, printable, split_lines
+from backstory.text.titles import shown_title
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session, short_id
@@ -91,7 +92,7 @@ def _print_story(story: LineStory) -> None:
     for label, text in reason.labelled():
         print_detail(f"{label}: {text}")
     for visit in story.earlier:
-        print_detail(f"Earlier: {short_id(visit.session)} {visit.session.title} ({day(visit.touch.time)})")
+        print_detail(f"Earlier: {short_id(visit.session)} {shown_title(visit.session)} ({day(visit.touch.time)})")
 
 
 def _show_lines(history: History, file: ProjectFile, text: str, as_json: bool) -> None:

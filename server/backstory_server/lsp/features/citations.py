@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from backstory.citations import Cited, citation_at, citations_in
-from backstory.decisions.headlines import POSSIBLY_CHANGED
+from backstory.decisions.headlines import POSSIBLY_CHANGED, distilled_line
 from backstory.domain import Decision, Mark
 from backstory.history import History
 from backstory.notes.cited_turns import CitedTurn, exchange, resolve
@@ -71,6 +71,8 @@ def _standing(history: History, decision: Decision) -> Iterator[str]:
         yield f"You marked this decision as **{decision.mark}**."
     elif decision.evidence:
         yield f"{verdict(decision)} by {decider(decision)} ({'; '.join(decision.evidence)})."
+    if decision.distilled:
+        yield markdown.inline(distilled_line(decision.distilled))
     if change := decisions.possible_change(decision):
         yield f"**{POSSIBLY_CHANGED.capitalize()}**, on {_dated_quote(history, change)}"
 

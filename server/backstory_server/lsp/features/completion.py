@@ -12,6 +12,7 @@ from backstory.notes.decision_log import full_record
 from backstory.notes.quotes import inline_quote
 from backstory.text.dates import day
 from backstory.text.plain import one_line
+from backstory.text.titles import shown_title
 from backstory_server.lsp import writing
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import Feature, Route
@@ -35,7 +36,7 @@ def completion(context: Context, params: types.CompletionParams) -> types.Comple
         types.CompletionItem(
             label=one_line(headline(hit.decision), _LABEL_CHARACTERS),
             kind=types.CompletionItemKind.Reference,
-            detail=f"{one_line(hit.session.title)} · {day(hit.decision.time)}",
+            detail=f"{shown_title(hit.session)} · {day(hit.decision.time)}",
             documentation=types.MarkupContent(
                 types.MarkupKind.Markdown, "\n".join(full_record(decisions, hit.decision))
             ),

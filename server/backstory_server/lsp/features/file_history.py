@@ -11,6 +11,7 @@ from backstory.provenance.discussions import discussions
 from backstory.provenance.why import SessionTouch
 from backstory.text.dates import age, day, iso_time
 from backstory.text.plain import counted, one_line
+from backstory.text.titles import shown_title
 from backstory_server.lsp.connection import Connection, Context
 from backstory_server.lsp.documents import line_range
 from backstory_server.lsp.feature import DocumentId, Feature, Route
@@ -52,7 +53,7 @@ def choose_session(context: Context, _: FileParams) -> None:
     """Standard LSP's only picker is a message with choices."""
     visits = _visits(context)[:_MOST_CHOICES]
     choices = {
-        f"{number}. {one_line(visit.session.title, 60)} ({visit.action} {day(visit.touch.time)})": visit
+        f"{number}. {shown_title(visit.session, 60)} ({visit.action} {day(visit.touch.time)})": visit
         for number, visit in enumerate(visits, 1)
     }
     items = [types.MessageActionItem(title) for title in choices]

@@ -12,6 +12,7 @@ from backstory.sources import agent_name
 from backstory.text import markdown
 from backstory.text.dates import day
 from backstory.text.plain import counted
+from backstory.text.titles import shown_title
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import Feature, markdown_hover
 from backstory_server.lsp.links import transcript_link
@@ -48,7 +49,7 @@ def _entry(history: History, visit: SessionTouch) -> str:
     link = transcript_link(history, visit.session, visit.touch.turn_id)
     facts = f"{visit.action} {day(visit.touch.time)} · {agent_name(visit.session.agent)}"
     request = history.provenance.request(visit)
-    adds_to_title = request and visit.session.title.rstrip("…")[:60] not in request[:100]
+    adds_to_title = request and shown_title(visit.session).rstrip("…")[:60] not in request[:100]
     return f"- {link} · {facts}" + (f"  \n  “{markdown.inline(request, 110)}”" if adds_to_title else "")
 
 

@@ -14,6 +14,7 @@ from backstory.notes.reproposals import Reproposal, reproposals
 from backstory.notes.stale_citations import Outdated, Rewrite
 from backstory.text.dates import day
 from backstory.text.plain import one_line
+from backstory.text.titles import shown_title
 from backstory_server.lsp import writing
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import Feature
@@ -113,7 +114,7 @@ def _diagnostic(
         location = context.history.transcripts.locate_text(session, turn, linked.start)
         diagnostic.code_description = types.CodeDescription(f"{location.path.as_uri()}#L{location.line + 1}")
         diagnostic.related_information = [
-            types.DiagnosticRelatedInformation(lsp_location(location), one_line(session.title))
+            types.DiagnosticRelatedInformation(lsp_location(location), shown_title(session))
         ]
     return diagnostic
 

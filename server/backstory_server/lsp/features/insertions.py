@@ -19,6 +19,7 @@ from backstory.search.index.texts import Passage
 from backstory.text.dates import day
 from backstory.text.plain import one_line
 from backstory.text.prose import without_markup
+from backstory.text.titles import shown_title
 from backstory_server.lsp import writing
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import DocumentId, Feature, Position, Route
@@ -116,7 +117,7 @@ def _decision_action(context: Context, line: int, hit: DecisionHit, form: writin
 def _passage_action(context: Context, line: int, passage: Passage) -> types.CodeAction:
     assert passage.turn
     session, opening = passage.session, one_line(without_markup(passage.text), _TITLE_CHARACTERS)
-    title = f"Insert quote from “{one_line(session.title, _SESSION_CHARACTERS)}”: “{opening}” ({day(session.started)})"
+    title = f"Insert quote from “{shown_title(session, _SESSION_CHARACTERS)}”: “{opening}” ({day(session.started)})"
     block = cited_passage(session, passage.turn, passage.start, passage.end)
     return _action(title, writing.block_edit(context.document, line, block))
 

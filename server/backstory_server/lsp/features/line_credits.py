@@ -8,6 +8,7 @@ from backstory.sources import agent_name
 from backstory.text import markdown
 from backstory.text.dates import age
 from backstory.text.plain import shorten
+from backstory.text.titles import shown_title
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import Feature, Route, markdown_hover
 from backstory_server.lsp.features.file_history import FileParams
@@ -63,7 +64,9 @@ def _quote(text: str) -> str:
 
 
 def _link(history: History, visit: SessionTouch, limit: int) -> str:
-    return transcript_link(history, visit.session, visit.touch.turn_id, markdown.literal(visit.session.title, limit))
+    return transcript_link(
+        history, visit.session, visit.touch.turn_id, markdown.literal(shown_title(visit.session, limit))
+    )
 
 
 FEATURE = Feature(order=20, hover=hover, methods=(Route("backstory/lines", lines, FileParams),))

@@ -9,6 +9,7 @@ from backstory.search.query.parsing import parse_query
 from backstory.search.searcher import Hit
 from backstory.sources import agent_name
 from backstory.text.dates import day
+from backstory.text.titles import shown_title
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import Feature, Route
 from backstory_server.lsp.links import lsp_location
@@ -44,7 +45,7 @@ def _symbol(context: Context, hit: Hit, prefix: str = "") -> types.SymbolInforma
     session, turn = hit.passage.session, hit.passage.turn
     assert turn
     return types.SymbolInformation(
-        name=prefix + session.title,
+        name=prefix + shown_title(session),
         kind=types.SymbolKind.Event,
         location=lsp_location(context.history.transcripts.locate_text(session, turn, hit.passage.start)),
         container_name=f"{agent_name(session.agent)} · {day(session.updated)}" + " · weak match" * hit.is_weak,

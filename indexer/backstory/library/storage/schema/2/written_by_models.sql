@@ -25,7 +25,5 @@ CREATE TABLE judged_pairs (
 ) WITHOUT ROWID;
 CREATE INDEX judged_pairs_by_later ON judged_pairs (later_session);
 
--- As `title` follows from the turns, these follow from the parts.
-ALTER TABLE sessions ADD COLUMN distilled_title TEXT NOT NULL DEFAULT '';
-ALTER TABLE sessions ADD COLUMN distilled_by TEXT NOT NULL DEFAULT '';
-ALTER TABLE sessions ADD COLUMN topics TEXT NOT NULL DEFAULT '';
+-- JSON. As `title` follows from the turns, this follows from the parts.
+ALTER TABLE sessions ADD COLUMN distilled BLOB;
