@@ -34,3 +34,4 @@ $(INSTALLED): pyproject.toml
 
 -include vscode-client/client.mk
 -include tests/wine/wine.mk
+-include tests/real/real.mk

@@ -20,6 +20,9 @@ settings.load_profile("seeded")
 
 MODELS = Path(os.environ.get("BACKSTORY_MODELS") or Path(tempfile.gettempdir(), "backstory-test-models"))
 
+# `make test-models` installs what these need, and names them.
+collect_ignore = ["real"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--no-model", action="store_true", help="drop `needs_model` tests, and turn the model off")

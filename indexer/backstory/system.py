@@ -246,6 +246,16 @@ def is_running(process_id: int) -> bool:
     return True
 
 
+def find_program(name: str, search_path: str) -> str | None:
+    """Unlike `shutil.which`, never in the current directory, which may be anyone's repository."""
+    extensions = os.environ.get("PATHEXT", ".EXE;.CMD").lower().split(";")
+    endings = extensions if WINDOWS and not name.lower().endswith(tuple(filter(None, extensions))) else [""]
+    files = (os.path.join(folder, name + ending) for folder in search_path.split(os.pathsep) for ending in endings)
+    return next(
+        (file for file in files if os.path.isabs(file) and os.path.isfile(file) and os.access(file, os.X_OK)), None
+    )
+
+
 def windowless_process_flags() -> int:
     create_no_window = 0x08000000
     return create_no_window if WINDOWS else 0

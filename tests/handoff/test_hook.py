@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 from filelock import FileLock
 
+from backstory import own_runs
 from backstory.domain import Mark
 from backstory.system import WINDOWS
 from backstory_server.demo.sample import create_sample
@@ -55,6 +56,12 @@ def test_a_rejected_idea_is_recalled_first_and_once(box, sample):
     assert "don't use Redis" in added(box, PROPOSAL, session="another")
     reminders = box.json("status")["reminders"]
     assert ("new", REDIS_SESSION, "Rejected") in [(row["recipient"], row["session"], row["label"]) for row in reminders]
+
+
+def test_it_is_silent_while_backstory_is_the_one_who_asks(box, sample, monkeypatch):
+    assert added(box, f"{own_runs.OPENING}\n\n{PROPOSAL}") == ""
+    monkeypatch.setenv(own_runs.VARIABLE, "1")
+    assert added(box, PROPOSAL) == ""
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,8 @@ class Sandbox:
     def __init__(self, root, models, has_model=True):
         self.root, self.models, self.has_model = root, models, has_model
         self.home, self.data, self.project = root / "home", root / "data", root / "work" / "shop"
+        self.programs = root / "programs"
+        """The only place where agents' programs are looked for."""
         self.home.mkdir(parents=True)
         self.project.mkdir(parents=True)
         self._sessions = 0
@@ -47,6 +49,8 @@ class Sandbox:
             homes | {"BACKSTORY_HOME": self.data, "BACKSTORY_MODELS": self.models, "TZ": "UTC"}
         ).items():
             set(name, str(value))
+        set("BACKSTORY_MODEL_SERVERS", "off")
+        set("BACKSTORY_AGENT_PATH", str(self.programs))
         if not self.has_model:
             set("HF_HUB_OFFLINE", "1")
         if hasattr(time, "tzset"):

@@ -1,11 +1,12 @@
 """The `[distil]` table: how the user's language model is reached, and how much it may be asked."""
 
 import re
-from typing import Annotated, Literal, get_args
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
-PresetName = Literal["claude-code", "codex", "gemini-cli"]
+PRESET_NAMES = ("claude-code", "codex", "gemini-cli")
+_PROGRAM = r"[^/\\ ]+|(?:[/\\~]|[A-Za-z]:[/\\]).*"
 
 
 class DistilSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -14,7 +15,7 @@ class DistilSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     url: str = ""
     """Of an OpenAI-compatible server, up to and with its `/v1`."""
     model: str = ""
-    """The model to ask for. With `command`, only the name that its answers are stored under."""
+    """The model to ask for. With `command`, it is only the name that its answers are stored under."""
     api_key_env: str = ""
     """The name of the environment variable that holds the server's key."""
     allow_remote: bool = False
@@ -38,10 +39,12 @@ class DistilSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defau
             self._check_server()
         elif self.api_key_env or self.allow_remote:
             raise ValueError("`api_key_env` and `allow_remote` go only with `url`")
-        if self.preset and self.preset not in get_args(PresetName):
-            raise ValueError(f"the presets are {', '.join(get_args(PresetName))}")
-        if self.command and (not self.command[0] or "\0" in "".join(self.command)):
-            raise ValueError("`command` is a program and its arguments, such as ['llm', '-m', 'mistral']")
+        if self.preset and self.preset not in PRESET_NAMES:
+            raise ValueError(f"the presets are {', '.join(PRESET_NAMES)}")
+        if self.command and (not re.fullmatch(_PROGRAM, self.command[0]) or "\0" in "".join(self.command)):
+            raise ValueError(
+                "`command` is a program's name or whole path, then its arguments, as in ['llm', '-m', 'x']"
+            )
         if not self.model.isprintable():
             raise ValueError("`model` holds a control character")
 
@@ -52,16 +55,16 @@ class DistilSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defau
             raise ValueError("`url` needs `model`, the name that the server knows the model by")
         if self.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.api_key_env):
             raise ValueError("`api_key_env` is the name of an environment variable, in capitals, and not the key")
-        if not self.allow_remote and not is_loopback(host):
+        if not self.allow_remote and not is_on_this_machine(self.url):
             raise ValueError(f"{host} is not this machine; to send sessions there, add `allow_remote = true`")
 
 
-def is_loopback(host: str) -> bool:
+def is_on_this_machine(url: str) -> bool:
     """No name is looked up, since what it stands for may change."""
     from ipaddress import ip_address
 
     try:
-        return host == "localhost" or ip_address(host).is_loopback
+        return (host := _host(url)) == "localhost" or ip_address(host).is_loopback
     except ValueError:
         return False
 
@@ -73,6 +76,7 @@ def _host(url: str) -> str:
     try:
         parts = urlsplit(url)
         is_address = parts.scheme in ("http", "https") and parts.port != 0 and re.fullmatch(r"[!-\[\]-~]+", url)
+        (parts.hostname or "").encode("idna")
     except ValueError:
         raise ValueError(advice) from None
     if not is_address or not parts.hostname:

@@ -1,6 +1,8 @@
 """`config.toml`: every setting that affects what is stored, or that all fronts must agree on."""
 
 import re
+from collections.abc import Iterator, MutableMapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +83,13 @@ def load_config(folders: Folders) -> Config:
 
 
 def save_setting(folders: Folders, name: str, value: bool) -> None:
-    """Change one setting, and keep the rest of the file as the user wrote it."""
+    with editing_settings(folders) as document:
+        document[name] = value
+
+
+@contextmanager
+def editing_settings(folders: Folders) -> Iterator[MutableMapping[str, Any]]:
+    """The rest of the file is kept as the user wrote it."""
     import tomlkit
 
     file = folders.config_file.resolve()
@@ -89,7 +97,7 @@ def save_setting(folders: Folders, name: str, value: bool) -> None:
         document = tomlkit.parse(decode_file(file.read_bytes()) if file.exists() else "")
     except ValueError as error:
         raise BackstoryError(f"{file} was left as it is, since it cannot be read: {error}") from None
-    document[name] = value
+    yield document
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_atomically(file, tomlkit.dumps(document).encode())
 

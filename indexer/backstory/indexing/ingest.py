@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from backstory.config.settings import Config
 from backstory.domain import Title
 from backstory.indexing.discovery import Discovery, Job
+from backstory.indexing.own_sessions import without_own_runs
 from backstory.library.erasure import forgetting, patterns
 from backstory.library.ledger import Ledger, LedgerEntry, SourceState
 from backstory.library.library import Library
@@ -63,7 +64,7 @@ class Ingest:
             is_current = entry is not None and entry.version == reader.version and not from_start
             try:
                 reading = reader.read(source, entry.state.checkpoint if entry and is_current else None)
-                reading = replace(reading, session=safe_id(reading.session))
+                reading = without_own_runs(replace(reading, session=safe_id(reading.session)), source)
                 visits = visits_of(reading.visits or [(source.directory, "")] * bool(source.directory), reading.turns)
                 wanted = self._wants(reading.session, visits)
                 if wanted and not reading.from_start and entry and not entry.saved:

@@ -13,8 +13,10 @@ from typing import IO
 
 from msgspec import Struct
 
+from backstory.processes.programs import output_of
 from backstory.system import windowless_process_flags
 
+_MOST_BYTES = 20_000_000
 _LOOK_EVERY_SECONDS = 0.1
 
 
@@ -22,6 +24,7 @@ class Finished(Struct, frozen=True):
     status: int
     output: str
     complaints: str
+    """Its standard error."""
 
 
 class TooMuchOutputError(Exception):
@@ -29,7 +32,7 @@ class TooMuchOutputError(Exception):
 
 
 def run_on_text(
-    command: Sequence[str], text: str, folder: Path, environment: Mapping[str, str], seconds: float, most_bytes: int
+    command: Sequence[str], text: str, folder: Path, environment: Mapping[str, str], patience_seconds: float
 ) -> Finished:
     """Raises `TimeoutError`, `TooMuchOutputError`, or the `OSError` that kept it from starting."""
     # A pipe would block on a program that does not read, and stay open in a helper that it leaves running.
@@ -46,15 +49,15 @@ def run_on_text(
             start_new_session=True,
             creationflags=windowless_process_flags(),
         )
-        deadline = time.monotonic() + seconds
+        deadline = time.monotonic() + patience_seconds
         try:
             while True:
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(_LOOK_EVERY_SECONDS)
-                if _size(output) > most_bytes:
+                if _size(output) + _size(complaints) > _MOST_BYTES:
                     raise TooMuchOutputError
                 if child.returncode is not None:
-                    return Finished(child.returncode, _end_of(output, most_bytes), _end_of(complaints, most_bytes))
+                    return Finished(child.returncode, _text_of(output), _text_of(complaints))
                 if time.monotonic() > deadline:
                     raise TimeoutError
         finally:
@@ -65,14 +68,17 @@ def _size(file: IO[bytes]) -> int:
     return os.fstat(file.fileno()).st_size
 
 
-def _end_of(file: IO[bytes], most_bytes: int) -> str:
-    file.seek(max(0, _size(file) - most_bytes))
-    return file.read(most_bytes).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+def _text_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read(_MOST_BYTES).decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def _end_with_descendants(child: subprocess.Popen[bytes]) -> None:
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)
+    elif child.poll() is None:
+        taskkill = os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe")
+        output_of([taskkill, "/f", "/t", "/pid", str(child.pid)], os.environ, 10)
     child.kill()
     child.wait()

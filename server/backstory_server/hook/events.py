@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from backstory import own_runs
 from backstory.processes.daemons import start_timer
 
 PROMPT, SESSION_END = "UserPromptSubmit", "SessionEnd"
@@ -22,6 +23,8 @@ def run_hook() -> NoReturn:
     try:
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
         event = payload["hook_event_name"]
+        if own_runs.VARIABLE in os.environ or own_runs.is_their_prompt(str(payload.get("prompt"))):
+            os._exit(0)
         if event == SESSION_END:
             deadline.cancel()
             _give_up_after(SESSION_END)

@@ -2,8 +2,10 @@
 
 from backstory.config.settings import Config
 from backstory.errors import BackstoryError
+from backstory.models.language.chat_server import ServerModel
 from backstory.models.language.command import CommandModel
 from backstory.models.language.contract import LanguageModel
+from backstory.models.language.presets import PresetModel
 
 
 def open_language_model(config: Config) -> LanguageModel:
@@ -11,6 +13,6 @@ def open_language_model(config: Config) -> LanguageModel:
     if settings is None:
         problems = [problem for problem in config.problems if "`distil`" in problem]
         raise BackstoryError(" ".join(problems) or "No language model is set up. Run: backstory distil --setup")
-    if not settings.command:
-        raise BackstoryError("Only `command` can reach a model so far.")
-    return CommandModel(settings)
+    if settings.url:
+        return ServerModel(settings)
+    return (PresetModel if settings.preset else CommandModel)(settings, config.folders)
