@@ -26,7 +26,7 @@ class DistilSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     background: bool = False
     daily_tokens: Annotated[int, Meta(ge=0)] = 200_000
     """What background runs may spend in a day."""
-    context_tokens: Annotated[int, Meta(ge=1_000)] = 12_000
+    context_tokens: Annotated[int, Meta(ge=2_000)] = 12_000
     """How large one prompt may be."""
 
     def __post_init__(self) -> None:

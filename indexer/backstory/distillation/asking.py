@@ -46,8 +46,8 @@ class Asker:
         self._patience, self._seconds_out_of_reach = 0 if in_background else PATIENCE_SECONDS, 0.0
         self.tokens = 0
         """About how many were sent and received."""
-        self.unusable = 0
-        """How many prompts got a malformed answer twice."""
+        self.unusable = Counter[str]()
+        """How many prompts got a bad answer twice, by the cause."""
         self.unanswered = Counter[str]()
         """How many got none, by the cause."""
         self._check_privacy()
@@ -60,14 +60,16 @@ class Asker:
         for attempt in (prompt, prompt + SECOND_TRY):
             try:
                 return read(_object_in(self._exchange(attempt)))
-            except (BadAnswerError, ValueError, RecursionError):
-                continue
+            except BadAnswerError as error:
+                cause = str(error)
+            except (ValueError, RecursionError):
+                cause = "The answer was not in the form that was asked for."
             except UnreachableError as error:
                 self.unanswered[str(error)] += 1
                 if self._seconds_out_of_reach >= self._patience:
                     raise GaveUpError(f"The model is out of reach. {error}") from None
                 return None
-        self.unusable += 1
+        self.unusable[cause] += 1
         return None
 
     def _exchange(self, prompt: str) -> str:
@@ -118,7 +120,5 @@ def shaped(answer: Any, shape: type[Answer]) -> Answer:
 
 
 def _object_in(answer: str) -> Any:
-    """Models think aloud before it, put it in a fence, and break lines within its strings."""
-    thoughts, _, rest = answer.partition("</think>")
-    text = rest if rest and not thoughts.lstrip().startswith(("{", "`")) else answer
-    return json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))[0]
+    """Models introduce it, put it in a fence, and break lines within its strings."""
+    return json.JSONDecoder(strict=False).raw_decode(answer, answer.index("{"))[0]

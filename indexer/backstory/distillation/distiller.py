@@ -59,7 +59,7 @@ class Distiller:
 
     def distil(self, session: Session) -> Iterator[None]:
         """Gainss after each prompt. One that fails does not keep the others from being asked."""
-        asker, unusable = self._asker, self._asker.unusable
+        asker, unusable = self._asker, self._asker.unusable.total()
         # Two processes would otherwise pay for the same session.
         with locked(self._config.folders, f"distil.{session.key % _LOCKS}", _PATIENCE_FOR_A_LOCK_SECONDS):
             for stretch in self.unread(session):
@@ -67,7 +67,7 @@ class Distiller:
                     return
                 if part := asker.ask(stretch.prompt, partial(checked_part, stretch, asker.model.name)):
                     self._save(session, part)
-                distilling.note_failure(self._library, session, has_failed=asker.unusable > unusable)
+                distilling.note_failure(self._library, session, has_failed=asker.unusable.total() > unusable)
                 yield
 
     def comparisons(self, sessions: Collection[str]) -> list[Comparison]:

@@ -20,7 +20,6 @@ from backstory.text.scanner import LineKind, chat_lines
 
 _LARGEST_PROMPT = 24_000
 """In tokens. Even a model that takes more overlooks decisions in it."""
-_SMALLEST_ROOM = 400
 _CONTEXT_SHARE = 0.08
 _SHOWN_CODE_LINES, _LONGEST_WHOLE_CODE = 4, 8
 _MOST_FILES = 6
@@ -56,9 +55,7 @@ def unread_stretches(library: Library, session: Session, context_tokens: int) ->
         thread = threads.main_thread(library, session, 0)
         coverage = Coverage(parts_of(library, session.key))
     said = {position: turn for position, turn in thread.items() if turn.text and not _is_procedural(turn)}
-    room = max(
-        min(context_tokens, _LARGEST_PROMPT) - tokens_in(framed(instructions("session_prompt"), [])), _SMALLEST_ROOM
-    )
+    room = min(context_tokens, _LARGEST_PROMPT) - tokens_in(framed(instructions("session_prompt"), []))
     context_room = int(room * _CONTEXT_SHARE)
     room -= 2 * context_room
     edits = _edits_after(thread, library.checkout_of(session))

@@ -9,6 +9,7 @@ from backstory.domain import Decision
 from backstory.notes import quotes
 from backstory.text import markdown
 from backstory.text.dates import day
+from backstory.text.titles import DISTILLED
 
 _TITLE_CHARACTERS = 80
 
@@ -32,7 +33,7 @@ def full_record(decisions: Decisions, decision: Decision) -> list[str]:
 
 def _heading(decision: Decision) -> str:
     if decision.distilled:
-        return f"{markdown.literal(decision.distilled.statement, 2 * _TITLE_CHARACTERS)} (distilled)"
+        return markdown.literal(decision.distilled.statement, 2 * _TITLE_CHARACTERS) + DISTILLED
     return markdown.literal(headline(decision), _TITLE_CHARACTERS)
 
 

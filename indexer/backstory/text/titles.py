@@ -9,6 +9,8 @@ from backstory.text.prompts import says_nothing
 from backstory.text.prose import prose_lines, sentences, without_markup
 from backstory.text.scanner import HEADING, without_fenced_spans
 
+DISTILLED = " (distilled)"
+"""Follows a title that a language model wrote."""
 TITLE_CHARACTERS = 80
 TITLE_PROMPTS, TITLE_REPLIES = 5, 3
 """How many of a session's first ones a title may come from."""
@@ -22,7 +24,7 @@ _MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
 def shown_title(session: Session, limit: int | None = None) -> str:
     """The user's own title, or else a distilled one, which keeps its label however short the limit."""
     if session.distilled_title:
-        return f"{one_line(session.distilled_title, limit)} (distilled)"
+        return one_line(session.distilled_title, limit) + DISTILLED
     return one_line(session.title, limit)
 
 

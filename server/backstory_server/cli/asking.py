@@ -34,7 +34,7 @@ def reporting_failures(asker: Asker) -> Iterator[None]:
         problems.append(str(error))
     for cause, count in asker.unanswered.most_common(_MOST_CAUSES):
         note(f"{counted(count, 'prompt')} got no answer: {cause}")
-    if asker.unusable:
-        note(f"{counted(asker.unusable, 'prompt')} got no usable answer, though asked twice.")
+    for cause, count in asker.unusable.most_common(_MOST_CAUSES):
+        note(f"{counted(count, 'prompt')} got no usable answer, though asked twice: {cause}")
     if problems or asker.unanswered or asker.unusable:
         raise click.ClickException(one_line(" ".join([*problems, "Not all was answered. Run it again to retry."])))

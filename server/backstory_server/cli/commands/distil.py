@@ -3,6 +3,7 @@ from itertools import islice
 
 import click
 
+from backstory.config.folders import Folders
 from backstory.distillation.asking import Asker
 from backstory.distillation.distiller import Distiller, Estimate
 from backstory.distillation.tokens import tokens_in
@@ -17,6 +18,7 @@ from backstory.text.plain import counted
 from backstory_server.cli import options
 from backstory_server.cli.asking import agrees_to_send, reporting_failures
 from backstory_server.cli.consent import confirmed
+from backstory_server.cli.model_setup import set_up_model
 from backstory_server.cli.opening import catch_up, caught_up
 from backstory_server.cli.output import note, print_session, progress_bars
 
@@ -28,15 +30,27 @@ _NAMED_SESSIONS = 10
 @click.option("--limit", type=click.IntRange(0, 1 << 31), metavar="N", help="At most N sessions, newest first.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @click.option("--undo", "is_undo", is_flag=True, help="Remove what was distilled instead.")
+@click.option("--setup", is_flag=True, help="Choose a model from those on this machine. Nothing is sent.")
 @options.everything
 @options.workspace
 def command(
-    prefixes: tuple[str, ...], limit: int | None, yes: bool, is_undo: bool, everything: bool, workspace: str
+    prefixes: tuple[str, ...],
+    limit: int | None,
+    yes: bool,
+    is_undo: bool,
+    setup: bool,
+    everything: bool,
+    workspace: str,
 ) -> None:
     """Have your language model give sessions a title, a summary, topics and decisions.
 
     By default, all that it has not read yet. It shows what it will send, and asks first.
     """
+    if setup:
+        if prefixes or limit is not None or is_undo:
+            raise click.UsageError("--setup takes no session, and neither --limit nor --undo.")
+        set_up_model(Folders.from_environment())
+        return
     with caught_up(workspace, everything) as history:
         library, scope = history.library, history.scope
         named = dict.fromkeys(library.session_by_prefix(prefix, scope) for prefix in prefixes)

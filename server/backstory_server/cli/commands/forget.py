@@ -65,9 +65,8 @@ def command(
             note("No session is to be forgotten.")
             return
         for other in () if keep_shared else forgetting.sharers(history.library, chosen):
-            note(
-                f"{short_id(other)} “{shown_title(other)}” loses the turns that it shares, unless you pass --keep-shared."
-            )
+            name = f"{short_id(other)} “{shown_title(other)}”"
+            note(f"{name} loses the turns that it shares, unless you pass --keep-shared.")
         if not yes:
             _ask(chosen, len(chosen) + len(lost))
         forgetting.merge_forgettings(history.library, forgetting.Forgettings(lost))

@@ -11,7 +11,7 @@ from backstory.provenance.discussions import discussions
 from backstory.provenance.why import SessionTouch
 from backstory.text.dates import age, day, iso_time
 from backstory.text.plain import counted, one_line
-from backstory.text.titles import shown_title
+from backstory.text.titles import DISTILLED, shown_title
 from backstory_server.lsp.connection import Connection, Context
 from backstory_server.lsp.documents import line_range
 from backstory_server.lsp.feature import DocumentId, Feature, Route
@@ -78,7 +78,7 @@ def code_actions(context: Context, params: types.CodeActionParams) -> Iterator[t
         yield types.CodeAction(title, types.CodeActionKind.Refactor, command=_pick(title, "This selection", rows))
         return
     for row in rows[:_MOST_ACTIONS]:
-        title = f"Open “{one_line(row.title, 60)}”, which {row.action} this"
+        title = f"Open “{one_line(row.title, 60)}”{DISTILLED * row.title_is_distilled}, which {row.action} this"
         command = types.Command(title, OPEN_COMMAND, arguments=[{"session": row.session, "turn": row.turn}])
         yield types.CodeAction(title, types.CodeActionKind.Refactor, command=command)
 
