@@ -1,6 +1,5 @@
 """Each preset against its real agent, whose user has tools, a hook and an MCP server."""
 
-
 import pytest
 
 from backstory.models.language.contract import BadAnswerError, UnreachableError
