@@ -66,10 +66,10 @@ def test_a_command_written_by_hand_is_no_history_though_the_agent_saves_it(box, 
     assert len(model.requests[-1].tools) > 1
     assert ran(box) == ["hook", "mcp"]
     assert len(agent.session_files()) == 2
+    assert indexed(box) == []
 
     agent.run("Why is the importer slow?")
-
-    assert [row["title"] for row in indexed(box)] == ["Why is the importer slow?"]
+    assert [row["title"] for row in box.json("list")] == ["Why is the importer slow?"]
 
 
 def test_a_preset_asks_for_the_model_named_and_passes_on_a_refusal(box, model, agent):

@@ -19,4 +19,5 @@ def without_own_runs(reading: Reading, source: Source) -> Reading:
             kept.append(turn)
     # From a checkpoint within such an exchange, the rest of its answer would be read without its prompt.
     checkpoint = None if is_ours and not reading.more else reading.checkpoint
-    return replace(reading, turns=tuple(kept), checkpoint=checkpoint)
+    skipped = {} if is_ours and not kept else reading.skipped
+    return replace(reading, turns=tuple(kept), checkpoint=checkpoint, skipped=skipped)
