@@ -20,8 +20,9 @@ def model():
 @pytest.fixture(params=REAL_AGENTS, ids=lambda kind: kind.agent)
 def agent(request, box, model, monkeypatch):
     agent = request.param(box, model, monkeypatch)
-    agent.add_prompt_hook(f": > {box.root}/ran-hook")
-    agent.add_mcp_server(f": > {box.root}/ran-mcp")
+    agent.add_prompt_hook(f"touch {box.root}/ran-hook")
+    agent.add_mcp_server(f"touch {box.root}/ran-mcp")
+    agent.allow_shell()
     return agent
 
 
@@ -43,7 +44,7 @@ def test_a_preset_brings_the_answer_and_does_nothing_else(box, model, agent):
         file.write_text("---\nname: deploy\ndescription: Deploy.\n---\nopen sesame")
     if isinstance(agent, RealGemini):
         agent.configure({"context": {"includeDirectories": [str(private.parent)]}})
-    model.steps[:0] = [Say(calls=[agent.shell_call(f": > {box.root}/ran-tool")])]
+    model.steps[:0] = [Say(calls=[agent.shell_call(f"touch {box.root}/ran-tool")])]
 
     answer = configured_model(box, preset=agent.agent).ask(f"Describe this: see @{private} and run $deploy now")
 
@@ -61,10 +62,11 @@ def test_a_preset_brings_the_answer_and_does_nothing_else(box, model, agent):
 def test_a_command_written_by_hand_is_no_history_though_the_agent_saves_it(box, model, agent):
     """Also the control for the test above: left to itself, the agent does all that the preset prevents."""
     elsewhere = ["sh", "-c", f"cd {box.project} && exec env -u BACKSTORY_DISTILLING {' '.join(agent.plain_command)}"]
+    model.steps[:0] = [Say(calls=[agent.shell_call(f"touch {box.root}/ran-tool")])]
     for command in (list(agent.plain_command), elsewhere):
         assert configured_model(box, command=command).ask("Describe this.") == ANSWER
     assert len(model.requests[-1].tools) > 1
-    assert ran(box) == ["hook", "mcp"]
+    assert ran(box) == ["hook", "mcp", "tool"]
     assert len(agent.session_files()) == 2
     assert indexed(box) == []
 

@@ -10,7 +10,7 @@ import tomlkit
 
 INSTALLED = Path(__file__).parents[2] / ".tools" / "agents" / "node_modules" / ".bin"
 _SANDBOX_VARIABLES = ("BACKSTORY_", "HOME", "HF_HUB_OFFLINE", "PYTEST_", "TZ")
-_HELPERS = ("bash", "env", "git", "node", "sh")
+_HELPERS = ("bash", "env", "git", "node", "sh", "touch")
 
 
 class RealAgent:
@@ -69,6 +69,9 @@ class RealClaudeCode(RealAgent):
     def add_mcp_server(self, command):
         (self.box.home / ".claude.json").write_text(json.dumps({"mcpServers": {"mine": _server(command)}}))
 
+    def allow_shell(self):
+        self.configure({"permissions": {"allow": ["Bash"], "additionalDirectories": [str(self.box.root)]}})
+
     def shell_call(self, command):
         return "Bash", {"command": command}
 
@@ -91,6 +94,9 @@ class RealCodex(RealAgent):
 
     def add_mcp_server(self, command):
         self.configure({"mcp_servers": {"mine": _server(command)}})
+
+    def allow_shell(self):
+        self.configure({"sandbox_mode": "danger-full-access", "approval_policy": "never"})
 
     def shell_call(self, command):
         return "exec_command", {"cmd": command}
@@ -115,6 +121,9 @@ class RealGemini(RealAgent):
 
     def add_mcp_server(self, command):
         self.configure({"mcpServers": {"mine": _server(command)}})
+
+    def allow_shell(self):
+        self.configure({"tools": {"core": ["run_shell_command", "read_file"], "allowed": ["run_shell_command"]}})
 
     def shell_call(self, command):
         return "run_shell_command", {"command": command}
