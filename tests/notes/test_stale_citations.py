@@ -61,8 +61,11 @@ def test_what_was_inserted_is_replaced_in_the_same_form(decisions, form, syntax,
     assert fixed(decisions, document(EIGHT), syntax) == document(EIGHTY)
 
 
-def test_words_that_the_user_changed_are_kept_and_followed_up(decisions):
-    text = "\n".join(written(decisions, quotes.quote, EIGHT)).replace("dead endpoints", "they")
+@pytest.mark.parametrize(
+    ("form", "more"), [(quotes.quote, ""), (quotes.record, ""), (quotes.record, ", concerning `a.py`, `b.py`")]
+)
+def test_words_that_the_user_changed_are_kept_and_followed_up(decisions, form, more):
+    text = "\n".join(written(decisions, form, EIGHT)).replace("dead endpoints", "they") + more
     result = fixed(decisions, text)
     assert result == f"{text}, superseded by {written(decisions, quotes.inline_quote, EIGHTY)[0]}"
     assert outdated(decisions, result) == []

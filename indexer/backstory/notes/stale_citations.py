@@ -1,5 +1,6 @@
 """Where a document has fallen out of step with the decisions, and how to mend it."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
@@ -16,6 +17,7 @@ from backstory.notes.note import TextPosition
 from backstory.text.plain import BYTE_ORDER_MARK
 
 _NOTED = ", since superseded"
+_REST_OF_A_RECORD = re.compile(r", decided by the \w+(?:, concerning `[^`]+`(?:, `[^`]+`)*)?")
 
 
 class Outdated(Struct, frozen=True):
@@ -67,7 +69,9 @@ def updated(
             text = "\n".join([first, *(indent + line if line else "" for line in rest)])
             return Rewrite(start, (cited.line, lines[cited.line].index(old[-1]) + len(old[-1])), text)
     (sequel,) = quotes.inline_quote(current, new_link)
-    end = (cited.line, cited.end)
+    # After the sequel, who decided and on which files would seem to be said of the current decision.
+    rest = _REST_OF_A_RECORD.match(lines[cited.line], cited.end)
+    end = (cited.line, rest.end() if rest else cited.end)
     return Rewrite(end, end, f", superseded by {syntax.defused(sequel) if syntax else sequel}")
 
 
