@@ -87,7 +87,9 @@ def test_the_samples_notes_get_decisions_first_then_passages_and_nothing_off_top
             for count in (8, 80)
         )
         editor.request("backstory/markDecision", **key(old), mark="superseded", successor=key(new))
-        assert "80 attempts" in offered("## Why give up after 8 attempts?\n\n", 2)[0]["title"]
+        edits = [json.dumps(action["edit"]) for action in offered("## Why give up after 8 attempts?\n\n", 2)]
+        assert new["quote"] in edits[0]
+        assert not any(old["quote"] in edit for edit in edits)
         assert "HMAC" in offered("Which signature scheme do we use?\n", 0, "n.txt", "plaintext")[0]["title"]
         mixed = "Lunch is at noon on Fridays, in the canteen. signature scheme"
         assert "HMAC" in offered(mixed, 0, character=45, end=(0, 61))[0]["title"]
@@ -150,6 +152,23 @@ def test_a_guessed_reversal_is_a_plain_hint_and_only_a_confirmed_one_has_a_quick
         assert (row["superseded"], key(row["supersededBy"]), row["possiblyChangedBy"]) == (True, key(new), None)
         fix = editor.actions(note, 4, 8, only=["quickfix"])[0]
         assert applied(text, fix["edit"]).startswith(inserted(editor, "m.md", "- Retries\r\n", new))
+
+
+@pytest.mark.usefixtures("keywords_only")
+def test_a_warning_is_not_sent_again_when_something_else_changes(box):
+    for said in (EIGHT, SQLITE):
+        box.session(said)
+    with Editor(box.project) as editor:
+        one, other = editor.ready().request("backstory/decisions")
+        texts = {f"{row['quoteHash']}.md": inserted(editor, "empty.md", "", row) for row in (one, other)}
+        note, other_note = (editor.open(name, text, "markdown") for name, text in texts.items())
+        editor.request("backstory/markDecision", **key(one), mark="superseded")
+        eventually(lambda: diagnostics(editor, note))
+        editor.request("backstory/markDecision", **key(other), mark="superseded")
+        eventually(lambda: diagnostics(editor, other_note))
+        editor.request("backstory/markDecision", **key(other), mark="none")
+        eventually(lambda: diagnostics(editor, other_note) == [])
+        assert [each["uri"] for each in editor.sent("textDocument/publishDiagnostics")].count(note["uri"]) == 1
 
 
 @pytest.mark.usefixtures("keywords_only")

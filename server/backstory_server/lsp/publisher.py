@@ -38,6 +38,8 @@ class Publisher:
         self._shown_problems: set[str] = set()
         self._checks: dict[str, asyncio.Task[None]] = {}
         self._flagged: set[str] = set()
+        self._published: dict[str, list[types.Diagnostic]] = {}
+        """For each document's present text. Sending them again would make VS Code drop a request for quick fixes."""
 
     def wake(self) -> None:
         self._woken.set()
@@ -69,9 +71,13 @@ class Publisher:
         if self._server.profile.refreshes_code_lenses:
             self._server.workspace_code_lens_refresh(None)
         for uri in self._server.documents:
-            self.check_soon(uri)
+            self._schedule_check(uri)
 
     def check_soon(self, uri: str) -> None:
+        self._published.pop(uri, None)
+        self._schedule_check(uri)
+
+    def _schedule_check(self, uri: str) -> None:
         if earlier := self._checks.pop(uri, None):
             earlier.cancel()
         self._checks[uri] = self._server.spawn(self._check(uri))
@@ -96,7 +102,8 @@ class Publisher:
             if (item := await self._server.on_engine(lambda: next(remaining, end))) is end:
                 break
             found += [item] if isinstance(item, types.Diagnostic) else []
-        if found or uri in self._flagged:
+        if (found or uri in self._flagged) and found != self._published.get(uri):
+            self._published[uri] = found
             version = document.version if document else None
             self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, version))
         (self._flagged.add if found else self._flagged.discard)(uri)
