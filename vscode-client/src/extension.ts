@@ -8,6 +8,7 @@ import { confirmBriefly, registerCommands } from "./commands";
 import { Credits } from "./credits";
 import { offerToSaveAllProjects, openWalkthrough } from "./firstRun";
 import { insertDecision, restoreDecision, supersede } from "./pickers/decisions";
+import { setUpModel } from "./pickers/models";
 import { registerPickerKeys } from "./pickers/picker";
 import { chooseSession, searchSessions } from "./pickers/search";
 import { showStatus } from "./pickers/status";
@@ -95,6 +96,7 @@ function upkeepCommands(connection: Connection, launcher: Launcher): vscode.Disp
   return registerCommands({
     showStatus: () => showStatus(connection),
     setUpServer: () => launcher.setUp(),
+    setUpModel: () => setUpModel(connection),
     restart: () => launcher.restart(),
     rebuildIndex: async () => {
       await connection.ask("rebuild", {});

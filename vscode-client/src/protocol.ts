@@ -21,6 +21,8 @@ export interface Requests {
   forget: [{ session: string }, unknown];
   rebuild: [object, unknown];
   saveAllProjects: [object, unknown];
+  findModels: [object, { id: string; label: string; detail: string }[]];
+  useModel: [{ id: string }, unknown];
 }
 
 export const STATUS_CHANGED = "backstory/statusChanged";

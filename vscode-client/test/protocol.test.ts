@@ -96,6 +96,8 @@ async function askEverything(ask: Ask, sandbox: Sandbox): Promise<void> {
   await ask("resume", { session: hit.session, shell: "sh" });
   await ask("forget", { session: hit.session });
   await ask("saveAllProjects", {});
+  await sandbox.provide("codex", "/bin/false");
+  await ask("useModel", { id: first(await ask("findModels", {})).id });
   await ask("rebuild", {});
 }
 

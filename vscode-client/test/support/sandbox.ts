@@ -65,6 +65,8 @@ export class Sandbox {
       SHELL: "/bin/sh",
       BACKSTORY_HOME: this.data,
       BACKSTORY_MODELS: MODELS,
+      BACKSTORY_MODEL_SERVERS: "off",
+      BACKSTORY_AGENT_PATH: path.join(home, "bin"),
     };
   }
 
