@@ -60,11 +60,12 @@ def workroom(folders: Folders, program: str, patience_seconds: float) -> Iterato
     make_private_folder(folders.data)
     with ExitStack() as stack:
         for number in count(1):
+            folder = folders.data / f"{own_runs.FOLDER_PREFIX}{number}"
             with suppress(BusyError):
-                stack.enter_context(locked(folders, name := f"{own_runs.FOLDER_PREFIX}{number}", patience_seconds=0))
-                break
-        folder = folders.data / name
-        remove(folder)
+                stack.enter_context(locked(folders, folder.name, patience_seconds=0))
+                _clear_away(folder)
+                if not folder.exists():
+                    break
         folder.mkdir()
         stack.callback(_clear_away, folder)
         yield Workroom(folder, program, patience_seconds)
@@ -75,6 +76,6 @@ def installed(program: str) -> str | None:
 
 
 def _clear_away(folder: Path) -> None:
-    """An answer is worth more than tidiness, and the next run tries again."""
+    """Windows keeps a folder for as long as any process is in it. A later run tries again."""
     with suppress(OSError):
         remove(folder)
