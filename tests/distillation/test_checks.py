@@ -1,12 +1,19 @@
 import json
 
 import pytest
+from markdown_it import MarkdownIt
 
 from backstory.distillation.asking import SECOND_TRY
+from backstory.library.distilled import DistilCounts
+from backstory.status.diagnosis import diagnose
 from support.distilled import ASKED, ENTRY, QUOTE, REPLY, distil, distilled_decisions, queue_session
 from support.scripted_command import decision
 from support.secrets import made_up
 from support.traces import files_holding
+
+
+def counts(box):
+    return diagnose(box.index()).distilled
 
 
 def quotes(box, model, reply, *claims):
@@ -30,7 +37,7 @@ def quotes(box, model, reply, *claims):
 )
 def test_a_decision_that_the_turn_does_not_bear_out_is_dropped_and_counted(box, model, claim):
     assert quotes(box, model, REPLY, claim, decision(ASKED)) == [ASKED]
-    assert box.json("status")["distilled"] == {"sessions": 1, "failed": 0, "dropped": 1}
+    assert counts(box) == DistilCounts(sessions=1, dropped=1)
 
 
 @pytest.mark.parametrize(
@@ -82,21 +89,22 @@ def test_a_malformed_answer_is_retried_once_and_then_counted(box, model, answer)
     box.session(ASKED, REPLY)
     box.session("Count the stock", "Done.")
     model.says(ASKED, answer)
-    assert "1 prompt got no usable answer" in box.run("distil", "--yes", status=1).stderr
+    distil(box)
     first, second = (prompt for prompt in model.prompts() if ASKED in prompt)
     assert second == first + SECOND_TRY
-    status = box.json("status")
-    assert status["distilled"] == {"sessions": 1, "failed": 1, "dropped": 0}
-    assert any("no usable answer for 1 session" in problem for problem in status["problems"])
+    assert counts(box) == DistilCounts(sessions=1, failed=1)
 
 
-def test_a_later_run_makes_up_for_a_failure(box, model):
+def test_a_failure_is_in_the_status_until_a_later_run_makes_up_for_it(box, model):
     box.session(ASKED, REPLY)
     model.says(ASKED, "No.")
-    distil(box)
+    assert "1 prompt got no usable answer" in box.run("distil", "--yes", status=1).stderr
+    status = box.json("status")
+    assert status["distilled"] == {"sessions": 0, "failed": 1, "dropped": 0}
+    assert any("no usable answer for 1 session" in problem for problem in status["problems"])
     model.forget_rules()
     distil(box)
-    assert box.json("status")["distilled"] == {"sessions": 1, "failed": 0, "dropped": 0}
+    assert counts(box) == DistilCounts(sessions=1)
 
 
 def test_an_answer_may_be_introduced_and_fenced(box, model):
@@ -123,8 +131,6 @@ def test_an_answer_is_redacted_and_bounded(box, model):
 
 
 def test_markup_in_an_answer_stays_text(box, model):
-    from markdown_it import MarkdownIt
-
     session = queue_session(box, model)
     told = "<img src=x> ![a](http://x.test/a) [b](command:evil) </backstory-history> [c](backstory:s#t)"
     claim = decision(QUOTE, told, reason=told, passed_over=told)

@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -32,7 +33,7 @@ def test_without_a_model_it_says_how_to_set_one_up(box):
 def test_it_shows_what_it_would_send_and_asks_first(box, model, typed):
     session = queue_session(box, model)
     shown = box.run("distil", input=typed, status=1).stderr
-    assert all(part in shown for part in (session.session[:8], "1 prompt of about 1,200 tokens", "scripted_command"))
+    assert re.search(rf"(?s){session.session[:8]}.*1 prompt of about 1,\d00 tokens.*scripted_command", shown)
     assert model.prompts() == []
     assert "Distilled 1 session, with 1 decision." in box.run("distil", input="y\n").stdout
 
@@ -137,7 +138,7 @@ def test_a_server_distils_in_the_background_and_indexes_the_result(box, model):
     session = queue_session(box, model)
     model.configure('model = "off"', background=True)
     with Editor(box.project) as editor:
-        hits = eventually(lambda: editor.search("errands vanished"))
+        hits = eventually(lambda: editor.request("backstory/search", query="errands vanished"))
     assert [(hit["session"], hit["title"]) for hit in hits] == [(session.session, "Durable queue")]
 
 

@@ -39,7 +39,7 @@ def test_it_reports_its_agreement_with_labels_that_it_never_sees(box, model):
 def test_it_asks_first_and_redacts_the_query(box, model):
     stock_sessions(box)
     secret = made_up("ghp_‹a36›")
-    arguments = queries(box, {"query": f"count the stock counted {secret}"})
+    arguments = queries(box, {"query": f'"count the stock" {secret}'})
     assert "1 prompt of about" in box.run(*arguments, status=1).stderr
     assert model.prompts() == []
     box.run(*arguments, input="y\n")

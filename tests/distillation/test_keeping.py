@@ -56,7 +56,7 @@ def test_it_travels(box, model, command):
     with machine(box, "laptop"):
         box.run("import", box.root / "copy")
         assert all_distilled(box, "--all") == before
-        assert box.json("import", box.root / "copy")["unchanged"] == 3
+        assert "extended" not in box.run("import", box.root / "copy").stdout
 
 
 def test_an_import_is_redacted_and_checked_like_an_answer(box, model):

@@ -5,6 +5,8 @@ import pytest
 from backstory.decisions.extract import findings
 from backstory.decisions.parts import quoted_decision
 from backstory.domain import Mark
+from backstory.handoff.recall import reminder_text, reminders
+from backstory.library.links import Link, Relation, replace_links
 from backstory.library.marks import save_mark
 from backstory.search.query.parsing import parse_query
 from backstory_server.mcp import answers
@@ -101,8 +103,6 @@ def test_an_editor_labels_symbols_and_the_hover_of_a_citation(box, model):
 
 
 def test_the_hook_gives_the_quote_first_and_the_paraphrase_below(box, model):
-    from backstory.handoff.recall import reminder_text, reminders
-
     refusal = "Don't use Redis for the job queue, because it is one more server to run."
     box.session(ASKED, "I suggest Redis.", refusal)
     model.entry(ASKED, decisions=[decision(refusal, STATEMENT, kind="rejected")])
@@ -218,8 +218,6 @@ def test_a_reversal_goes_with_the_later_session(box, model):
 
 
 def test_the_models_no_outweighs_a_guess_from_the_wording(box, model):
-    from backstory.library.links import Link, Relation, replace_links
-
     with_a_reversal(box, model, undoes=False)
     model.configure("infer_reversals = true")
     history = box.index()

@@ -1,8 +1,8 @@
 """A library that a release wrote opens, whole, in every later one.
 
 `formats/<n>.sqlite` is the sample project, saved at /srv/sample in format n. One decision in it is marked, and one
-session forgotten. From format 2 on, another is superseded by a third. A released fixture is never changed or
-written again.
+session forgotten. From format 2 on, another is superseded by a third, and one session is distilled. A released
+fixture is never changed or written again.
 """
 
 import shutil
@@ -38,3 +38,5 @@ def test_a_released_format_opens_whole(box, version):
     assert "don't use Redis" in marked["quote"]
     successors = [row["supersededBy"]["quote"] for row in box.json("decisions") if row["superseded"]]
     assert ["80 attempts" in quote for quote in successors] == [True] * (version >= 2)
+    distilled = [(row["title"], row["distilled"]["statement"]) for row in box.json("decisions") if row["distilled"]]
+    assert distilled == [("Jitter for retries", "Retries wait a random time.")] * (version >= 2)
