@@ -8,7 +8,7 @@ import type { Excerpt } from "./pickers/preview";
 import { decisionId, isDecision, placeOf } from "./protocol";
 import type { DecisionForm, DecisionId, DecisionRow, Mark, Place, SessionRow } from "./protocol";
 import { identify, type Connection } from "./server/connection";
-import { plain } from "./text";
+import { plain, titleOf } from "./text";
 import type { Workplace } from "./workplace";
 
 export class Actions {
@@ -59,7 +59,7 @@ export class Actions {
   }
 
   async forget(row: SessionRow): Promise<void> {
-    const question = `Forget “${plain(row.title, 80)}”?`;
+    const question = `Forget “${titleOf(row, 80)}”?`;
     const detail =
       "Backstory deletes its copy, which may be the only one, and never saves this session again. " +
       "Turns that it shares with its forks and resumed sessions go too. " +

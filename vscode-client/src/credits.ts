@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { confirmBriefly, registerCommands, setContext } from "./commands";
 import type { Credit } from "./protocol";
 import { identify, type Connection } from "./server/connection";
-import { facts, plain } from "./text";
+import { facts, titleOf } from "./text";
 import { Throttle } from "./throttle";
 import { isUsersOwn } from "./workplace";
 
@@ -98,7 +98,7 @@ export class Credits implements vscode.Disposable {
     const credit = isWanted() && credits?.find(({ startLine, endLine }) => startLine <= line && line <= endLine);
     if (!credit || document.lineAt(line).isEmptyOrWhitespace) return editor.setDecorations(this.note, []);
     const { end } = document.lineAt(line).range;
-    const after = { contentText: facts(plain(credit.title, 50), credit.agentName, credit.age) };
+    const after = { contentText: facts(titleOf(credit, 50), credit.agentName, credit.age) };
     editor.setDecorations(this.note, [{ range: new vscode.Range(end, end), renderOptions: { after } }]);
   }
 
@@ -148,7 +148,7 @@ function cells(credits: Credit[], lineCount: number): vscode.DecorationOptions[]
   return looks.map((before, line) => ({ range: new vscode.Range(line, 0, line, 0), renderOptions: { before } }));
 }
 
-function caption({ title, age }: Credit): string {
-  const text = ` ${plain(title, TITLE_CHARACTERS).padEnd(TITLE_CHARACTERS)}${age.padStart(AGE_CHARACTERS)}`;
+function caption(credit: Credit): string {
+  const text = ` ${titleOf(credit, TITLE_CHARACTERS).padEnd(TITLE_CHARACTERS)}${credit.age.padStart(AGE_CHARACTERS)}`;
   return text.replaceAll(" ", NO_BREAK_SPACE);
 }

@@ -46,13 +46,18 @@ export interface Place {
   end?: number;
 }
 
-export interface SessionRow extends Place {
-  agentName: string;
+export interface Titled {
   title: string;
+  titleIsDistilled: boolean;
+}
+
+export interface SessionRow extends Place, Titled {
+  agentName: string;
   updated: string;
   branch: string;
   project: string;
   summary?: string;
+  summaryIsDistilled?: boolean;
 }
 
 export interface HitRow extends SessionRow {
@@ -100,13 +105,13 @@ export interface DecisionRow extends SessionRow, DecisionId {
   mark: Mark;
   minor: boolean;
   subject: string;
+  distilled: { model: string; statement: string } | null;
   preview: string;
 }
 
-export interface Credit {
+export interface Credit extends Titled {
   startLine: number;
   endLine: number;
-  title: string;
   agentName: string;
   age: string;
 }

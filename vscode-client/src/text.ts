@@ -1,6 +1,6 @@
 /** Wording for labels. Whatever comes from a transcript passes through `plain` on its way to the screen. */
 
-import type { DecisionRow } from "./protocol";
+import type { DecisionRow, SessionRow, Titled } from "./protocol";
 
 /** One line in which VS Code finds neither an `$(icon)` nor a `[link](command:…)`. */
 export function plain(text: string, limit = Infinity): string {
@@ -17,6 +17,21 @@ export function plain(text: string, limit = Infinity): string {
 
 export function facts(...parts: (string | false | null | undefined)[]): string {
   return plain(parts.filter(Boolean).join(" · "));
+}
+
+/** A distilled title keeps its label within the limit. */
+export function titleOf({ title, titleIsDistilled }: Titled, limit = Infinity): string {
+  const label = titleIsDistilled ? " (distilled)" : "";
+  return plain(title, limit - label.length) + label;
+}
+
+export function summaryOf({ summary, summaryIsDistilled }: SessionRow): string | undefined {
+  return summaryIsDistilled ? `Distilled: ${summary ?? ""}` : summary;
+}
+
+/** It goes beside the quote, and never in its place. */
+export function paraphraseOf({ distilled }: DecisionRow): string | null {
+  return distilled && `Distilled by ${distilled.model}: ${distilled.statement}`;
 }
 
 export function counted(count: number, noun: string): string {

@@ -95,6 +95,8 @@ async function askEverything(ask: Ask, sandbox: Sandbox): Promise<void> {
   await sandbox.deleteSource(hit.session);
   await ask("resume", { session: hit.session, shell: "sh" });
   await ask("forget", { session: hit.session });
+  await sandbox.distil("labels", "Labels are printed in black.", { title: "Labels", statement: "No colour." });
+  first(await ask("decisions", { limit: 1 }));
   await ask("saveAllProjects", {});
   await sandbox.provide("codex", "/bin/false");
   await ask("useModel", { id: first(await ask("findModels", {})).id });

@@ -42,3 +42,14 @@ test("a long history is listed a page at a time", async ({ fresh: { sandbox, ser
   await code.findRow("Sessions", "Durable queue for pending deliveries");
   await expect(code.rows("Sessions", "Show more")).toHaveCount(0);
 });
+
+test("what was distilled is labelled, and stands beside the quote", async ({ fresh: { sandbox, server } }) => {
+  await sandbox.provide("backstory", BACKSTORY);
+  await sandbox.distil("labels", "Labels are printed in black.", { title: "Ink $(bug)", statement: "No colour." });
+  const code = await server.open(sandbox.project);
+  await code.waitUntilIndexed();
+  await code.showSidebar();
+  await expect(await code.findRow("Sessions", "(distilled)")).toContainText(/Ink.*bug.*Distilled: Cheaper labels/);
+  await code.pick("Insert Decision", "colour");
+  await expect(code.focusedRow).toContainText(/printed in black.*Distilled by echo: No colour.*\(distilled\)/s);
+});

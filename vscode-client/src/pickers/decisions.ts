@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { Actions } from "../actions";
 import { decisionId, type DecisionRow } from "../protocol";
 import type { Connection } from "../server/connection";
-import { caveats, day, facts, plain, standing } from "../text";
+import { caveats, day, facts, paraphraseOf, plain, standing, titleOf } from "../text";
 import { ALTERNATIVE_KEY, notice, pick, type Item } from "./picker";
 import type { Excerpt } from "./preview";
 
@@ -69,6 +69,6 @@ function record(row: DecisionRow): Promise<Excerpt> {
 
 function item(row: DecisionRow): Item<DecisionRow> {
   const { word, icon } = standing(row);
-  const detail = facts(word, ...caveats(row), day(row.date), row.title);
+  const detail = facts(word, ...caveats(row), day(row.date), paraphraseOf(row), titleOf(row));
   return { row, label: `$(${icon}) ${plain(row.headline)}`, detail };
 }

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { Actions } from "../actions";
 import type { HitRow, SessionRow, Status } from "../protocol";
 import type { Connection } from "../server/connection";
-import { day, facts, plain } from "../text";
+import { day, facts, plain, summaryOf, titleOf } from "../text";
 import { ALTERNATIVE_KEY, notice, pick, type Item, type Source } from "./picker";
 import type { Excerpt } from "./preview";
 
@@ -79,13 +79,13 @@ class SessionSearch implements Source<SessionRow> {
       return hits[0].weak ? [notice("$(info) Nothing matches closely"), ...items] : items;
     }
     const recent = await connection.ask("sessions", { limit: RECENT_SESSIONS, all }, token);
-    if (recent.length) return recent.map((row) => this.item(row, row.updated, row.summary));
+    if (recent.length) return recent.map((row) => this.item(row, row.updated, summaryOf(row)));
     return [notice("No sessions yet", "“Backstory: Show Status” lists the folders that were searched.")];
   }
 
   private item(row: SessionRow, date: string, detail = ""): Item<SessionRow> {
     const description = facts(this.all && row.project, row.agentName, day(date));
-    return { row, label: plain(row.title, this.all ? 46 : 56), description, detail: plain(detail) };
+    return { row, label: titleOf(row, this.all ? 46 : 56), description, detail: plain(detail) };
   }
 
   private caveat(): string | undefined {

@@ -2,7 +2,7 @@
 
 import type { Actions } from "../actions";
 import type { VisitRow } from "../protocol";
-import { day, facts, plain } from "../text";
+import { day, facts, plain, titleOf } from "../text";
 import { notice, pick } from "./picker";
 import { INSERT_BUTTON } from "./search";
 
@@ -14,7 +14,7 @@ export interface Visits {
 export async function pickVisit(actions: Actions, { title, rows }: Visits): Promise<void> {
   const items = rows.map((row) => ({
     row,
-    label: plain(row.title, 50),
+    label: titleOf(row, 50),
     description: facts(row.action, day(row.date), row.agentName),
     detail: plain(row.request),
   }));

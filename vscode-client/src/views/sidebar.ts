@@ -6,7 +6,7 @@ import * as vscode from "vscode";
 import { registerCommands, setContext } from "../commands";
 import { OTHER_SUBJECT, type DecisionRow, type Later, type SessionRow, type VisitRow } from "../protocol";
 import { identify, type Connection } from "../server/connection";
-import { caveats, day, facts, plain, standing } from "../text";
+import { caveats, day, facts, paraphraseOf, plain, standing, summaryOf, titleOf } from "../text";
 import type { Workplace } from "../workplace";
 import { rowNode, Tree, type Node } from "./tree";
 
@@ -64,9 +64,9 @@ function sessionNode(row: SessionRow): Node {
   const time = new Date(row.updated).toLocaleTimeString(vscode.env.language, { timeStyle: "short" });
   return rowNode(row, {
     id: row.session,
-    label: row.title,
-    description: facts(row.agentName, row.branch, row.summary),
-    tooltip: [row.title, row.summary, facts(row.agentName, row.branch, `${day(row.updated)}, ${time}`)],
+    label: titleOf(row),
+    description: facts(row.agentName, row.branch, summaryOf(row)),
+    tooltip: [titleOf(row), summaryOf(row), facts(row.agentName, row.branch, `${day(row.updated)}, ${time}`)],
     contextValue: "session",
   });
 }
@@ -74,10 +74,10 @@ function sessionNode(row: SessionRow): Node {
 function visitNode(row: VisitRow): Node {
   return rowNode(row, {
     id: row.session,
-    label: row.title,
+    label: titleOf(row),
     description: facts(day(row.date), row.agentName),
     icon: row.action === "read" ? "eye" : "edit",
-    tooltip: [row.title, row.request && `“${row.request}”`, facts(row.action, day(row.date), row.agentName)],
+    tooltip: [titleOf(row), row.request && `“${row.request}”`, facts(row.action, day(row.date), row.agentName)],
     contextValue: "session",
   });
 }
@@ -92,9 +92,10 @@ function decisionNode(row: DecisionRow): Node {
     icon,
     tooltip: [
       `“${row.lead && `${plain(row.lead, 300)} […] `}${row.quote}”`,
+      paraphraseOf(row),
       row.reason && `Reason: ${row.reason}`,
       row.alternative && `Passed over: ${row.alternative}`,
-      facts(row.superseded ? word : `${word} by ${decider}`, day(row.date), row.title),
+      facts(row.superseded ? word : `${word} by ${decider}`, day(row.date), titleOf(row)),
       row.supersededBy && `Superseded by ${dated(row.supersededBy)}`,
       row.possiblyChangedBy && `Possibly changed later: ${dated(row.possiblyChangedBy)}`,
     ],

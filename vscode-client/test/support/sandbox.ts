@@ -100,6 +100,17 @@ export class Sandbox {
     await this.run(PYTHON, ["-c", AMEND, session], JSON.stringify(fields));
   }
 
+  /** Records a session of one prompt, and has it distilled by a command that takes the prompt for a decision. */
+  async distil(id: string, quote: string, { title, statement }: { title: string; statement: string }): Promise<void> {
+    const answer = { title, wanted: "Cheaper labels.", topics: [], decisions: [{ turn: "t1", quote, statement }] };
+    const file = path.join(this.data, "config.toml");
+    const before = await fs.readFile(file, "utf8");
+    await this.record({ id, steps: [["user", quote]] });
+    await fs.appendFile(file, `\n[distil]\ncommand = ["/bin/echo", '${JSON.stringify(answer)}']\n`);
+    await this.run(BACKSTORY, ["distil", "--yes", id], "", this.project);
+    await fs.writeFile(file, before);
+  }
+
   async configure(setting: string): Promise<void> {
     const file = path.join(this.data, "config.toml");
     await fs.writeFile(file, `${setting}\n${await fs.readFile(file, "utf8")}`);
