@@ -25,6 +25,10 @@ def main() -> None:
     lay.add_argument("folder", type=Path)
     lay.add_argument("--clone", type=Path, help="a clone of the project with all its branches, instead of a new one")
     lay.add_argument("--times", type=int, default=1, help="how many copies of each session; for `speed` only")
+    distil = verbs.add_parser("distil", help="have a language model read a laid-out suite")
+    distil.add_argument("folder", type=Path)
+    distil.add_argument("config", type=Path, help="a config.toml with a [distil] table")
+    distil.add_argument("--labelled", action="store_true", help="only the sessions whose decisions are labelled")
     for name in MEASURES:
         verbs.add_parser(name, help="measure laid-out suites").add_argument("folders", type=Path, nargs="+")
     args = parser.parse_args()
@@ -34,6 +38,9 @@ def main() -> None:
         except subprocess.CalledProcessError as error:
             raise SystemExit(error.stderr.decode(errors="replace").strip()) from None
         return
+    if args.verb == "distil":
+        print(distilled(args.folder.resolve(), args.config, only_labelled=args.labelled), end="")
+        return
     results = []
     for suite in (folder.resolve() for folder in args.folders):
         product.run(suite, suite / "data", "index")
@@ -41,6 +48,13 @@ def main() -> None:
         print(suite.name, rounded(results[-1]), flush=True)
     if len(results) > 1:
         print("mean", rounded(means(results)))
+
+
+def distilled(suite: Path, config: Path, *, only_labelled: bool) -> str:
+    (suite / "data").mkdir(exist_ok=True)
+    (suite / "data/config.toml").write_bytes(config.read_bytes())
+    labels = (suite / "labels/decisions.jsonl").read_bytes().splitlines() if only_labelled else []
+    return product.run(suite, suite / "data", "distil", "--yes", *(json.loads(line)["session"] for line in labels))
 
 
 def means(results: list[quality.Figures]) -> quality.Figures:

@@ -71,6 +71,16 @@ def test_a_session_in_parts_has_one_entry(box, model):
     assert row["topics"][1:] == [*"abcde"]
 
 
+def test_a_greeting_does_not_name_the_work_that_follows_it(box, model):
+    session = box.session("Hello")
+    distil(box)
+    session.user(ASKED)
+    session.say(REPLY)
+    model.entry(ASKED, title="Durable queue")
+    distil(box)
+    assert [row["title"] for row in box.json("list")] == ["Durable queue"]
+
+
 def test_every_front_shows_a_paraphrase_with_its_label_and_its_quote(box, model):
     session = queue_session(box, model)
     history = distil(box)
@@ -234,3 +244,7 @@ def test_pairs_are_sent_only_with_consent_and_must_all_be_judged(box, model):
     model.says("[p1]", '{"pairs": []}')
     assert "no usable answer" in box.run("distil", "--yes", status=1).stderr
     assert changes(box) == {EIGHT: None, EIGHTY: None}
+    assert box.json("status")["distilled"]["failed"] == 1
+    model.forget_rules()
+    box.run("distil", "--yes")
+    assert box.json("status")["distilled"]["failed"] == 0

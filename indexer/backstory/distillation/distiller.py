@@ -13,7 +13,7 @@ from backstory.distillation.pairs import Comparison, checked_judgements, compari
 from backstory.distillation.stretches import Stretch, unread_stretches
 from backstory.distillation.tokens import tokens_in
 from backstory.domain import Session
-from backstory.library.distilled import Part
+from backstory.library.distilled import Part, failed_sessions
 from backstory.library.erasure import patterns
 from backstory.library.judgements import merge_judgements
 from backstory.library.writing import distilling
@@ -75,13 +75,23 @@ class Distiller:
         return comparisons(self._decisions, sessions, self._asker.context_tokens)
 
     def compare(self, comparison: Comparison) -> None:
+        """If it fails, that is counted for the sessions of the later decisions."""
+        asker, unusable = self._asker, self._asker.unusable.total()
         if not all(map(self._may_send, {decision.session for pair in comparison.pairs for decision in pair})):
             return
-        judgements = self._asker.ask(comparison.prompt, partial(checked_judgements, comparison, self._asker.model.name))
-        if judgements:
+        if judgements := asker.ask(comparison.prompt, partial(checked_judgements, comparison, asker.model.name)):
             merge_judgements(self._library, judgements)
             self.gained.pairs += len(judgements)
             self.gained.reversals += sum(each.undoes for each in judgements)
+        elif asker.unusable.total() > unusable:
+            for session in filter(None, map(self._library.session, {later.session for _, later in comparison.pairs})):
+                distilling.note_failure(self._library, session, has_failed=True)
+
+    def clear_failures(self, sessions: Collection[str]) -> None:
+        """Call it before their pairs are asked about again. One with an unread stretch has still failed."""
+        for session in self._library.sessions_by_key(failed_sessions(self._library)).values():
+            if session.id in sessions and not self.unread(session):
+                distilling.note_failure(self._library, session, has_failed=False)
 
     def _may_send(self, session_id: str) -> bool:
         """It may have been forgotten since the run began."""

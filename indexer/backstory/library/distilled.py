@@ -11,7 +11,7 @@ from backstory.library.library import Library
 from backstory.projects.scope import Scope
 
 MOST_TOPICS = 6
-_OUTCOMES = 2
+_OUTCOMES, _SHARE_OF_SUBSTANCE = 2, 0.1
 _NEGLIGIBLE_CHARACTERS = 80
 """Redaction makes a turn a little longer or shorter, which does not make it unread."""
 
@@ -73,7 +73,7 @@ class Part(Struct, frozen=True, kw_only=True):
 class DistilCounts(Struct, frozen=True):
     sessions: int = 0
     failed: int = 0
-    """Sessions of which a stretch got no usable answer."""
+    """Sessions about which a prompt got no usable answer."""
     dropped: int = 0
     """Decisions that failed their check."""
 
@@ -120,13 +120,14 @@ def every_part(library: Library, session_key: int) -> list[Part]:
 
 
 def distillate_of(parts: Sequence[Part]) -> Distillate:
-    """The session began as its first part did and ended as its last. What came of it is told by the largest."""
+    """The first substantial part names it, the largest tell what came of it, and the last what is open."""
     largest = sorted(parts, key=lambda part: -part.size)[:_OUTCOMES]
+    opening = next(part for part in parts if part.size >= _SHARE_OF_SUBSTANCE * largest[0].size)
     topics = sorted((rank, -part.size, topic) for part in parts for rank, topic in enumerate(part.topics))
     return Distillate(
         model=", ".join(dict.fromkeys(part.model for part in parts)),
-        title=parts[0].title,
-        wanted=parts[0].wanted,
+        title=opening.title,
+        wanted=opening.wanted,
         outcome=" ".join(dict.fromkeys(part.outcome for part in parts if part in largest)).strip(),
         open=parts[-1].open,
         topics=tuple(dict.fromkeys(topic for _, _, topic in topics)),
@@ -134,7 +135,7 @@ def distillate_of(parts: Sequence[Part]) -> Distillate:
 
 
 def failed_sessions(library: Library) -> set[int]:
-    """The keys of those of which a stretch got no usable answer when it was last asked for."""
+    """The keys of those about which a prompt got no usable answer when it was last asked."""
     return {key for (key,) in library.database.execute("SELECT session FROM distil_failures")}
 
 

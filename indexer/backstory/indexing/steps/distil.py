@@ -4,8 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from backstory.distillation.asking import Asker, OverBudgetError
-from backstory.distillation.distiller import Distiller
 from backstory.domain import Session
 from backstory.history import History
 from backstory.indexing.steps.find_decisions import FindDecisions
@@ -35,6 +33,10 @@ class Distil(Step):
         return "distil"
 
     def run(self, task: Task) -> Iterator[Progress | None]:
+        # Every command builds the pipeline, and few get here.
+        from backstory.distillation.asking import Asker, OverBudgetError
+        from backstory.distillation.distiller import Distiller
+
         library, due = self._library, self._due()
         distiller = Distiller(self._config, self._history.decisions, Asker(self._config, library, in_background=True))
         with suppress(OverBudgetError):

@@ -110,7 +110,10 @@ def _compare(history: History, distiller: Distiller, asker: Asker, sessions: Col
     what = (
         f"To send: {counted(pairs, 'pair')} of decisions on one subject, to learn whether the later undoes the earlier."
     )
-    if not (comparisons and agrees_to_send(asker, what, len(comparisons), tokens, yes=yes)):
+    if comparisons and not agrees_to_send(asker, what, len(comparisons), tokens, yes=yes):
+        return
+    distiller.clear_failures(sessions)
+    if not comparisons:
         return
     with progress_bars(even_if_brief=True) as report, history.transcripts.following_decisions():
         for done, comparison in enumerate(comparisons):

@@ -7,7 +7,7 @@ CREATE TABLE distilled_parts (
     PRIMARY KEY (session, id)
 );
 
--- The sessions of which a stretch got no usable answer, when asked twice.
+-- The sessions about which a prompt got no usable answer, when asked twice.
 CREATE TABLE distil_failures (session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE);
 
 -- Whether a language model took the later decision to undo the earlier one.
