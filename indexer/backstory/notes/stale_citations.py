@@ -71,8 +71,8 @@ def updated(
             return Rewrite(start, (cited.line, lines[cited.line].index(old[-1]) + len(old[-1])), text)
     (sequel,) = quotes.inline_quote(current, new_link)
     # After the sequel, who decided and on which files would seem to be said of the current decision.
-    rest = _REST_OF_A_RECORD.match(lines[cited.line], cited.end)
-    end = (cited.line, rest.end() if rest else cited.end)
+    tail = _REST_OF_A_RECORD.match(lines[cited.line], cited.end)
+    end = (cited.line, tail.end() if tail else cited.end)
     return Rewrite(end, end, f", superseded by {syntax.defused(sequel) if syntax else sequel}")
 
 
