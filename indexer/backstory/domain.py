@@ -124,6 +124,22 @@ class Title(Struct, frozen=True):
         return earlier is None or self.by_user or not earlier.by_user
 
 
+class Distillate(Struct, frozen=True):
+    """A session in a language model's words. It is shown only as distilled."""
+
+    model: str
+    title: str
+    wanted: str
+    outcome: str
+    open: str
+    topics: tuple[str, ...]
+    """The main ones first. A long session has some for each of its parts."""
+
+    @property
+    def summary(self) -> str:
+        return " ".join(filter(None, (self.wanted, self.outcome, self.open and f"Open: {self.open}")))
+
+
 class Session(Struct, frozen=True):
     id: str
     agent: str
@@ -141,6 +157,13 @@ class Session(Struct, frozen=True):
     """The library's own number for the session. It never leaves this machine."""
     stamp: int
     """Grows with every change to the session."""
+    titled_by_user: bool = False
+    distilled: Distillate | None = None
+
+    @property
+    def distilled_title(self) -> str:
+        """Empty if `title` is the one to show."""
+        return self.distilled.title if self.distilled and not self.titled_by_user else ""
 
 
 class Verdict(StrEnum):
@@ -169,8 +192,21 @@ class DecisionId(Struct, frozen=True, array_like=True):
     quote_hash: str
 
 
+class Paraphrase(Struct, frozen=True, omit_defaults=True):
+    """A decision in a language model's words. It is shown only as distilled, and beside the quote."""
+
+    model: str
+    statement: str
+    reason: str = ""
+    passed_over: str = ""
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, (self.statement, self.reason, self.passed_over)))
+
+
 class Decision(Struct, frozen=True, omit_defaults=True):
-    """All its texts are verbatim, and empty where the transcript does not say."""
+    """All its texts but `distilled` are verbatim, and empty where the transcript does not say."""
 
     session: str
     turn: str
@@ -211,6 +247,7 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     """Less likely to be worth a place in a log, so it is listed on request only."""
     worth: float = 1.0
     """The probability that a maintainer would want it in a log."""
+    distilled: Paraphrase | None = None
 
     @property
     def is_answer(self) -> bool:

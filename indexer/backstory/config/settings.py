@@ -1,6 +1,8 @@
 """`config.toml`: every setting that affects what is stored, or that all fronts must agree on."""
 
 import re
+from collections.abc import Iterator, MutableMapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,7 @@ import msgspec
 import re2
 from msgspec import Struct
 
+from backstory.config.distil_settings import DistilSettings
 from backstory.config.folders import Folders
 from backstory.config.toml_statements import Unreadable, readable_part
 from backstory.errors import BackstoryError
@@ -37,6 +40,7 @@ class Settings(Struct, frozen=True):
     redact: tuple[str, ...] = ()
     aliases: dict[str, str] = {}
     archives: dict[str, tuple[str, ...] | str] = {}
+    distil: DistilSettings | None = None
 
 
 class Config(Struct, frozen=True):
@@ -69,6 +73,9 @@ def load_config(folders: Folders) -> Config:
         except ValueError as error:
             problems.append(f"{file}: `{name}` is ignored: {error}")
             lost |= _meant_by(name, *(value if isinstance(value, dict) else ()))
+    # The line that was lost may have been the limit on what is sent.
+    if any(re.match(r"\W*distil\b", statement.heading) for statement in unreadable) and accepted.pop("distil", None):
+        problems.append(f"{file}: `distil` is ignored until all its lines can be read")
     # An alias can be what puts a moved project's old sessions into an excluded folder.
     if "exclude" in lost or ("aliases" in lost and accepted.get("exclude")):
         accepted["exclude"], lost = (EVERY_FOLDER,), lost | {"exclude"}
@@ -76,7 +83,13 @@ def load_config(folders: Folders) -> Config:
 
 
 def save_setting(folders: Folders, name: str, value: bool) -> None:
-    """Change one setting, and keep the rest of the file as the user wrote it."""
+    with editing_settings(folders) as document:
+        document[name] = value
+
+
+@contextmanager
+def editing_settings(folders: Folders) -> Iterator[MutableMapping[str, Any]]:
+    """The rest of the file is kept as the user wrote it."""
     import tomlkit
 
     file = folders.config_file.resolve()
@@ -84,7 +97,7 @@ def save_setting(folders: Folders, name: str, value: bool) -> None:
         document = tomlkit.parse(decode_file(file.read_bytes()) if file.exists() else "")
     except ValueError as error:
         raise BackstoryError(f"{file} was left as it is, since it cannot be read: {error}") from None
-    document[name] = value
+    yield document
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_atomically(file, tomlkit.dumps(document).encode())
 
@@ -94,7 +107,8 @@ def _checked(name: str, value: Any) -> Any:
         raise ValueError(f"the settings are {', '.join(Settings.__struct_fields__)}")
     if name in _PRIVACY_SETTINGS and isinstance(value, str):
         value = [value]
-    if isinstance(value, dict) and (misplaced := set(value) & set(Settings.__struct_fields__)):
+    own_keys = DistilSettings.__struct_fields__ if name == "distil" else ()
+    if isinstance(value, dict) and (misplaced := set(value).difference(own_keys) & set(Settings.__struct_fields__)):
         raise ValueError(f"move `{misplaced.pop()}` above the first [table]")
     checked = getattr(msgspec.convert({name: value}, Settings), name)
     if name == "redact":
