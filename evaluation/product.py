@@ -16,11 +16,15 @@ COMMAND = [
 ]
 PATIENCE_S = 300
 ARCHIVE_SETTINGS = ("CLAUDE", "CODEX", "COPILOT", "CURSOR", "GEMINI", "VSCODE", "XDG_", "BACKSTORY_")
+OWN_ENGINE = "engine"
+"""In a suite, a copy of the engine that runs instead of the installed one. `train.py --unseen` makes it."""
 
 
 def environment(suite: Path, data: Path) -> dict[str, str]:
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(ARCHIVE_SETTINGS)}
     models = os.environ.get("BACKSTORY_MODELS", f"{tempfile.gettempdir()}/backstory-models")
+    if (suite / OWN_ENGINE).is_dir():
+        inherited["PYTHONPATH"] = str(suite / OWN_ENGINE)
     return {**inherited, "HOME": str(suite / "home"), "BACKSTORY_HOME": str(data), "BACKSTORY_MODELS": models}
 
 

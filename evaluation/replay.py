@@ -13,7 +13,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from layout import prose, records, sample
-from product import run
+from product import OWN_ENGINE, run
 
 SLASH_COMMAND = re.compile(r"<command-name>(.*?)</command-name>.*?<command-args>(.*?)</command-args>", re.S)
 NOT_TYPED = ("<command-", "[Request interrupted", "This session is being continued", "Caveat:")
@@ -39,7 +39,8 @@ def main() -> None:
     added, seconds = [], []
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        (scratch / "workspace").symlink_to(suite / "workspace")
+        for shared in ("workspace", OWN_ENGINE):
+            (scratch / shared).symlink_to(suite / shared)
         for number, prompt in enumerate((prompt for prompt in prompts if prompt.session in chosen), 1):
             for path, data in archive.items():
                 grow(scratch / path, data if path.stem != prompt.session else b"", prompt.timestamp)

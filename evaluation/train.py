@@ -2,23 +2,26 @@
 
 import argparse
 import os
+import shutil
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest.mock import patch
 
 import msgspec
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
+import backstory
 import layout
 import product
 from backstory.config.folders import Folders
 from backstory.config.settings import load_config
 from backstory.decisions.extract.extraction import sifted
 from backstory.decisions.extract.features import PLAIN_CHOICE, features
-from backstory.decisions.extract.scorer import WEIGHTS, Calibration, Score, Scorer
+from backstory.decisions.extract.scorer import WEIGHTS, Calibration, Chances, Scorer
 from backstory.decisions.extract.situation import situation_of
 from backstory.domain import Kind
 from backstory.history import History
@@ -47,11 +50,20 @@ class Examples:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+", help="at least three")
-    parser.add_argument("--output", type=Path, default=WEIGHTS)
+    parser.add_argument("--unseen", action="store_true", help="give each folder weights from the others instead")
     args = parser.parse_args()
-    if len(args.folders) <= FEWEST_PROJECTS:
-        parser.error("calibration leaves one project out, so it takes at least three")
-    save(trained([examples_of(folder.resolve()) for folder in args.folders]), args.output)
+    if len(args.folders) - args.unseen <= FEWEST_PROJECTS:
+        parser.error("calibration leaves one project out, so it takes at least three to train on")
+    projects = {folder: examples_of(folder) for folder in map(Path.resolve, args.folders)}
+    if not args.unseen:
+        save(trained(list(projects.values())), WEIGHTS)
+        return
+    engine = Path(backstory.__file__).parent
+    for suite in projects:
+        copy = suite / product.OWN_ENGINE / engine.name
+        shutil.copytree(engine, copy, dirs_exist_ok=True)
+        others = [examples for folder, examples in projects.items() if folder != suite]
+        save(trained(others), copy / WEIGHTS.relative_to(engine))
 
 
 def save(scorer: Scorer, file: Path) -> None:
@@ -69,7 +81,7 @@ def trained(projects: list[Examples]) -> Scorer:
     return Scorer(
         confidence=_calibrated(np.array(totals) - bias, grades > NONE),
         worth=_calibrated(np.array(totals) - bias, grades == CLEAR),
-        of_an_answer=Score(_share(answers > NONE), _share(answers == CLEAR)),
+        of_an_answer=Chances(_share(answers > NONE), _share(answers == CLEAR)),
         of_a_plain_choice=_share(grades[is_plain] > NONE),
         weights=weights,
     )
@@ -77,10 +89,11 @@ def trained(projects: list[Examples]) -> Scorer:
 
 def examples_of(suite: Path) -> Examples:
     """Only of text that the labelling model was shown."""
-    examples = Examples()
-    product.run(suite, suite / "data", "index", "--no-vectors")
-    os.environ.update(product.environment(suite, suite / "data"))
-    with History(load_config(Folders.from_environment()), None) as history:
+    examples, data = Examples(), suite / "data-for-training"
+    product.run(suite, data, "index", "--no-vectors")
+    with patch.dict(os.environ, product.environment(suite, data), clear=True):
+        config = load_config(Folders.from_environment())
+    with History(config, None) as history:
         for case in _cases(suite):
             session, shown = history.library.session(case["session"]), _shown(suite, case["session"])
             turns = list(main_thread(history.library, session, 0).values())

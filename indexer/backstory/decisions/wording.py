@@ -22,10 +22,6 @@ def _any(pattern: str) -> re.Pattern[str]:
 
 _OPENING = r"^\W*(?:(?:no|nope|ok|okay|actually|also|and|but|so|please|wait|hmm|then|yes)\W+)*"
 _CLAUSE = rf"(?:{_OPENING}|[:;,—–]\s*|~-~)"
-_THE_FIX = r"""
-    the~(?:\w+~)?(?:fix|solution|approach|remedy|plan)~(?:here~)?(?:is|was|will~be)
-    (?!~(?:now~|already~)?(?:in~place|done|complete|ready|applied|working|correct|committed|live))
-"""
 
 CONTRAST = _any(r"""
     \b(?:instead~of|rather~than|as~opposed~to|in~place~of|in~favou?r~of)\b
@@ -53,10 +49,15 @@ JUSTIFICATION = _any(r"""
       | preserves?|eliminates?|removes?|means|matches|will)\b
     | ^\W*(?:this|that|it)(?:~is|'s)~ | ^\W*(?:reason|rationale|why|because|otherwise)\b
 """)
-COMMITMENT = _any(rf"""
+COMMITMENT = _any(r"""
     \b(?:decided|decision~is|settled~on|opted|chose|going~with|go~with|went~with|stick(?:ing)?~with|agreed
     | deliberately|intentionally|on~purpose|by~design
-    | {_THE_FIX})\b
+    | the~(?:\w+~)?(?:fix|solution|approach|remedy|plan)~(?:here~)?(?:is|was|will~be)
+      (?!~(?:now~|already~)?(?:in~place|done|complete|ready|applied|working|correct|committed|live)))\b
+""")
+DECLARATION = _any(r"""
+    \b(?:we|i)(?:'ve|~have)?~(?:decided|settled~on|agreed|opted) | \b(?:we'll|we~will|let's)~(?:go|stick)~with\b
+    | \bfrom~now~on\b
 """)
 INTENT = _any(r"""
     \b(?:we'll|we~will|let's|lets~(?:use|go|keep)|(?:we|i|user)~(?:want|prefer)s?|i'd~(?:rather|prefer)|should|must|belongs?
@@ -66,13 +67,6 @@ CHOICE = _any(rf"""
     (?:{_CLAUSE}|\b(?:i'll|i~will|i'm|i've|i|we|let~me)~(?:just~)?)
     (?:us(?:e|ing)|keep(?:ing)?|kept|switch(?:ing|ed)?|pick(?:ed)?|go~for)~
     | \bthe~(?:correct|right|better|best)~\w+~[^.]{{0,30}}\bis\b
-""")
-OWN_INTENT = _any(r"\bi(?:'ll|~will|'m~going~to)~")
-ANNOUNCEMENT = _any(r"\bi(?:'ll|~will|'m~\w+ing)~")
-THE_FIX = _any(rf"^\W*(?:so~)?{_THE_FIX}\b")
-REMEDY = _any(r"""
-    ^\W*(?:\w+ing~|an?~|the~(?:new|redesign|change|refactor))[^;]{3,150}?
-    \b(?:makes|lets|keeps|fixes|solves|avoids|prevents|removes|eliminates|ensures|converts|replaces)\b
 """)
 RESTRICTION = _any(rf"{_CLAUSE}(?:keep|only|prefer|leave|stay|default~to)\b | \b(?:for~now|only)\b")
 REFUSAL = _any(rf"""

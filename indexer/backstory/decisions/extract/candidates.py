@@ -9,6 +9,7 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
+from backstory.decisions import wording
 from backstory.text.prose import Block, Span, blocks, sentence_spans
 
 LONGEST_QUOTE = 650
@@ -74,7 +75,7 @@ def is_prose(text: str) -> bool:
 
 
 def is_question(sentence: str) -> bool:
-    return sentence.rstrip("*) ").endswith(("?", "？"))
+    return sentence.rstrip("*) ").endswith(("?", "？")) or bool(wording.QUESTION.match(sentence))
 
 
 def _own_blocks(text: str) -> list[Block]:

@@ -11,7 +11,7 @@ from backstory.decisions.extract import answers, statements
 from backstory.decisions.extract.candidates import Candidate, candidates
 from backstory.decisions.extract.features import features
 from backstory.decisions.extract.options import menu_in
-from backstory.decisions.extract.scorer import Score, trained_scorer
+from backstory.decisions.extract.scorer import Chances, trained_scorer
 from backstory.decisions.extract.situation import Reaction, Situation, Voice, situation_of
 from backstory.domain import Decision, Kind, Session, Turn
 from backstory.system import relative_to
@@ -75,7 +75,7 @@ def _is_suggestion(turn: Turn, candidate: Candidate) -> bool:
     return bool(wording.RECOMMENDATION.search(wording.plain(turn.text[candidate.start : candidate.end])))
 
 
-def _scored(decision: Decision, score: Score) -> Decision:
+def _scored(decision: Decision, score: Chances) -> Decision:
     return replace(decision, confidence=score.confidence, worth=score.worth)
 
 

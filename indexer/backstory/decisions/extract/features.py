@@ -12,7 +12,7 @@ from backstory.decisions.extract.situation import Situation, Voice
 from backstory.text.prose import sentences
 
 PLAIN_CHOICE = "argument:plain choice"
-"""The user overrules the agent or sets one way against another, or the agent does the latter and says why."""
+"""The user declares it, overrules the agent or sets one way against another; or the agent does the last, with why."""
 
 _WORD = re.compile(r"(`)[^`\n]*`|([^\W\d_]+(?:'[a-z]+)?|[—→?:;(])|\d+")
 _SHORTEST_CLAIM = 20
@@ -75,7 +75,8 @@ def _of_sentence(sentence: str, situation: Situation) -> Iterator[str]:
     for part in (part for part, signs in _PARTS_OF_AN_ARGUMENT.items() if cues & signs):
         yield from (f"argument:{part}", f"argument:{part} {is_users}")
     overrules = is_users and situation.before is not None and "refusal" in cues
-    if overrules or ("contrast" in cues and (is_users or "reason" in cues)):
+    declares = is_users and wording.DECLARATION.search(plain)
+    if declares or overrules or ("contrast" in cues and (is_users or "reason" in cues)):
         yield PLAIN_CHOICE
 
 

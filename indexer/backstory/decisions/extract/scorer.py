@@ -12,7 +12,7 @@ from backstory.decisions.extract.features import PLAIN_CHOICE
 WEIGHTS = Path(__file__).with_name("weights.json")
 
 
-class Score(Struct, frozen=True):
+class Chances(Struct, frozen=True):
     confidence: float
     """The probability that it is a decision."""
     worth: float
@@ -32,16 +32,16 @@ class Calibration(Struct, frozen=True):
 class Scorer(Struct, frozen=True):
     confidence: Calibration
     worth: Calibration
-    of_an_answer: Score
+    of_an_answer: Chances
     """What the user answers to a question is judged by how such answers were labelled, in whatever language it is."""
     of_a_plain_choice: float
     """The least confidence in one. They are too rare to earn their weight, so this is the share that were decisions."""
     weights: dict[str, float]
 
-    def score(self, features: set[str]) -> Score:
+    def score(self, features: set[str]) -> Chances:
         total = math.fsum(filter(None, map(self.weights.get, features)))
         floor = self.of_a_plain_choice if PLAIN_CHOICE in features else 0
-        return Score(max(self.confidence.probability(total), floor), self.worth.probability(total))
+        return Chances(max(self.confidence.probability(total), floor), self.worth.probability(total))
 
 
 @cache
