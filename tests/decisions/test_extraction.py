@@ -9,12 +9,7 @@ from backstory.decisions.extract import findings
 from backstory.decisions.extract.extraction import decisions_in
 from backstory.decisions.extract.situation import REACH
 from backstory.domain import Kind, Role, Session, Turn
-from support.decisions import EIGHT, NO_REDIS, reject_redis
-
-
-def found(box, recorder):
-    history = box.index()
-    return history.decisions.of_session(history.library.session(recorder.session))
+from support.decisions import EIGHT, NO_REDIS, found, reject_redis
 
 
 def test_an_answered_question_is_a_decision_with_its_reason_and_alternatives(box):
@@ -25,7 +20,7 @@ def test_an_answered_question_is_a_decision_with_its_reason_and_alternatives(box
     assert (decision.quote, decision.kind, decision.by) == ("Which scheme?\n→ HMAC", "chosen", "user")
     assert (decision.reason, decision.alternative) == ("Every language has it", "Ed25519; RSA")
     assert decision.files == ("src/sign.py",)
-    assert decision.confidence > 0.9
+    assert not decision.is_minor
     assert decision.evidence == ("the user answered a question",)
 
 
@@ -68,7 +63,7 @@ def test_an_alternative_that_a_plan_rules_out_is_a_rejection(box):
 
 @pytest.mark.parametrize(("is_refused", "count"), [(False, 1), (True, 0)])
 def test_a_proposed_plan_counts_only_if_approved(box, is_refused, count):
-    session, plan = box.session("Plan the export."), {"plan": "- Stream rows instead of building a list"}
+    session, plan = box.session("Plan the export."), {"plan": "- Stream rows instead of a list, because they are many"}
     session.reject("ExitPlanMode", plan, "later") if is_refused else session.tool("ExitPlanMode", plan)
     assert len(found(box, session)) == count
 
@@ -109,7 +104,7 @@ def test_the_words_with_which_a_call_is_refused_are_a_decision(box):
 
 
 def test_a_problem_and_its_remedy_are_quoted_together(box):
-    said = "A writer blocks every reader. Switching to write-ahead logging lets them work side by side."
+    said = "A writer blocks every reader. The fix is to switch to write-ahead logging, so they can work side by side."
     session = box.session("The database is locked.", said)
     session.write("db.py", "x\n")
     assert [decision.quote for decision in found(box, session)] == [said]

@@ -58,3 +58,8 @@ def store_as(library, session, changes):
 
 def made_up(quote, **fields):
     return Decision("s1", "t1", quote, "h1", 0, Verdict.CHOSEN, Decider.USER, 0, 1, **fields)
+
+
+def found(box, recorder, *, minor=False):
+    history = box.index()
+    return history.decisions.of_session(history.library.session(recorder.session), minor=minor)

@@ -3,12 +3,13 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec.structs import replace
 
 from backstory.decisions import wording
 from backstory.domain import Choice, Decider, Decision, Kind, Session, Turn, Verdict
-from backstory.text.prose import sentence_spans
+from backstory.text.prose import Span, sentence_spans
 
 LONGEST_ANSWER = 600
 """With its question, whose start is left out beyond this. Citations in people's notes depend on it."""
@@ -22,6 +23,8 @@ _REPLACED = re.compile(
     r"|\b(?:switch|mov|migrat|convert|chang)\w* [^.;]{0,60}?\bfrom ([^.;]{1,60}?) (?:to|→) "
 )
 _CONTRAST_AT_END = re.compile(r"(?:instead of|rather than|as opposed to|in place of|not|no longer)\s*$", re.IGNORECASE)
+_WORD = re.compile(r"\w\S*")
+_LABEL = re.compile(r"(?:\*\*`[^\n]*?\*\*|\*\*[^\s*]+\*\*|`[^`\n]+`)(?: \([^)\n]*\))? (?:[—–]|--)")
 _LONGEST_PHRASE = 120
 _LONGEST_LEAD_IN = 6
 
@@ -69,6 +72,14 @@ def located_choices(turn: Turn) -> Iterator[tuple[Choice, int, int]]:
         if question >= 0 and answer >= 0:
             end = answer + len(choice.answer.rstrip())
             yield choice, question, answer
+
+
+def answered_question(text: str, question: int, answer: int, choice: Choice) -> Span:
+    """Given where the two start. A long question loses its first sentences or, if it is only one, its first words."""
+    end = answer + len(choice.answer.rstrip())
+    sentences = (each.start for each in sentence_spans(text, question, question + len(choice.question)))
+    words = (word.start() for word in _WORD.finditer(text, question, answer))
+    return Span(next((start for start in chain(sentences, words) if end - start <= LONGEST_ANSWER), answer), end)
 
 
 def listed(options: tuple[str, ...]) -> str:
@@ -135,7 +146,8 @@ def _reason_in(statement: str) -> str:
         return _tidy(statement[cue.start() : text.index(",") if is_leading else end])
     if len(spans) > 1 and wording.JUSTIFICATION.match(text[spans[-1].start :]):
         return statement[spans[-1].start :]
-    if cue := wording.WEAK_REASON.search(text):
+    # In "`retry.py` — waits longer", the dash only follows a label.
+    if cue := wording.WEAK_REASON.search(text, label.end() if (label := _LABEL.match(statement)) else 0):
         return _tidy(statement[cue.start() :].lstrip(" —–-"))
     return ""
 

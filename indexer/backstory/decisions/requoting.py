@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from backstory.decisions import parts
 from backstory.decisions.extract.candidates import LONGEST_QUOTE, candidates
 from backstory.decisions.extract.options import menu_in
+from backstory.decisions.extract.trimming import trimmed
 from backstory.domain import Decision, Session, Turn
 from backstory.library.marks import SavedMark
 from backstory.text.prose import Span, blocks, sentence_spans
@@ -51,7 +52,9 @@ def _as_long_as(turn: Turn, saved: SavedMark) -> Iterator[Span]:
 
 def _quotable(turn: Turn) -> Iterator[Span]:
     yield from _answered_questions(turn)
-    yield from (Span(each.start, each.end) for each in candidates(turn.text))
+    yield from _as_the_first_release_cut_them(turn)
+    for candidate in candidates(turn.text):
+        yield from (Span(candidate.start, candidate.end), trimmed(turn.text, candidate))
     yield from (Span(each.start, each.end) for menu in filter(None, [menu_in(turn.text)]) for each in menu.options)
     starts, ends = _bounds(turn.text)
     for start in starts:
@@ -60,6 +63,12 @@ def _quotable(turn: Turn) -> Iterator[Span]:
 
 
 def _answered_questions(turn: Turn) -> Iterator[Span]:
+    for choice, question, answer in parts.located_choices(turn):
+        yield parts.answered_question(turn.text, question, answer, choice)
+
+
+def _as_the_first_release_cut_them(turn: Turn) -> Iterator[Span]:
+    """It began a long question anywhere, even within a word, and such citations are in people's notes."""
     for choice, question, answer in parts.located_choices(turn):
         end = answer + len(choice.answer.rstrip())
         yield Span(min(max(question, end - parts.LONGEST_ANSWER), answer), end)

@@ -115,6 +115,19 @@ NARRATION = _any(r"""
       | confirm|investigat|wait|debug|grep|letting)(?:e|ing)?\b
     | \bi'm~\w+ing~(?:\S+~){0,3}(?:tests?|suite)\b
 """)
+FORMALITY = _any(r"""
+    (?:\W*(?:(?:all~)?done|understood|got~it|agreed|ok(?:ay)?|right|perfect|great|excellent|fixed|makes~sense
+    | (?:good|great|fair|smart)(?:~(?:point|catch|idea|call|question|choice))?|you(?:'re|~are)~(?:\w+~)?right
+    | (?:now~)?(?:i~)?(?:see|found|understand)(?:~it|~the~\w+(?:~cause)?)?(?:~now)?|clean~build
+    | (?:the~)?(?:build|(?:all~)?(?:\d+~)?tests)~(?:succeed|pass)\w*(?:~with~\w+~\w+)?
+    | the~\w+~is~(?:in~place|written|done|complete|ready)))+\W*
+""")
+NEXT_MOVE = _any(r"""
+    \W*(?:(?:now,?~)?let~me~(?:\w+~)??(?:check|verify|look|see|read|run|find|confirm|know)\b
+    | (?:now,?~)?let~me~\w+~(?:it|that|this|them|both)(?:~now)?\W*$)
+""")
+REPORT = _any(r"\b(?:here(?:'s|~is|~are)|summary|what~(?:was~)?(?:changed|added|done)|changes|commit(?:ted)?|pr)\b")
+"""It announces what was done, and says nothing of any one item."""
 QUESTION = _any(r"^(?:does|is|are|can|why|how|what|which|where)~[^.]*$")
 """As it is typed in haste, in lower case and without its mark."""
 HOUSEKEEPING = _any(r"""

@@ -18,12 +18,12 @@ _DECLINING_ANSWER = re.compile(r"(?:no|none|neither|don'?t|do not|skip)\b", re.I
 
 
 def answered_questions(session: Session, turn: Turn) -> Iterator[Decision]:
-    for choice, start, answer in parts.located_choices(turn):
+    for choice, question, answer in parts.located_choices(turn):
         if _is_procedure(choice) or is_question(choice.answer):
             continue
-        end = answer + len(choice.answer.rstrip())
+        quote = parts.answered_question(turn.text, question, answer, choice)
         yield replace(
-            parts.quoted_decision(session, turn, min(max(start, end - parts.LONGEST_ANSWER), answer), end),
+            parts.quoted_decision(session, turn, quote.start, quote.end),
             kind=Verdict.REJECTED if _DECLINING_ANSWER.match(choice.answer) else Verdict.CHOSEN,
             evidence=("the user answered a question",),
             reason="" if choice.reason.strip() == choice.answer.strip() else choice.reason,
@@ -40,7 +40,7 @@ def picked_option(session: Session, turn: Turn, menu: Menu, option: Option) -> D
         kind=Verdict.CHOSEN,
         by=Decider.USER,
         evidence=("the user picked this option",),
-        context=last_question(turn.text[: menu.options[0].start]) or last_question(turn.text),
+        lead=last_question(turn.text[: menu.options[0].start]) or last_question(turn.text),
         alternative=parts.listed(others),
         other_options=others,
     )

@@ -12,7 +12,8 @@ from backstory.decisions.extract.situation import Situation, Voice
 from backstory.text.prose import sentences
 
 PLAIN_CHOICE = "argument:plain choice"
-"""The user declares it, overrules the agent or sets one way against another; or the agent does the last, with why."""
+"""The user declares it, overrules the agent or sets one way against another; the agent does the last and says why; or
+an approved plan lists it as decided or ruled out."""
 
 _WORD = re.compile(r"(`)[^`\n]*`|([^\W\d_]+(?:'[a-z]+)?|[—→?:;(])|\d+")
 _SHORTEST_CLAIM = 20
@@ -47,12 +48,13 @@ _SECTIONS = {
     "diagnosis": wording.DIAGNOSIS_TITLE,
     "checks": wording.CHECKS_TITLE,
 }
+_SECTIONS_OF_CHOICES = ("section:decisions", "section:refusals")
 
 
 def features(candidate: Candidate, situation: Situation) -> set[str]:
     text, block = situation.turn.text, candidate.block
     quote, introduction = text[candidate.start : candidate.end], candidate.introduction
-    words = _words(quote)
+    words, of_headings = _words(quote), _of_headings(block.headings, block.number == 0)
     return {
         *(f"form:{fact}" for fact in _form(candidate, situation, words)),
         *(feature for sentence in sentences(quote) for feature in _of_sentence(sentence, situation)),
@@ -61,7 +63,8 @@ def features(candidate: Candidate, situation: Situation) -> set[str]:
         *(f"opening:{' '.join(words[:count])}" for count in (1, 2)),
         *(f"said:{situation.voice} {word}" for word in words),
         *(f"intro:{word}" for word in (_words(text[introduction.start : introduction.end]) if introduction else ())),
-        *_of_headings(block.headings, block.number == 0),
+        *of_headings,
+        *[PLAIN_CHOICE] * (situation.voice is Voice.PLAN and not of_headings.isdisjoint(_SECTIONS_OF_CHOICES)),
     }
 
 
@@ -70,13 +73,15 @@ def _of_sentence(sentence: str, situation: Situation) -> Iterator[str]:
     plain, is_users = wording.plain(sentence), situation.voice is Voice.USER
     cues = {name for name, cue in _CUES.items() if cue.search(plain)}
     yield from (f"cue:{name}" for name in cues)
-    if is_question(sentence) or any(_CUES[name].search(_claim(plain)) for name in cues & _DOUBTS):
+    lays_down = is_users and ("contrast" in cues or wording.DECLARATION.search(plain))
+    # A rule about commits or imports is no chore.
+    doubts = cues & _DOUBTS - ({"housekeeping"} if lays_down else set())
+    if is_question(sentence) or any(_CUES[name].search(_claim(plain)) for name in doubts):
         return
     for part in (part for part, signs in _PARTS_OF_AN_ARGUMENT.items() if cues & signs):
         yield from (f"argument:{part}", f"argument:{part} {is_users}")
     overrules = is_users and situation.before is not None and "refusal" in cues
-    declares = is_users and wording.DECLARATION.search(plain)
-    if declares or overrules or ("contrast" in cues and (is_users or "reason" in cues)):
+    if lays_down or overrules or {"contrast", "reason"} <= cues:
         yield PLAIN_CHOICE
 
 

@@ -47,6 +47,8 @@ def _last_sentences(text: str) -> list[Span]:
 
 
 def _telling(text: str, span: Span) -> str:
-    """A bare "Changes:" tells nothing."""
+    """Neither "Changes:" nor "The fix is in place:" tells anything."""
     lead = text[span.start : span.end]
-    return lead if len(lead.split()) > _FEWEST_WORDS and len(lead) <= _LONGEST_LEAD else ""
+    plain = wording.plain(lead)
+    is_empty = len(lead.split()) <= _FEWEST_WORDS or wording.FORMALITY.fullmatch(plain) or wording.REPORT.search(plain)
+    return "" if is_empty or len(lead) > _LONGEST_LEAD else lead

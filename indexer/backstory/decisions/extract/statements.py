@@ -6,6 +6,7 @@ from backstory.decisions import parts, wording
 from backstory.decisions.extract.candidates import LONGEST_QUOTE, Candidate
 from backstory.decisions.extract.leads import lead_of
 from backstory.decisions.extract.situation import Situation, Voice
+from backstory.decisions.extract.trimming import trimmed
 from backstory.decisions.terms import overlap, terms_of
 from backstory.domain import Decision, Session, Verdict
 from backstory.text.plain import shorten
@@ -27,7 +28,8 @@ _LAST_WORDS = 4000
 
 
 def described(session: Session, situation: Situation, candidate: Candidate, features: set[str]) -> Decision:
-    decision = parts.quoted_decision(session, situation.turn, candidate.start, candidate.end)
+    quote = trimmed(situation.turn.text, candidate)
+    decision = parts.quoted_decision(session, situation.turn, quote.start, quote.end)
     is_planned = situation.voice is Voice.PLAN
     decision = replace(
         decision,
