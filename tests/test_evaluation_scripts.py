@@ -75,3 +75,18 @@ def test_a_replayed_archive_holds_only_what_came_before(tmp_path):
     for until, count in (("2026-03-01", 0), ("2026-03-02", 1), ("2026-03-09", 3)):
         grow(tmp_path / "copy.jsonl", b"".join(lines), until)
         assert (tmp_path / "copy.jsonl").read_bytes() == b"".join(lines[:count])
+
+
+@pytest.mark.usefixtures("score")
+def test_training_learns_what_projects_share_and_leaves_out_the_words_of_one():
+    train = importlib.import_module("train")
+
+    def project(name):
+        chosen, said = {"word:instead", f"word:{name}"}, {"word:running"}
+        features = [chosen] * 30 + [{"word:maybe"}] * 30 + [said] * 140
+        return train.Examples(features, [1.0] * 27 + [0.0] * 3 + [0.5] * 6 + [0.0] * 164, [1.0, 0.0])
+
+    scorer = train.trained([project(name) for name in ("apples", "pears", "plums")])
+    assert set(scorer.weights) == {"word:instead", "word:maybe", "word:running"}
+    assert scorer.score({"word:instead"}).confidence == pytest.approx(0.9, abs=0.05)
+    assert scorer.score({"word:running"}).confidence < 0.1
