@@ -20,8 +20,8 @@ WEIGHTS = {
     "session meaning": 5.0,
 }
 """Each signal is on a scale that does not depend on the query, so their sum can be compared between queries."""
-TOPICS_WEIGHT = sum(weight for name, weight in WEIGHTS.items() if name.endswith("meaning"))
-"""What a language model made of a session counts as much as all that its own words mean."""
+TOPICS_WEIGHT = 8.0
+"""For what a language model made of a session. Any higher, it outvotes an exact name in the query."""
 
 LIKELY = 0.5
 """A hit of this relevance is more likely right than wrong."""
