@@ -179,3 +179,11 @@ def test_search_by_meaning_needs_no_word_in_common(box):
     assert "cents" in history.decisions.search("precision of dollar amounts", 5)[0].decision.quote
     assert history.decisions.search("why are prices in cents?", 5)[0].relevance >= LIKELY
     assert history.decisions.search("how to bake sourdough", 5) == []
+
+
+def test_an_agents_words_are_never_taken_to_reverse_a_decision(box):
+    box.session(EIGHT)
+    box.session("Raise it.", EIGHTY)
+    history = settled(box)
+    assert {decision.quote for decision in history.decisions.all()} == {EIGHT, EIGHTY}
+    assert possibly_changed(history) == {}

@@ -32,3 +32,19 @@ def test_a_selected_answer_has_its_question_and_the_other_options():
 def test_an_arrow_in_a_message_makes_no_answer():
     turn = Turn("t1", Role.USER, Kind.MESSAGE, "Keep the queue\n→ in SQLite")
     assert not quoted_decision(SESSION, turn, 0, len(turn.text)).is_answer
+
+
+@pytest.mark.parametrize(
+    ("statement", "reason", "alternative"),
+    [
+        ("Use a map instead of the O(n) scan.", "", "the O(n) scan"),
+        ("Use a map (rather than a scan) for lookups.", "", "a scan"),
+        ("Use a map instead of this.", "", ""),
+        ("The lock is no longer needed.", "", ""),
+        ("Count all requests since restart.", "", ""),
+        ("Count in memory, since a restart is rare.", "since a restart is rare", ""),
+    ],
+)
+def test_a_reason_or_an_alternative_is_whole_or_left_out(statement, reason, alternative):
+    decision = quoted_decision(SESSION, Turn("t1", Role.USER, Kind.MESSAGE, statement), 0, len(statement))
+    assert (decision.reason, decision.alternative) == (reason, alternative)

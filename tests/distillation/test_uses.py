@@ -22,7 +22,8 @@ from support.distilled import (
     queue_session,
     with_a_reversal,
 )
-from support.editor import Editor
+from support.editor import Editor, diagnostics
+from support.sandbox import eventually
 from support.scripted_command import decision
 
 LABELLED_TITLE = "Durable queue (distilled)"
@@ -248,3 +249,23 @@ def test_pairs_are_sent_only_with_consent_and_must_all_be_judged(box, model):
     model.forget_rules()
     box.run("distil", "--yes")
     assert box.json("status")["distilled"]["failed"] == 0
+
+
+@pytest.mark.needs_model
+def test_a_note_that_proposes_what_was_passed_over_gets_a_labelled_hint(box, model):
+    found = decision(QUOTE, STATEMENT, passed_over="A RabbitMQ message broker for pending jobs")
+    model.entry(ASKED, title="Durable queue", decisions=[found])
+    box.session(ASKED, REPLY)
+    distil(box)
+    lines = [
+        "Pending jobs get a priority column.",
+        "A RabbitMQ message broker was once considered for pending jobs.",
+        "Never hand pending jobs to a RabbitMQ message broker.",
+        "Hand pending jobs to a RabbitMQ broker.",
+    ]
+    with Editor(box.project) as editor:
+        note = editor.ready(vectors=True).open("note.md", "\n\n".join(lines), "markdown")
+        (hint,) = eventually(lambda: diagnostics(editor, note))
+    assert hint["range"]["start"]["line"] == 6
+    assert QUOTE in hint["message"]
+    assert "\nDistilled by Parrot: " in hint["message"]

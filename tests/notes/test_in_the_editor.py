@@ -7,15 +7,10 @@ import pytest
 from backstory.citations import Citation
 from backstory_server.demo.sample import create_sample
 from support.decisions import EIGHT, EIGHTY, GUESSING, MUNDANE, NO_REDIS, SQLITE, id_of, reject_redis
-from support.editor import Editor, RequestError, applied, path_of, position
+from support.editor import Editor, RequestError, applied, diagnostics, path_of, position
 from support.sandbox import eventually
 
 HINT, WARNING, DEPRECATED = 4, 2, 2
-
-
-def diagnostics(editor, document):
-    published = [each for each in editor.sent("textDocument/publishDiagnostics") if each["uri"] == document["uri"]]
-    return published[-1]["diagnostics"] if published else None
 
 
 def key(row):

@@ -162,3 +162,8 @@ def applied(text, edit):
     for change in sorted(edits, key=lambda change: offset(change["range"]["start"]), reverse=True):
         text = text[: offset(change["range"]["start"])] + change["newText"] + text[offset(change["range"]["end"]) :]
     return text
+
+
+def diagnostics(editor, document):
+    published = [each for each in editor.sent("textDocument/publishDiagnostics") if each["uri"] == document["uri"]]
+    return published[-1]["diagnostics"] if published else None

@@ -15,16 +15,19 @@ LONGEST_ANSWER = 600
 """With its question, whose start is left out beyond this. Citations in people's notes depend on it."""
 
 _END_OF_PHRASE = re.compile(
-    r"[,;:()!?—–\n]|\.(?:\s|$)|\s--?\s|\s(?:because|since|so|to avoid|as (?:we|it)|which|but|for|here|anymore)\b"
+    r"[,;:!?—–\n]|(?<!\w)\(|\.(?:\s|$)|\s--?\s"
+    r"|\s(?:because|since|so|to avoid|as (?:we|it)|which|but|for|here|anymore)\b"
 )
-_PASSED_OVER = re.compile(r"(?:, |\(|[—–] ?)not (?!just|only|yet)|\bno longer ")
+_PASSED_OVER = re.compile(r"(?:, |\(|[—–] ?)not (?!just|only|yet)")
 _REPLACED = re.compile(
     r"\b(?:replac|swap)\w* ([^.;]{1,100}?) (?:with|for|by)\b"
     r"|\b(?:switch|mov|migrat|convert|chang)\w* [^.;]{0,60}?\bfrom ([^.;]{1,60}?) (?:to|→) "
 )
-_CONTRAST_AT_END = re.compile(r"(?:instead of|rather than|as opposed to|in place of|not|no longer)\s*$", re.IGNORECASE)
+_CONTRAST_AT_END = re.compile(r"(?:instead of|rather than|as opposed to|in place of|not)\s*$", re.IGNORECASE)
 _WORD = re.compile(r"\w\S*")
 _LABEL = re.compile(r"(?:\*\*`[^\n]*?\*\*|\*\*[^\s*]+\*\*|`[^`\n]+`)(?: \([^)\n]*\))? (?:[—–]|--)")
+_PRONOUNS = frozenset({"it", "this", "that", "these", "those", "them", "both"})
+_IN_ITS_BRACKETS = re.compile(r"^(?:[^()]|\([^()]*\))*")
 _LONGEST_PHRASE = 120
 _LONGEST_LEAD_IN = 6
 
@@ -105,7 +108,8 @@ def passed_over(statement: str) -> tuple[int, int] | None:
     if cue[0].startswith("in favo"):
         return None
     end = _END_OF_PHRASE.search(text, cue.end())
-    return cue.end(), min(end.start() if end else len(text), cue.end() + _LONGEST_PHRASE)
+    phrase = text[cue.end() : end.start() if end else None][:_LONGEST_PHRASE]
+    return cue.end(), cue.end() + len(_IN_ITS_BRACKETS.findall(phrase)[0])
 
 
 def affirmed(statement: str) -> str:
@@ -119,7 +123,8 @@ def affirmed(statement: str) -> str:
 
 def alternative_in(statement: str) -> str:
     span = passed_over(statement)
-    return _tidy(statement[span[0] : span[1]]) if span else ""
+    named = _tidy(statement[span[0] : span[1]]) if span else ""
+    return "" if named.lower() in _PRONOUNS else named
 
 
 def suggested_in(suggestion: str) -> str:

@@ -34,6 +34,11 @@ class Finding(Struct, frozen=True, array_like=True):
     def is_answer(self) -> bool:
         return self.decision.is_answer
 
+    @property
+    def passed_over(self) -> Terms:
+        """In a language model's words."""
+        return terms_of(self.decision.distilled.passed_over) if self.decision.distilled else frozenset()
+
     @classmethod
     def of(cls, decision: Decision, position: int = 0) -> Self:
         chosen = terms_of(chosen_text(decision))

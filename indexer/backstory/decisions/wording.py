@@ -33,7 +33,7 @@ WEAK_CONTRAST = _any(r"""
     | \b(?:switch|mov|migrat|convert|chang)\w*~[^.;]{0,60}?\bfrom~[^.;]{1,60}?~(?:to|→)~
 """)
 REASON = _any(r"""
-    \b(?:because|since(?!~(?:then|last|yesterday|\d))|so~that|given~that|due~to|(?<=[,;]~)otherwise
+    \b(?:because|since(?!~(?:then|last|yesterday|\d|(?:the~)?\w+\s*(?:[,.;)]|$)))|so~that|given~that|due~to|(?<=[,;]~)otherwise
     | in~order~to|as~(?:we|it|they|this)\b
     | (?:to|which|that~way~we)~
       (?:avoid|prevent|keep|save|reduce|allow|preserve|minimi[sz]e|maintain|simplify|guarantee|stay|protect)s?
@@ -155,6 +155,8 @@ INSTRUCTION = _any(rf"{_OPENING}(?:use|add|switch|move|put|store|keep|replace|ad
 NEGATION = _any(
     r"(?<!why~)\b(?:not|never|no|without|avoid\w*|stop\w*|remov\w+|drop\w*|reject\w*|away~from|rid~of)\b | n't\b(?!~we)"
 )
+
+RETROSPECT = _any(r"\b(?:was|were|had|used~to|previously|formerly|considered|tried)\b")
 
 PROPOSALS_TITLE = _any(r"""
     \b(?:proposals?|proposed|ideas?|plans?|to-?do|next~steps|roadmap|suggestions?)\W*$

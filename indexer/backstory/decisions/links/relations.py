@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from backstory.decisions.terms import Finding, Terms, chosen_text, overlap, terms_of
-from backstory.domain import Mark
+from backstory.domain import Decider, Mark
 from backstory.library.links import Relation
 
 _RESTATED_IN_A_SESSION = 0.6
@@ -33,13 +33,13 @@ def folded(findings: Iterable[Finding]) -> list[list[Finding]]:
 def relation(earlier: Finding, later: Finding, cosine: float | None) -> Relation | None:
     """`cosine` is between their vectors, if they have them."""
     if reverses(earlier, later, cosine):
-        return Relation.REVERSES
+        return _change_of_mind(earlier, later)
     shared = len(earlier.terms & later.terms) / max(len(earlier.terms | later.terms), 1)
     is_paraphrase = (cosine or 0) >= _SAME_MEANING and overlap(earlier.terms, later.terms) >= _PARAPHRASED
     if shared < _RESTATED_ELSEWHERE and not is_paraphrase:
         return None
     if _undoes(earlier, later):
-        return Relation.REVERSES
+        return _change_of_mind(earlier, later)
     if not _agree(earlier, later):
         return None
     return Relation.ECHOES if earlier.decision.confidence > later.decision.confidence else Relation.RESTATES
@@ -55,6 +55,12 @@ def reverses(earlier: Finding, later: Finding, cosine: float | None = None) -> b
     one, other = earlier.terms - disputed, later.terms - disputed
     shares_subject = len(one & other) >= 2 and overlap(one, other) >= 0.3
     return shares_subject or len(disputed) >= _TERMS_THAT_NAME_A_SUBJECT or (cosine or 0) >= _SAME_SUBJECT
+
+
+def _change_of_mind(earlier: Finding, later: Finding) -> Relation | None:
+    """An agent's words seem to reverse a decision far more often than they do, mostly by reporting on it."""
+    is_the_users = all(each.decision.by is Decider.USER for each in (earlier, later))
+    return Relation.REVERSES if is_the_users else None
 
 
 def _disputed(refuser: Finding, chooser: Finding) -> Terms | None:

@@ -34,7 +34,8 @@ class RegisterEntry:
         return self.finding.terms | self.finding.background | self.title_terms
 
     def refused_terms(self) -> Terms:
-        return frozenset().union(*self.finding.refused if is_deliberate_refusal(self.finding.decision) else ())
+        refused = self.finding.refused if is_deliberate_refusal(self.finding.decision) else ()
+        return self.finding.passed_over.union(*refused)
 
     def recency(self) -> tuple[float, int]:
         return self.finding.decision.time, self.session.key
@@ -61,7 +62,7 @@ class Register:
         self.by_session: dict[int, list[RegisterEntry]] = {}
         self.postings: dict[str, set[RegisterEntry]] = {}
         self.refusers: dict[str, set[RegisterEntry]] = {}
-        """By each term of what they deliberately turned down."""
+        """By each term of what they deliberately turned down, or passed over by a language model's account."""
         self.size = 0
         self.version = 0
         """Grows whenever the entries change."""

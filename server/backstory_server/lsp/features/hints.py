@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from backstory.citations import citations_in
-from backstory.decisions.headlines import POSSIBLY_CHANGED
+from backstory.decisions.headlines import POSSIBLY_CHANGED, distilled_line
 from backstory.domain import Decision, Mark
 from backstory.notes import stale_citations
 from backstory.notes.cited_turns import all_cited
@@ -90,6 +90,8 @@ def _rewriting(context: Context, title: str, fix: Rewrite, is_preferred: bool | 
 
 def _rejected(context: Context, found: Reproposal) -> types.Diagnostic:
     message = f"This was turned down by {decider(found.rejection)} on {_dated_quote(found.rejection)}"
+    if found.rejection.distilled:
+        message += f"\n{distilled_line(found.rejection.distilled)}"
     return _diagnostic(
         context, writing.span(context.document, found.start, found.end), "rejected", message, found.rejection
     )
