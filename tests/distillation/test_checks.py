@@ -102,6 +102,9 @@ def test_a_failure_is_in_the_status_until_a_later_run_makes_up_for_it(box, model
     status = box.json("status")
     assert status["distilled"] == {"sessions": 0, "failed": 1, "dropped": 0}
     assert any("no usable answer for 1 session" in problem for problem in status["problems"])
+    model.fails(ASKED)
+    box.run("distil", "--yes", status=1)
+    assert counts(box) == DistilCounts(failed=1)
     model.forget_rules()
     distil(box)
     assert counts(box) == DistilCounts(sessions=1)

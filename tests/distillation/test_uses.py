@@ -245,6 +245,9 @@ def test_pairs_are_sent_only_with_consent_and_must_all_be_judged(box, model):
     assert "no usable answer" in box.run("distil", "--yes", status=1).stderr
     assert changes(box) == {EIGHT: None, EIGHTY: None}
     assert box.json("status")["distilled"]["failed"] == 1
+    model.fails("[p1]")
+    box.run("distil", "--yes", status=1)
+    assert box.json("status")["distilled"]["failed"] == 1
     model.forget_rules()
     box.run("distil", "--yes")
     assert box.json("status")["distilled"]["failed"] == 0

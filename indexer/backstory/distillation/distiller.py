@@ -45,6 +45,7 @@ class Distiller:
     def __init__(self, config: Config, decisions: Decisions, asker: Asker) -> None:
         self._config, self._decisions, self._library, self._asker = config, decisions, decisions.library, asker
         self.gained = Gains()
+        self._uncompared: set[str] = set()
 
     def estimates(self, sessions: Iterable[Session]) -> Iterator[Estimate]:
         """Of those that have anything unread."""
@@ -58,16 +59,19 @@ class Distiller:
         )
 
     def distil(self, session: Session) -> Iterator[None]:
-        """Gainss after each prompt. One that fails does not keep the others from being asked."""
+        """Yields after each prompt. One that fails does not keep the others from being asked."""
         asker, unusable = self._asker, self._asker.unusable.total()
         # Two processes would otherwise pay for the same session.
         with locked(self._config.folders, f"distil.{session.key % _LOCKS}", _PATIENCE_FOR_A_LOCK_SECONDS):
-            for stretch in self.unread(session):
+            stretches, answered = self.unread(session), 0
+            for stretch in stretches:
                 if not self._may_send(session.id):
                     return
                 if part := asker.ask(stretch.prompt, partial(checked_part, stretch, asker.model.name)):
                     self._save(session, part)
-                distilling.note_failure(self._library, session, has_failed=asker.unusable.total() > unusable)
+                    answered += 1
+                if (has_failed := asker.unusable.total() > unusable) or answered == len(stretches):
+                    distilling.note_failure(self._library, session, has_failed=has_failed)
                 yield
 
     def comparisons(self, sessions: Collection[str]) -> list[Comparison]:
@@ -83,14 +87,17 @@ class Distiller:
             merge_judgements(self._library, judgements)
             self.gained.pairs += len(judgements)
             self.gained.reversals += sum(each.undoes for each in judgements)
-        elif asker.unusable.total() > unusable:
-            for session in filter(None, map(self._library.session, {later.session for _, later in comparison.pairs})):
+            return
+        sessions = {later.session for _, later in comparison.pairs}
+        self._uncompared |= sessions
+        if asker.unusable.total() > unusable:
+            for session in filter(None, map(self._library.session, sessions)):
                 distilling.note_failure(self._library, session, has_failed=True)
 
     def clear_failures(self, sessions: Collection[str]) -> None:
-        """Call it before their pairs are asked about again. One with an unread stretch has still failed."""
+        """Call it after comparing. One with an unread stretch or an unjudged pair has still failed."""
         for session in self._library.sessions_by_key(failed_sessions(self._library)).values():
-            if session.id in sessions and not self.unread(session):
+            if session.id in sessions and session.id not in self._uncompared and not self.unread(session):
                 distilling.note_failure(self._library, session, has_failed=False)
 
     def _may_send(self, session_id: str) -> bool:

@@ -110,15 +110,16 @@ def _compare(history: History, distiller: Distiller, asker: Asker, sessions: Col
     what = (
         f"To send: {counted(pairs, 'pair')} of decisions on one subject, to learn whether the later undoes the earlier."
     )
-    if comparisons and not agrees_to_send(asker, what, len(comparisons), tokens, yes=yes):
-        return
-    distiller.clear_failures(sessions)
     if not comparisons:
+        distiller.clear_failures(sessions)
+        return
+    if not agrees_to_send(asker, what, len(comparisons), tokens, yes=yes):
         return
     with progress_bars(even_if_brief=True) as report, history.transcripts.following_decisions():
         for done, comparison in enumerate(comparisons):
             report(Progress(Stage.COMPARING, done, len(comparisons)))
             distiller.compare(comparison)
+    distiller.clear_failures(sessions)
     gained = distiller.gained
     click.echo(
         f"Compared {counted(gained.pairs, 'pair')} of decisions, with {counted(gained.reversals, 'possible change')}."
