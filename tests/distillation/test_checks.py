@@ -60,6 +60,15 @@ def test_a_long_quote_is_cut(box, model, reply):
     assert 600 < len(quote) <= 650
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_minor_decision_does_not_hide_a_major_one_in_the_same_sentence(box, model, order):
+    box.session(ASKED, REPLY)
+    claims = [decision("lives in SQLite", "It is embedded."), decision("from today", "It starts now.", grade="minor")]
+    model.entry(ASKED, decisions=claims[::order])
+    assert "with 1 decision." in box.run("distil", "--yes").stdout
+    assert [row["distilled"]["statement"] for row in box.json("decisions")] == ["It is embedded."]
+
+
 def test_an_answered_question_keeps_its_two_parts(box, model):
     box.session(ASKED).ask("Which store?", {"SQLite": "No server", "Redis": "Fast"}, "SQLite")
     model.entry(ASKED, decisions=[decision("→ SQLite: No server")])

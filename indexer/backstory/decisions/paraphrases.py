@@ -10,7 +10,7 @@ from backstory.decisions.requoting import quoted
 from backstory.decisions.terms import Finding, terms_of
 from backstory.domain import Action, Decision, Kind, Outcome, Role, Session, Turn
 from backstory.library import threads
-from backstory.library.distilled import Coverage, DistilledDecision, parts_of
+from backstory.library.distilled import Coverage, DistilledDecision, one_per_quote, parts_of
 from backstory.library.library import Library
 from backstory.system import relative_to
 from backstory.text.prose import Span
@@ -28,7 +28,7 @@ def with_distilled(library: Library, session: Session, scored: list[Finding]) ->
     read, thread, root = Coverage(parts), threads.main_thread(library, session, 0), library.checkout_of(session)
     positions = {turn.id: position for position, turn in thread.items()}
     findings = [each for each in scored if not read.holds(each.decision.turn, each.decision.start)]
-    for found in {(each.turn, each.quote): each for part in parts for each in part.decisions}.values():
+    for found in one_per_quote(each for part in parts for each in part.decisions):
         if (position := positions.get(found.turn)) is not None and found.quote in thread[position].text:
             decision = _decision(session, thread[position], found)
             findings.append(finding_of(replace(decision, files=_files(found, thread, position, root)), position))

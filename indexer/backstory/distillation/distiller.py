@@ -13,7 +13,7 @@ from backstory.distillation.pairs import Comparison, checked_judgements, compari
 from backstory.distillation.stretches import Stretch, unread_stretches
 from backstory.distillation.tokens import tokens_in
 from backstory.domain import Session
-from backstory.library.distilled import Part, failed_sessions
+from backstory.library.distilled import Part, failed_sessions, one_per_quote
 from backstory.library.erasure import patterns
 from backstory.library.judgements import merge_judgements
 from backstory.library.writing import distilling
@@ -113,5 +113,5 @@ class Distiller:
             is_kept = distilling.merge_parts(library, session.key, [distilling.cleaned_part(part, redact)])
         if is_kept:
             self.gained.sessions.add(session.id)
-            self.gained.decisions += len(part.decisions)
+            self.gained.decisions += len(one_per_quote(part.decisions))
             self.gained.dropped += part.dropped

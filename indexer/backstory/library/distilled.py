@@ -119,6 +119,12 @@ def every_part(library: Library, session_key: int) -> list[Part]:
     return [msgspec.json.decode(body, type=Part) for (body,) in rows]
 
 
+def one_per_quote(decisions: Iterable[DistilledDecision]) -> list[DistilledDecision]:
+    """A quote is a decision's identity. The last that rests on it stands, but no minor one displaces a major one."""
+    major_last = sorted(decisions, key=lambda each: not each.is_minor)
+    return list({(each.turn, each.quote): each for each in major_last}.values())
+
+
 def distillate_of(parts: Sequence[Part]) -> Distillate:
     """The first substantial part names it, the largest tell what came of it, and the last what is open."""
     largest = sorted(parts, key=lambda part: -part.size)[:_OUTCOMES]
