@@ -251,3 +251,11 @@ def test_pairs_are_sent_only_with_consent_and_must_all_be_judged(box, model):
     model.forget_rules()
     box.run("distil", "--yes")
     assert box.json("status")["distilled"]["failed"] == 0
+
+
+@pytest.mark.parametrize(("first", "change"), [(False, None), (True, EIGHTY)])
+def test_a_verdict_may_be_repeated_but_not_contradicted(box, model, first, change):
+    with_a_reversal(box, model, input="y\nn\n")
+    model.says("[p1]", json.dumps({"pairs": [{"pair": "p1", "undoes": undoes} for undoes in (first, True)]}))
+    box.run("distil", "--yes", status=0 if change else 1)
+    assert changes(box)[EIGHT] == change

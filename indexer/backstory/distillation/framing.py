@@ -1,7 +1,7 @@
-"""Put a prompt together, with untrusted text set apart from the instructions."""
+"""Put a prompt together, with untrusted text set apart from the instructions, and match verdicts to its sections."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -45,3 +45,14 @@ def batches(
         used += size
     if batch:
         yield batch
+
+
+def with_verdicts(items: Sequence[Item], letter: str, verdicts: Iterable[tuple[str, bool]]) -> list[tuple[Item, bool]]:
+    """`verdicts` go by handle, such as p1. Raises `ValueError` if an item got none, or both a yes and a no."""
+    given, judged = set(verdicts), []
+    for number, item in enumerate(items, 1):
+        is_affirmed, is_denied = ((f"{letter}{number}", verdict) in given for verdict in (True, False))
+        if is_affirmed == is_denied:
+            raise ValueError("A verdict is missing, or contradicts another.")
+        judged.append((item, is_affirmed))
+    return judged

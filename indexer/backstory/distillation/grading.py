@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from backstory.distillation.asking import shaped
-from backstory.distillation.framing import batches, framed, instructions, section
+from backstory.distillation.framing import batches, framed, instructions, section, with_verdicts
 from backstory.domain import Session
 from backstory.library.library import Library
 from backstory.search.evaluation import Case
@@ -90,11 +90,8 @@ def gradings(
 
 def checked_grades(grading: Grading, answer: Any) -> Grades:
     """Raises `ValueError` unless the answer grades every session."""
-    grades = {each.conversation: each.relevant for each in shaped(answer, _Grades).conversations}
-    sessions = {f"c{number}": id for number, id in enumerate(grading.sessions, 1)}
-    if sessions.keys() - grades.keys():
-        raise ValueError("A conversation is missing.")
-    return {(grading.line, id): grades[handle] for handle, id in sessions.items()}
+    grades = ((each.conversation, each.relevant) for each in shaped(answer, _Grades).conversations)
+    return {(grading.line, id): is_relevant for id, is_relevant in with_verdicts(grading.sessions, "c", grades)}
 
 
 def wholly_graded(searches: Sequence[Searched], grades: Grades) -> list[Searched]:

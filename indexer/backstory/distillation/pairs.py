@@ -15,7 +15,7 @@ from backstory.decisions.links.linking import projects_of
 from backstory.decisions.lookup.register import RegisterEntry
 from backstory.decisions.terms import terms_of
 from backstory.distillation.asking import shaped
-from backstory.distillation.framing import batches, framed, instructions, section
+from backstory.distillation.framing import batches, framed, instructions, section, with_verdicts
 from backstory.domain import Decision, Mark
 from backstory.library.judgements import Judgement, judgements_of
 from backstory.text.dates import day
@@ -63,11 +63,9 @@ def comparisons(decisions: Decisions, sessions: Collection[str], context_tokens:
 
 def checked_judgements(comparison: Comparison, model: str, answer: Any) -> list[Judgement]:
     """Raises `ValueError` unless the answer judges every pair."""
-    verdicts = {each.pair: each.undoes for each in shaped(answer, _Verdicts).pairs}
-    pairs = {f"p{number}": pair for number, pair in enumerate(comparison.pairs, 1)}
-    if pairs.keys() - verdicts.keys():
-        raise ValueError("A pair is missing.")
-    return [Judgement(old.id, new.id, verdicts[handle], model, time.time()) for handle, (old, new) in pairs.items()]
+    verdicts = ((each.pair, each.undoes) for each in shaped(answer, _Verdicts).pairs)
+    judged = with_verdicts(comparison.pairs, "p", verdicts)
+    return [Judgement(old.id, new.id, undoes, model, time.time()) for (old, new), undoes in judged]
 
 
 def _on_one_subject(decisions: Decisions) -> Iterator[_Pair]:
