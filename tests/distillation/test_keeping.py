@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -70,6 +71,20 @@ def test_an_import_is_redacted_and_checked_like_an_answer(box, model):
         box.run("import", file)
         assert box.json("list", "--all")[0]["topics"] == [ENTRY["topics"][0].replace("Errands", "[redacted]")]
         assert distilled_decisions(box.index(everything=True)) == []
+
+
+def test_an_imported_part_that_covers_no_text_is_left_out(box, model):
+    queue_session(box, model)
+    distil(box)
+    box.run("export", box.root / "copy")
+    (file,) = (box.root / "copy").glob("*.json")
+    exported = json.loads(file.read_bytes())
+    (part,) = exported["distilled"]
+    part["pieces"] = [[turn, end, start] for turn, start, end in part["pieces"]]
+    file.write_text(json.dumps(exported), encoding="utf-8")
+    with machine(box, "laptop"):
+        box.run("import", file)
+        assert [row["distilledBy"] for row in box.json("list", "--all")] == [""]
 
 
 def test_two_libraries_that_cut_a_session_differently_agree_once_merged(box, model):

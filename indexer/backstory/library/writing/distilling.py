@@ -89,7 +89,8 @@ def _supported(library: Library, key: int, parts: Iterable[Part]) -> Iterator[Pa
     for part in parts:
         read = {*part.context, *(piece.turn for piece in part.pieces)}
         texts = dict(library.database.execute(query, (key, listed(read))))
-        if part.pieces and read == texts.keys():
+        is_of_text = part.pieces and all(0 <= piece.start < piece.end for piece in part.pieces)
+        if is_of_text and read == texts.keys():
             quoted = (each for each in part.decisions if each.quote and each.quote in texts.get(each.turn, ""))
             yield replace(part, decisions=tuple(quoted))
 
