@@ -51,6 +51,11 @@ def test_failures_are_told_apart(box, step, error, message):
         ask(box, server)
 
 
+def test_half_a_character_does_not_spoil_an_answer(box):
+    with ScriptedModel(completion(content="a\ud83d b\ude00 😀 \\ud83d")) as server:
+        assert ask(box, server) == "a b 😀 \\ud83d"
+
+
 @pytest.mark.parametrize("step", [Hang(), Hang(drips=True)], ids=["silent", "dripping"])
 def test_a_server_that_hangs_is_given_up(box, step):
     with ScriptedModel(step) as server, pytest.raises(UnreachableError, match=r"no answer within 0\.3 seconds"):

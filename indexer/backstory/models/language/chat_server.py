@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from typing import Annotated
 
 import msgspec
@@ -13,6 +14,7 @@ from backstory.models.language.contract import BadAnswerError, UnreachableError,
 
 # A small model that repeats itself would otherwise seem to hang. Hosted servers disagree on the limit's name.
 _LOCAL_LIMIT = {"max_tokens": 8192}
+_ESCAPE = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
 
 
 class _Message(Struct):
@@ -70,7 +72,7 @@ class ServerModel:
             reason = _reason_in(text.replace(key, "[redacted]") if key else text)
             raise refusal(f"{url} refused with status {reply.status}", reason)
         try:
-            return msgspec.json.decode(text, type=_Completion)
+            return msgspec.json.decode(_without_half_characters(text), type=_Completion)
         except (msgspec.DecodeError, RecursionError) as error:
             if text.lstrip().startswith("{") and "truncated" in str(error):
                 raise BadAnswerError(f"The answer of {self.name} was cut short.") from None
@@ -82,6 +84,11 @@ class ServerModel:
         if variable and not (key and key.isascii() and key.isprintable()):
             raise UnreachableError(f"{variable}, which `api_key_env` names, holds no key in this environment.")
         return key
+
+
+def _without_half_characters(text: str) -> str:
+    """A token may end within an emoji. JSON can spell that, and msgspec would refuse the whole reply."""
+    return _ESCAPE.sub(r"\1", text)
 
 
 def _reason_in(text: str) -> str:
