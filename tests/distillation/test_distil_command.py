@@ -11,6 +11,7 @@ from backstory.indexing.steps.step import Phase
 from backstory.library import spending
 from support.distilled import ASKED, distil, queue_session
 from support.editor import Editor
+from support.language_models import python_running
 from support.sandbox import DAY, START, eventually
 
 WORDS = ("parcels", "invoices", "refunds")
@@ -122,6 +123,19 @@ def test_the_background_keeps_to_the_daily_budget(box, model, monkeypatch):
     in_background(box)
     assert asked_about(model) == ["refunds", "invoices", "parcels"]
     assert Pipeline(box.index()).pending(Phase.DISTILLING) == 0
+
+
+@pytest.mark.parametrize(
+    ("script", "seconds", "counts"), [("import time; time.sleep(600)", 0.2, True), ("1/0", 300, False)]
+)
+def test_a_prompt_that_timed_out_counts_against_the_budget_and_a_refused_one_does_not(
+    box, model, script, seconds, counts
+):
+    box.session("Count the parcels")
+    model.configure(background=True, command=python_running(script), timeout_seconds=seconds)
+    with pytest.raises(GaveUpError, match="out of reach"):
+        in_background(box)
+    assert (spending.spent_today(box.index().library) > 0) == counts
 
 
 def test_the_background_leaves_sessions_that_go_on_and_those_that_failed(box, model):

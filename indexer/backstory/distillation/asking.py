@@ -15,7 +15,7 @@ from backstory.library import spending
 from backstory.library.erasure import patterns
 from backstory.library.library import Library
 from backstory.models.language import open_language_model
-from backstory.models.language.contract import BadAnswerError, UnreachableError
+from backstory.models.language.contract import BadAnswerError, OverdueError, UnreachableError
 
 Answer = TypeVar("Answer")
 
@@ -80,8 +80,9 @@ class Asker:
             answer = self.model.ask(prompt)
             used, self._seconds_out_of_reach = used + tokens_in(answer), 0
             return answer
-        except UnreachableError:
-            used, self._seconds_out_of_reach = 0, self._seconds_out_of_reach + time.monotonic() - began
+        except UnreachableError as error:
+            used = used if isinstance(error, OverdueError) else 0
+            self._seconds_out_of_reach += time.monotonic() - began
             raise
         finally:
             self.tokens += used

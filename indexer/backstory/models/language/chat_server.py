@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from backstory.config.distil_settings import DistilSettings, is_on_this_machine
 from backstory.errors import describe
-from backstory.models.language.contract import BadAnswerError, UnreachableError, refusal, whole_answer
+from backstory.models.language.contract import BadAnswerError, OverdueError, UnreachableError, refusal, whole_answer
 
 # A small model that repeats itself would otherwise seem to hang. Hosted servers disagree on the limit's name.
 _LOCAL_LIMIT = {"max_tokens": 8192}
@@ -62,7 +62,7 @@ class ServerModel:
         try:
             reply = exchange(f"{url}/chat/completions", json.dumps(request).encode(), headers, seconds)
         except TimeoutError:
-            raise UnreachableError(f"{url} gave no answer within {seconds:g} seconds.") from None
+            raise OverdueError(f"{url} gave no answer within {seconds:g} seconds.") from None
         except OSError as error:
             raise UnreachableError(f"{url} cannot be reached: {describe(error)}") from None
         text = reply.body.decode(errors="replace")

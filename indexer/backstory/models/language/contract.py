@@ -29,6 +29,10 @@ class UnreachableError(BackstoryError):
     """The model cannot be reached, refuses to serve, or hangs. Another prompt would fare no better."""
 
 
+class OverdueError(UnreachableError):
+    """No answer came in time. The prompt may have been read, and paid for."""
+
+
 class BadAnswerError(BackstoryError):
     """This prompt got no usable answer: it was empty, cut short or declined. Another prompt may get one."""
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from backstory import own_runs
 from backstory.config.folders import Folders
 from backstory.errors import BusyError, describe
-from backstory.models.language.contract import BadAnswerError, UnreachableError, refusal
+from backstory.models.language.contract import BadAnswerError, OverdueError, UnreachableError, refusal
 from backstory.processes.locks import locked
 from backstory.processes.user_programs import Finished, TooMuchOutputError, run_on_text
 from backstory.system import find_program, make_private_folder, remove
@@ -38,7 +38,7 @@ class Workroom:
         try:
             return run_on_text([file, *arguments], text, self._folder, environment, seconds)
         except TimeoutError:
-            raise UnreachableError(f"{name} gave no answer within {seconds:g} seconds, and was ended.") from None
+            raise OverdueError(f"{name} gave no answer within {seconds:g} seconds, and was ended.") from None
         except TooMuchOutputError:
             raise BadAnswerError(f"{name} printed far more than an answer, and was ended.") from None
         except OSError as error:
