@@ -1,4 +1,5 @@
 import re
+import sys
 import time
 
 import pytest
@@ -13,6 +14,7 @@ from support.distilled import ASKED, distil, queue_session
 from support.editor import Editor
 from support.language_models import python_running
 from support.sandbox import DAY, START, eventually
+from support.secrets import made_up
 
 WORDS = ("parcels", "invoices", "refunds")
 
@@ -55,6 +57,15 @@ def test_a_prompt_that_fails_does_not_stop_the_others(box, model):
     assert "Distilled 2 sessions" in done.stdout
     assert "1 prompt got no answer" in done.stderr
     assert "Not logged in" in done.stderr
+
+
+@pytest.mark.parametrize("complaint", ["Wrong key", "Prompt is too long for"])
+def test_the_cause_of_a_failure_is_redacted(box, model, complaint):
+    box.session("Count the parcels")
+    program = box.root / "failing.py"
+    program.write_text(f"raise SystemExit('{complaint} {made_up('ghp_‹a36›')}')", encoding="utf-8")
+    model.configure(command=[sys.executable, str(program)])
+    assert f"{complaint} [redacted]" in box.run("distil", "--yes", status=1).stderr
 
 
 def test_a_model_that_stays_out_of_reach_ends_the_run(box, model, monkeypatch):

@@ -16,6 +16,7 @@ from backstory.library.erasure import patterns
 from backstory.library.library import Library
 from backstory.models.language import open_language_model
 from backstory.models.language.contract import BadAnswerError, OverdueError, UnreachableError
+from backstory.redaction.redactor import Redactor
 
 Answer = TypeVar("Answer")
 
@@ -43,6 +44,8 @@ class Asker:
         self.context_tokens = config.settings.distil.context_tokens
         self._daily_tokens = config.settings.distil.daily_tokens if in_background else None
         self._config, self._library = config, library
+        self._redact = Redactor(config.settings.redact)
+        """For the causes of failures, which repeat what the server or the program said."""
         self._patience, self._seconds_out_of_reach = 0 if in_background else PATIENCE_SECONDS, 0.0
         self.tokens = 0
         """About how many were sent and received."""
@@ -61,13 +64,14 @@ class Asker:
             try:
                 return read(_object_in(self._exchange(attempt)))
             except BadAnswerError as error:
-                cause = str(error)
+                cause = self._redact(str(error))
             except (ValueError, RecursionError):
                 cause = "The answer was not in the form that was asked for."
             except UnreachableError as error:
-                self.unanswered[str(error)] += 1
+                cause = self._redact(str(error))
+                self.unanswered[cause] += 1
                 if self._seconds_out_of_reach >= self._patience:
-                    raise GaveUpError(f"The model is out of reach. {error}") from None
+                    raise GaveUpError(f"The model is out of reach. {cause}") from None
                 return None
         self.unusable[cause] += 1
         return None
