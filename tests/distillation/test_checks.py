@@ -87,12 +87,13 @@ def test_an_answered_question_keeps_its_two_parts(box, model):
         "I cannot help with that.",
         '{"title": "Cut sho',
         '{"title": "", "topics": [""], "decisions": []}',
+        '{"title": "\\u200b...", "topics": [], "decisions": []}',
         '{"title": "No decisions", "topics": []}',
         '{"title": ["A"], "topics": [], "decisions": []}',
         '{"a":' * 100_000,
         "",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_malformed_answer_is_retried_once_and_then_counted(box, model, answer):
     box.session(ASKED, REPLY)

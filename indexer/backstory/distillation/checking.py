@@ -43,7 +43,7 @@ class _Claim(Struct):
 def checked_part(stretch: Stretch, model: str, answer: Any) -> Part:
     """Raises `ValueError` if the answer is malformed. The part has yet to be cleaned."""
     entry = shaped(answer, _Entry)
-    if not one_line(entry.title):
+    if not any(map(str.isalnum, one_line(entry.title))):
         raise ValueError("It has no title.")
     decisions = list(filter(None, (_decision(stretch, model, each) for each in entry.decisions[:_MOST_DECISIONS])))
     return Part(
