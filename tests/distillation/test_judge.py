@@ -1,5 +1,7 @@
 import json
+import subprocess
 
+from support.sandbox import COMMAND
 from support.secrets import made_up
 
 
@@ -52,3 +54,14 @@ def test_a_query_that_was_not_graded_is_no_miss(box, model):
     model.says("labels", '{"conversations": []}')
     report = box.json(*queries(box, {"query": "stock"}, {"query": "labels"}), "--yes", status=1)
     assert (report["ungraded"], report["scores"][0]["hit@1"]) == (1, 1)
+
+
+def test_a_session_that_is_forgotten_meanwhile_is_not_sent(box, model):
+    _, _, third = stock_sessions(box)
+    arguments = map(str, queries(box, {"query": "stock"}, {"query": "labels"}))
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*COMMAND, *arguments], cwd=box.project, encoding="utf-8", **pipes) as judging:
+        assert any("2 prompts" in line for line in judging.stderr)
+        box.run("forget", third.session, "--yes")
+        assert "Left out as ungraded: 1 " in judging.communicate("y\n")[0]
+    assert ["Print labels" in prompt for prompt in model.prompts()] == [False]

@@ -44,7 +44,9 @@ def judge_search(
             with progress_bars(even_if_brief=True) as show:
                 for done, each in enumerate(asked):
                     show(Progress(Stage.JUDGING, done, len(asked)))
-                    grades |= asker.ask(each.prompt, partial(grading.checked_grades, each)) or {}
+                    # A session may have been forgotten since the prompts were made.
+                    if all(map(history.library.session, each.sessions)):
+                        grades |= asker.ask(each.prompt, partial(grading.checked_grades, each)) or {}
         finally:
             if graded := grading.wholly_graded(searches, grades):
                 scores = [grading.judged_score(graded, grades, method) for method in methods]
