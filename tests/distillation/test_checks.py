@@ -60,6 +60,15 @@ def test_a_long_quote_is_cut(box, model, reply):
     assert 600 < len(quote) <= 650
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_minor_decision_does_not_hide_a_major_one_in_the_same_sentence(box, model, order):
+    box.session(ASKED, REPLY)
+    claims = [decision("lives in SQLite", "It is embedded."), decision("from today", "It starts now.", grade="minor")]
+    model.entry(ASKED, decisions=claims[::order])
+    assert "with 1 decision." in box.run("distil", "--yes").stdout
+    assert [row["distilled"]["statement"] for row in box.json("decisions")] == ["It is embedded."]
+
+
 def test_an_answered_question_keeps_its_two_parts(box, model):
     box.session(ASKED).ask("Which store?", {"SQLite": "No server", "Redis": "Fast"}, "SQLite")
     model.entry(ASKED, decisions=[decision("→ SQLite: No server")])
@@ -78,12 +87,13 @@ def test_an_answered_question_keeps_its_two_parts(box, model):
         "I cannot help with that.",
         '{"title": "Cut sho',
         '{"title": "", "topics": [""], "decisions": []}',
+        '{"title": "\\u200b...", "topics": [], "decisions": []}',
         '{"title": "No decisions", "topics": []}',
         '{"title": ["A"], "topics": [], "decisions": []}',
         '{"a":' * 100_000,
         "",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_malformed_answer_is_retried_once_and_then_counted(box, model, answer):
     box.session(ASKED, REPLY)
@@ -102,6 +112,9 @@ def test_a_failure_is_in_the_status_until_a_later_run_makes_up_for_it(box, model
     status = box.json("status")
     assert status["distilled"] == {"sessions": 0, "failed": 1, "dropped": 0}
     assert any("no usable answer for 1 session" in problem for problem in status["problems"])
+    model.fails(ASKED)
+    box.run("distil", "--yes", status=1)
+    assert counts(box) == DistilCounts(failed=1)
     model.forget_rules()
     distil(box)
     assert counts(box) == DistilCounts(sessions=1)

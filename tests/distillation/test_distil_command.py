@@ -1,4 +1,5 @@
 import re
+import sys
 import time
 
 import pytest
@@ -11,7 +12,9 @@ from backstory.indexing.steps.step import Phase
 from backstory.library import spending
 from support.distilled import ASKED, distil, queue_session
 from support.editor import Editor
+from support.language_models import python_running
 from support.sandbox import DAY, START, eventually
+from support.secrets import made_up
 
 WORDS = ("parcels", "invoices", "refunds")
 
@@ -54,6 +57,15 @@ def test_a_prompt_that_fails_does_not_stop_the_others(box, model):
     assert "Distilled 2 sessions" in done.stdout
     assert "1 prompt got no answer" in done.stderr
     assert "Not logged in" in done.stderr
+
+
+@pytest.mark.parametrize("complaint", ["Wrong key", "Prompt is too long for"])
+def test_the_cause_of_a_failure_is_redacted(box, model, complaint):
+    box.session("Count the parcels")
+    program = box.root / "failing.py"
+    program.write_text(f"raise SystemExit('{complaint} {made_up('ghp_‹a36›')}')", encoding="utf-8")
+    model.configure(command=[sys.executable, str(program)])
+    assert f"{complaint} [redacted]" in box.run("distil", "--yes", status=1).stderr
 
 
 def test_a_model_that_stays_out_of_reach_ends_the_run(box, model, monkeypatch):
@@ -122,6 +134,19 @@ def test_the_background_keeps_to_the_daily_budget(box, model, monkeypatch):
     in_background(box)
     assert asked_about(model) == ["refunds", "invoices", "parcels"]
     assert Pipeline(box.index()).pending(Phase.DISTILLING) == 0
+
+
+@pytest.mark.parametrize(
+    ("script", "seconds", "counts"), [("import time; time.sleep(600)", 0.2, True), ("1/0", 300, False)]
+)
+def test_a_prompt_that_timed_out_counts_against_the_budget_and_a_refused_one_does_not(
+    box, model, script, seconds, counts
+):
+    box.session("Count the parcels")
+    model.configure(background=True, command=python_running(script), timeout_seconds=seconds)
+    with pytest.raises(GaveUpError, match="out of reach"):
+        in_background(box)
+    assert (spending.spent_today(box.index().library) > 0) == counts
 
 
 def test_the_background_leaves_sessions_that_go_on_and_those_that_failed(box, model):

@@ -246,6 +246,9 @@ def test_pairs_are_sent_only_with_consent_and_must_all_be_judged(box, model):
     assert "no usable answer" in box.run("distil", "--yes", status=1).stderr
     assert changes(box) == {EIGHT: None, EIGHTY: None}
     assert box.json("status")["distilled"]["failed"] == 1
+    model.fails("[p1]")
+    box.run("distil", "--yes", status=1)
+    assert box.json("status")["distilled"]["failed"] == 1
     model.forget_rules()
     box.run("distil", "--yes")
     assert box.json("status")["distilled"]["failed"] == 0
@@ -269,3 +272,11 @@ def test_a_note_that_proposes_what_was_passed_over_gets_a_labelled_hint(box, mod
     assert hint["range"]["start"]["line"] == 6
     assert QUOTE in hint["message"]
     assert "\nDistilled by Parrot: " in hint["message"]
+
+
+@pytest.mark.parametrize(("first", "change"), [(False, None), (True, EIGHTY)])
+def test_a_verdict_may_be_repeated_but_not_contradicted(box, model, first, change):
+    with_a_reversal(box, model, input="y\nn\n")
+    model.says("[p1]", json.dumps({"pairs": [{"pair": "p1", "undoes": undoes} for undoes in (first, True)]}))
+    box.run("distil", "--yes", status=0 if change else 1)
+    assert changes(box)[EIGHT] == change
