@@ -44,7 +44,7 @@ def main() -> None:
         for number, prompt in enumerate((prompt for prompt in prompts if prompt.session in chosen), 1):
             for path, data in archive.items():
                 grow(scratch / path, data if path.stem != prompt.session else b"", prompt.timestamp)
-            run(scratch, scratch / "data", "index")
+            run(scratch, scratch / "data", "index", "--no-vectors")
             started = time.perf_counter()
             added.append(ask_hook(scratch, suite / "workspace", prompt))
             seconds.append(time.perf_counter() - started)

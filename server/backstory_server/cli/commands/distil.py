@@ -27,7 +27,7 @@ _NAMED_SESSIONS = 10
 
 @click.command("distil")
 @click.argument("prefixes", metavar="[SESSION]...", nargs=-1)
-@click.option("--limit", type=click.IntRange(0, 1 << 31), metavar="N", help="At most N sessions, newest first.")
+@click.option("--limit", type=click.IntRange(1, 1 << 31), metavar="N", help="At most N sessions, newest first.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @click.option("--undo", "is_undo", is_flag=True, help="Remove what was distilled instead.")
 @click.option("--setup", is_flag=True, help="Choose a model from those on this machine. Nothing is sent.")
