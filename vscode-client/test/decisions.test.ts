@@ -83,7 +83,6 @@ test("a successor is searched for from the citation of a superseded decision", a
   await code.press("Enter");
   const superseded = await code.findRow("Decisions", "Give up after 8 attempts rather");
   await expect(async () => {
-    await code.status.hover();
     await expect(await code.showTooltip(superseded)).toContainText(/Superseded by .*80 attempts/, { timeout: 1000 });
   }).toPass();
   await code.chooseFromMenu(superseded, "Remove Mark");

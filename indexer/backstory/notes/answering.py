@@ -11,7 +11,7 @@ from backstory.search.nearby import Quotable
 from backstory.text.thoughts import trails_off
 
 _COVERAGE, _COVERAGE_WITH_HEADING, _COSINE, _SESSION = 4.5, 4.0, 6.5, 1.0
-_REQUEST, _TASK_FOR_A_SUBAGENT, _PLAN, _LETTERED_OPTION = -1.8, -4.0, -1.6, -1.9
+_REQUEST, _TASK_FOR_A_SUBAGENT, _LETTERED_OPTION = -1.8, -4.0, -1.9
 _SHORTNESS, _LINES, _TRAILING_OFF = -1.3, -0.7, -1.0
 _FULL_LENGTH = 200
 _CHARACTERS_PER_LOG_ODDS = 1500
@@ -89,9 +89,7 @@ def _fit(quotable: Quotable) -> float:
 def _voice(passage: Passage) -> float:
     """Whoever asks uses the question's words too."""
     assert passage.turn
-    if passage.field is Field.PLAN:
-        return _PLAN
-    if passage.turn.role is Role.ASSISTANT or passage.turn.kind is Kind.ANSWER:
+    if passage.turn.role is Role.ASSISTANT or passage.turn.kind is Kind.ANSWER or passage.field is Field.PLAN:
         return 0
     return _TASK_FOR_A_SUBAGENT if passage.turn.subagent else _REQUEST
 

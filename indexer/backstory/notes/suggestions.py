@@ -16,8 +16,8 @@ from backstory.search.query.parsing import Query
 _MOST_DECISIONS, _MOST_PASSAGES, _MOST_PASSAGES_OF_A_SESSION = 2, 4, 2
 _SESSIONS_READ, _CONSIDERED = 4, 20
 _LEAST_FOR_THE_BEST, _LEAST_FOR_ANOTHER, _LEAST_FOR_A_DECISION = 0.2, 0.3, 0.4
-_FOR_A_DECISION = 1.0
-"""In log-odds. It wins over the paragraph around it, unless that adds to the answer."""
+_FOR_A_DECISION, _FOR_HOLDING_ONE = 0.3, 2.0
+"""In log-odds. A decision wins over the paragraph around it, unless that adds to the answer."""
 _FAR_BEHIND = 7.0
 _MUCH_THE_SAME = 0.7
 
@@ -38,9 +38,10 @@ def for_a_note(decisions: Decisions, topic: str, cited: Collection[Citation]) ->
     decided = [(hit, quotable) for hit, quotable in decided if hit.relevance >= _LEAST_FOR_A_DECISION]
     candidates: list[tuple[DecisionHit | Passage, Quotable]] = [*decided, *((q.passage, q) for q in near.thoughts())]
     scores = answer_scores(topic, [quotable for _, quotable in candidates])
+    made = [decision for hit in hits for decision in decisions.of_session(hit.passage.session, minor=True)]
     scored = [
-        (score + _FOR_A_DECISION * isinstance(offer, DecisionHit), offer)
-        for score, (offer, _) in zip(scores, candidates, strict=True)
+        (score + _FOR_A_DECISION * isinstance(offer, DecisionHit) + _FOR_HOLDING_ONE * _decides(q.passage, made), offer)
+        for score, (offer, q) in zip(scores, candidates, strict=True)
     ]
     scored.sort(key=lambda pair: -pair[0])
     ranked = [offer for score, offer in scored if score >= scored[0][0] - _FAR_BEHIND]
@@ -86,6 +87,13 @@ def _distinct(
                 quoted.append(offer)
                 offers.append(offer)
     return offers
+
+
+def _decides(passage: Passage, made: Iterable[Decision]) -> float:
+    """The probability that it holds a decision."""
+    here = (each for each in made if passage.turn and each.turn == passage.turn.id)
+    held = (each for each in here if each.start < passage.end and passage.start < each.start + len(each.quote))
+    return max((each.confidence for each in held), default=0)
 
 
 def _repeats(one: Passage, other: Passage) -> bool:

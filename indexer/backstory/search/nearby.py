@@ -70,7 +70,8 @@ class Neighbourhood:
 
     def of_decision(self, decision: Decision) -> Quotable | None:
         end = decision.start + len(decision.quote)
-        return self._at(decision.session, decision.turn, decision.start, end, decision.statement, decision.context)
+        heading = decision.distilled.text if decision.distilled else decision.context
+        return self._at(decision.session, decision.turn, decision.start, end, decision.statement, heading)
 
     def _at(self, session: str, turn: str, start: int, end: int, text: str, heading: str) -> Quotable | None:
         """A stretch of a turn, to be judged by `text`. None unless it is in the neighbourhood."""

@@ -228,8 +228,12 @@ export class Workbench {
 
   async showTooltip(row: Locator): Promise<Locator> {
     const tooltip = this.page.locator(".workbench-hover");
-    await row.hover();
-    await expect(tooltip).toBeVisible();
+    // A refresh of the list takes the tooltip away, and only a new hover brings it back.
+    await expect(async () => {
+      await this.status.hover();
+      await row.hover();
+      await expect(tooltip).toBeVisible({ timeout: 5000 });
+    }).toPass();
     return tooltip;
   }
 
