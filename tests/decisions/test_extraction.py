@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import pytest
 from hypothesis import given
@@ -173,16 +174,32 @@ print(*{{"numpy", "whoosh", "fastembed"}} & sys.modules.keys())
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "1\n\n"
 
 
+SESSION = Session("s", "claude-code", "", 0, 0, "", "/", 0, False, False, None, 1, 1)
+ODD = {
+    "formalities": "now see " * 40 + EIGHT,
+    "formalities without spaces": "tests passok " * 30 + EIGHT,
+    "a padded option": "A) a" + " " * 100_000 + "b\nB) c",
+    "a long tag": "<" + "a" * 50_000 + " </b>",
+    "unclosed tags": "</b>\n" + "<a>\n" * 14_000,
+}
+
+
+@pytest.mark.parametrize("name", ODD)
+def test_odd_text_is_read_in_little_time(name):
+    started = time.process_time()
+    decisions_in(SESSION, "/", [Turn("0", Role.ASSISTANT, Kind.MESSAGE, ODD[name])], 0)
+    assert time.process_time() - started < 2
+
+
 PIECES = "No, |don't use |I recommend |Let's keep |Redis|the queue| instead of |, because |it is İ😀| — |. |? |**|`|\"|\n|\n\n|\n- |\n## Decisions\n|\n```\n|Rationale: |yes"  # noqa: E501
 TEXTS = st.lists(st.sampled_from(PIECES.split("|")), min_size=3, max_size=25).map("".join)
 
 
 @given(st.lists(st.tuples(st.sampled_from(Role), st.sampled_from([Kind.MESSAGE, Kind.PLAN]), TEXTS), max_size=8))
 def test_every_part_of_a_decision_is_verbatim(messages):
-    session = Session("s", "claude-code", "", 0, 0, "", "/", 0, False, False, None, 1, 1)
     turns = [Turn(str(number), *message) for number, message in enumerate(messages)]
     for number, turn in enumerate(turns):
-        for decision in decisions_in(session, "/", turns, number):
+        for decision in decisions_in(SESSION, "/", turns, number):
             assert decision.quote == turn.text[decision.start :][: len(decision.quote)] != ""
             for part in (decision.reason, decision.alternative, decision.context):
                 assert any(part in each.text for each in turns)

@@ -120,8 +120,9 @@ FORMALITY = _any(r"""
     | (?:good|great|fair|smart)(?:~(?:point|catch|idea|call|question|choice))?|you(?:'re|~are)~(?:\w+~)?right
     | (?:now~)?(?:i~)?(?:see|found|understand)(?:~it|~the~\w+(?:~cause)?)?(?:~now)?|clean~build
     | (?:the~)?(?:build|(?:all~)?(?:\d+~)?tests)~(?:succeed|pass)\w*(?:~with~\w+~\w+)?
-    | the~\w+~is~(?:in~place|written|done|complete|ready)))+\W*
+    | the~\w+~is~(?:in~place|written|done|complete|ready))\b){1,6}\W*
 """)
+"""A run of them can be read in many ways, so matching one of any length would take exponential time."""
 NEXT_MOVE = _any(r"""
     \W*(?:(?:now,?~)?let~me~(?:\w+~)??(?:check|verify|look|see|read|run|find|confirm|know)\b
     | (?:now,?~)?let~me~\w+~(?:it|that|this|them|both)(?:~now)?\W*$)

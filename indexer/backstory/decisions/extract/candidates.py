@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from itertools import takewhile
@@ -17,7 +18,7 @@ _COMFORTABLE_QUOTE = 450
 _LONGEST_TEXT = 60_000
 _SHORTEST_WRAPPED_LINE = 60
 _FEWEST_WORDS = 3
-_ELEMENT = re.compile(r"^[ \t]*<([A-Za-z][\w-]*)[^>\n]*>.*?</\1>", re.DOTALL | re.MULTILINE)
+_OPENING_TAG = re.compile(r"^[ \t]*<([A-Za-z][\w-]*+)[^>\n]*>", re.MULTILINE)
 _PROSE_WORD = re.compile(r"(?<![^\s(*\"“])[^\W\d_]{2,}(?![^\s,.;:!?)*'’\"”/-])")
 _BETWEEN_ITEMS = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
 
@@ -80,16 +81,31 @@ def is_question(sentence: str) -> bool:
 
 def _own_blocks(text: str) -> list[Block]:
     """With wrapped lines joined, and without what is within tags: programs wrap what they add or paste in those."""
-    elements = [found.span() for found in _ELEMENT.finditer(text)] if "</" in text else []
+    edges = _edges_of_elements(text)
     joined: list[Block] = []
     for block in blocks(text):
-        if any(start <= block.start < end for start, end in elements):
+        if bisect_right(edges, block.start) % 2:
             continue
         if joined and _is_wrapped(text, joined[-1], block):
             joined[-1] = replace(joined[-1], end=block.end)
         else:
             joined.append(block)
     return joined
+
+
+def _edges_of_elements(text: str) -> list[int]:
+    """Where the outermost ones start and end, in turn."""
+    edges: list[int] = []
+    unclosed: set[str] = set()
+    for tag in _OPENING_TAG.finditer(text):
+        closing = f"</{tag[1]}>"
+        if closing in unclosed or (edges and tag.start() < edges[-1]):
+            continue
+        if (end := text.find(closing, tag.end())) < 0:
+            unclosed.add(closing)
+        else:
+            edges += (tag.start(), end + len(closing))
+    return edges
 
 
 def _is_wrapped(text: str, before: Block, block: Block) -> bool:

@@ -11,7 +11,7 @@ from backstory.text.prose import Span, blocks, sentence_spans, sentences
 _OPTION = re.compile(
     r"""^[ \t]*(?:[-*+•]\s+|\#+\s+)?
     (?P<text>\**(?:(?P<name>(?i:option|approach|alternative))\s+(?P<named>[A-F1-6])\b|\(?(?P<bare>[A-F1-6])[.):]\**\s)
-    [^\n]*?\w[^\n]*?)[ \t\r]*$""",
+    (?=[^\n]*\w)[^\n]*\S)""",
     re.MULTILINE | re.VERBOSE,
 )
 _END_OF_TITLE = re.compile(r"(?<=\w)\*\*|\s[—–-]\s|\.\s|$")
