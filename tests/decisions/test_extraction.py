@@ -159,6 +159,20 @@ def test_a_growing_session_is_read_on_from_near_its_end_with_the_same_result(box
     assert found(box, session) == grown
 
 
+def test_rewound_turns_do_not_put_a_decision_out_of_reach_of_what_follows(box):
+    session = box.session("People delete by accident.", RECOMMENDATION)
+    fork = session.parent
+    for _ in range(REACH):
+        session.user("Tell me more.")
+        session.say("There is no more.")
+    session.parent = fork
+    session.user("yes")
+    session.say("Adding it.")
+    assert [decision.files for decision in found(box, session)] == [()]
+    session.write("trash.py", "x\n")
+    assert [decision.files for decision in found(box, session)] == [("trash.py",)]
+
+
 def test_one_session_is_read_without_the_heavy_imports(box):
     session = reject_redis(box)
     box.index()

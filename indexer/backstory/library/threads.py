@@ -102,6 +102,16 @@ def first_change(library: Library, session: Session, since: int) -> int:
     return int(row[0]) if row else 0
 
 
+def position_before(library: Library, session: Session, position: int, count: int) -> int:
+    """That of the turn `count` places earlier in `main_thread`, in which rewound turns leave gaps, or else 0."""
+    row = library.database.execute(
+        "SELECT position FROM turns WHERE session = ? AND subagent = '' AND position < ?"
+        " AND NOT inherited AND NOT rewound ORDER BY position DESC LIMIT 1 OFFSET ?",
+        (session.key, position, count - 1),
+    ).fetchone()
+    return int(row[0]) if row else 0
+
+
 def main_thread(library: Library, session: Session, first: int) -> dict[int, Turn]:
     """By position from `first` on, the session's own turns that were not rewound."""
     rows = library.database.execute(

@@ -10,7 +10,7 @@ from backstory.library.changes import Derived, Input
 from backstory.library.library import Library
 from backstory.library.shelf import Shelf
 
-FINDINGS = Shelf(Derived("decisions", 3, Input.TURNS), list[Finding])
+FINDINGS = Shelf(Derived("decisions", 4, Input.TURNS), list[Finding])
 
 
 def findings_of(library: Library, session: Session) -> list[Finding]:
@@ -26,8 +26,9 @@ def extract(library: Library, session: Session) -> list[Finding]:
 def _scored(library: Library, session: Session) -> list[Finding]:
     """Reads only the turns that are near or after the first change since the last time."""
     stamp, earlier = FINDINGS.last(library, [session.key]).get(session.key, (0, []))
-    first = threads.first_change(library, session, stamp) - REACH if stamp else 0
-    thread = threads.main_thread(library, session, first - REACH)
+    changed = threads.first_change(library, session, stamp) if stamp else 0
+    first = threads.position_before(library, session, changed, REACH)
+    thread = threads.main_thread(library, session, threads.position_before(library, session, first, REACH))
     turns, root = list(thread.values()), library.checkout_of(session)
     return [finding for finding in earlier if finding.position < first and not finding.decision.distilled] + [
         Finding.of(decision, position)
