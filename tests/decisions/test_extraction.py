@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from backstory.decisions.extract import findings
 from backstory.decisions.extract.extraction import decisions_in
 from backstory.decisions.extract.situation import REACH
+from backstory.decisions.requoting import requoted
 from backstory.domain import Kind, Role, Session, Turn
 from support.decisions import EIGHT, NO_REDIS, found, reject_redis
 
@@ -205,15 +206,17 @@ def test_odd_text_is_read_in_little_time(name):
     assert time.process_time() - started < 2
 
 
-PIECES = "No, |don't use |I recommend |Let's keep |Redis|the queue| instead of |, because |it is İ😀| — |. |? |**|`|\"|\n|\n\n|\n- |\n## Decisions\n|\n```\n|Rationale: |yes"  # noqa: E501
+PIECES = "No, |don't use |I recommend |Let's keep |Redis|the queue| instead of |, because |it is İ😀| — |. |? |**|`|\"|\n|\n\n|\n- |\n## Decisions\n|\n```\n|Rationale: |yes|We decided to keep |:|:**|：|\r\n|\n  - |\n1. |\n2. |\nA) |\nB) |go with B|Done. "  # noqa: E501
 TEXTS = st.lists(st.sampled_from(PIECES.split("|")), min_size=3, max_size=25).map("".join)
 
 
 @given(st.lists(st.tuples(st.sampled_from(Role), st.sampled_from([Kind.MESSAGE, Kind.PLAN]), TEXTS), max_size=8))
-def test_every_part_of_a_decision_is_verbatim(messages):
+def test_a_decision_is_verbatim_ends_at_no_colon_and_is_found_again_by_its_hash(messages):
     turns = [Turn(str(number), *message) for number, message in enumerate(messages)]
     for number, turn in enumerate(turns):
         for decision in decisions_in(SESSION, "/", turns, number):
             assert decision.quote == turn.text[decision.start :][: len(decision.quote)] != ""
+            assert not decision.quote.rstrip("* ").endswith((":", "："))
+            assert requoted(SESSION, turn, decision.quote_hash).quote.split() == decision.quote.split()
             for part in (decision.reason, decision.alternative, decision.context):
                 assert any(part in each.text for each in turns)

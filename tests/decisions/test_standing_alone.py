@@ -41,6 +41,34 @@ def test_a_colon_brings_its_whole_list(box):
     assert [decision.quote for decision in found(box, box.session(said))] == [said]
 
 
+TWO_QUEUES = "We decided to keep two queues instead of one"
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        " :\n```\nfast, slow\n```",
+        "：\n```\nfast, slow\n```",
+        ":\n1. a fast one\n   It takes the logins.\n2. a slow one",
+        ":\n1. a fast one\n```\nQueue(1)\n```\n2. a slow one",
+    ],
+)
+def test_what_cannot_be_quoted_whole_is_left_out_with_its_colon(box, rest):
+    assert [decision.quote for decision in found(box, box.session(TWO_QUEUES + rest))] == [TWO_QUEUES]
+
+
+def test_a_list_keeps_its_last_item(box):
+    said = f"{TWO_QUEUES}:\n1. Add a fast one.\n2. Let me know when it is full."
+    assert [decision.quote for decision in found(box, box.session(said))] == [said]
+
+
+@pytest.mark.parametrize(("first", "second"), [("A)", "B)"), ("1.", "2.")])
+def test_an_option_that_introduces_a_list_is_quoted_up_to_its_colon(box, first, second):
+    menu = f"Which store?\n\n{first} In a cookie:\n   - nothing to run\n{second} In the database:\n   - one query"
+    (decision,) = found(box, box.session("Add logins.", menu, second[0]))
+    assert (decision.quote, decision.alternative) == (f"{second} In the database", "In a cookie")
+
+
 def test_an_item_carries_what_introduces_it_unless_that_only_announces_a_report(box):
     item = "It streams rows instead of building a list, because a shop can have millions."
     rest = "\n- Some other change that has been made" * 20

@@ -20,6 +20,8 @@ _SHORTEST_WRAPPED_LINE = 60
 _FEWEST_WORDS = 3
 _OPENING_TAG = re.compile(r"^[ \t]*<([A-Za-z][\w-]*+)[^>\n]*>", re.MULTILINE)
 _PROSE_WORD = re.compile(r"(?<![^\s(*\"“])[^\W\d_]{2,}(?![^\s,.;:!?)*'’\"”/-])")
+_COLONS, _AFTER_A_COLON = (":", "："), "*_ "
+_NEXT_LINE = re.compile(r"\s*\n(?P<indent>[ \t]*)\S")
 _BETWEEN_ITEMS = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
 
 
@@ -29,7 +31,7 @@ class Shape(StrEnum):
     LIST = "list"
     """All of its items, with the line that introduces them."""
     CAPTION = "caption"
-    """It introduces code, a table, or a list that is too long to quote."""
+    """It introduces code, a table, or a list that cannot be quoted whole."""
 
 
 class Candidate(Struct, frozen=True):
@@ -58,12 +60,11 @@ def candidates(text: str) -> Iterator[Candidate]:
             shape = Shape.ITEM if block.is_item else Shape.PARAGRAPH
             start = sentences[first].start
             end = stated[-1].end if stated else start
-            if stated and _ends_in_colon(text, end):
-                is_quotable = introduced and not _ends_in_colon(text, introduced[-1].end)
-                if is_quotable and introduced[-1].end - start <= LONGEST_QUOTE:
+            if ends_in_colon(text[start:end]):
+                if _is_whole(text, found, number, introduced) and introduced[-1].end - start <= LONGEST_QUOTE:
                     shape, end = Shape.LIST, introduced[-1].end
                 else:
-                    shape, end = Shape.CAPTION, text.rindex(":", start, end)
+                    shape, end = Shape.CAPTION, start + len(without_colon(text[start:end]))
             if end - start <= LONGEST_QUOTE and is_prose(text[start:end]):
                 yield Candidate(start, end, shape, block, introductions.get(block.start), previous)
             previous = sentences[last]
@@ -77,6 +78,17 @@ def is_prose(text: str) -> bool:
 
 def is_question(sentence: str) -> bool:
     return sentence.rstrip("*) ").endswith(("?", "？")) or bool(wording.QUESTION.match(sentence))
+
+
+def ends_in_colon(text: str) -> bool:
+    return text.rstrip(_AFTER_A_COLON).endswith(_COLONS)
+
+
+def without_colon(text: str) -> str:
+    """Without the one that ends it, if any, and what follows that."""
+    while ends_in_colon(text):
+        text = text.rstrip(_AFTER_A_COLON)[:-1].rstrip()
+    return text
 
 
 def _own_blocks(text: str) -> list[Block]:
@@ -117,7 +129,7 @@ def _is_wrapped(text: str, before: Block, block: Block) -> bool:
 def _introduced(text: str, found: Sequence[Block], number: int) -> list[Block]:
     """The list or the paragraph that a block's colon announces."""
     block, following = found[number], range(number + 1, len(found))
-    if not _ends_in_colon(text, block.end) or not following:
+    if not ends_in_colon(text[block.start : block.end]) or not following:
         return []
     if text[block.end : found[number + 1].start].isspace():
         return [found[number + 1]]
@@ -130,6 +142,18 @@ def _introduced(text: str, found: Sequence[Block], number: int) -> list[Block]:
     return [found[at] for at in takewhile(is_in_list, following)]
 
 
+def _is_whole(text: str, found: Sequence[Block], number: int, introduced: Sequence[Block]) -> bool:
+    """Whether what a block introduces ends there. A list may go on with code or with a paragraph under an item."""
+    if not introduced or ends_in_colon(text[introduced[-1].start : introduced[-1].end]):
+        return False
+    if not introduced[0].is_item:
+        return True
+    depth, line = _indent(text, introduced[0]), _NEXT_LINE.match(text, introduced[-1].end)
+    after = found[number + len(introduced) + 1 : number + len(introduced) + 2]
+    has_more_items = any(each.is_item and each.number and _indent(text, each) >= depth for each in after)
+    return not has_more_items and not (line and len(line["indent"]) > depth)
+
+
 def _pieces(sentences: Sequence[Span]) -> Iterator[tuple[int, int]]:
     """The numbers of each piece's first and last sentence. A long paragraph is cut into pieces of about one size."""
     length = sentences[-1].end - sentences[0].start
@@ -139,10 +163,6 @@ def _pieces(sentences: Sequence[Span]) -> Iterator[tuple[int, int]]:
         if following is sentence or sentence.end - start >= size or following.end - start > LONGEST_QUOTE:
             yield first, last
             first = last + 1
-
-
-def _ends_in_colon(text: str, end: int) -> bool:
-    return text[max(end - 3, 0) : end].rstrip("*_").endswith(":")
 
 
 def _indent(text: str, block: Block) -> int:

@@ -5,8 +5,8 @@ import re
 from msgspec import Struct
 
 from backstory.decisions import wording
-from backstory.decisions.extract.candidates import LONGEST_QUOTE, is_question
-from backstory.text.prose import Span, blocks, sentence_spans, sentences
+from backstory.decisions.extract.candidates import LONGEST_QUOTE, ends_in_colon, is_question, without_colon
+from backstory.text.prose import blocks, sentence_spans, sentences
 
 _OPTION = re.compile(
     r"""^[ \t]*(?:[-*+•]\s+|\#+\s+)?
@@ -66,13 +66,15 @@ def menu_in(text: str) -> Menu | None:
 
 def _option(found: re.Match[str], limit: int | None) -> Option:
     text, (start, end) = found.string, found.span("text")
+    after_label = found.end("named" if found["name"] else "bare")
     below = next(blocks(text[end:limit]), None) if end - start <= _LONGEST_TITLE else None
     is_described = below and text[end : end + below.start].isspace() and (limit or found[0].startswith(("#", "**")))
     quotable = sentence_spans(text, start, end + below.end if below and is_described else end)
-    stated = (each for each in quotable if not text[each.start : each.end].endswith(("?", ":")))
-    last = max((each.end for each in stated if each.end - start <= LONGEST_QUOTE), default=end)
-    quote = Span(start, min(last, start + LONGEST_QUOTE))
-    after_label = found.end("named" if found["name"] else "bare")
-    described = text[after_label:end].lstrip(" .):*—–-")
+    openings = (text[start : each.end] for each in quotable if each.end - start <= LONGEST_QUOTE)
+    stated = [each for each in openings if not (each.endswith("?") or ends_in_colon(each))]
+    is_more_than_a_label = stated and start + len(stated[-1].rstrip("*")) > after_label + 1
+    quote = stated[-1] if is_more_than_a_label else without_colon(found["text"][:LONGEST_QUOTE].rstrip())
+    described = without_colon(text[after_label:end].lstrip(" .):*—–-"))
     title = described[: next(_END_OF_TITLE.finditer(described)).start()]
-    return Option((found["named"] or found["bare"]).lower(), title, quote.start, quote.end, limit or quote.end)
+    end = start + len(quote)
+    return Option((found["named"] or found["bare"]).lower(), title, start, end, limit or end)

@@ -3,7 +3,7 @@
 from itertools import dropwhile
 
 from backstory.decisions import wording
-from backstory.decisions.extract.candidates import Candidate, is_prose
+from backstory.decisions.extract.candidates import Candidate, Shape, is_prose
 from backstory.text.prose import Span, sentence_spans
 
 
@@ -11,7 +11,7 @@ def trimmed(text: str, candidate: Candidate) -> Span:
     """All of the candidate if nothing else would be left."""
     sentences = sentence_spans(text, candidate.start, candidate.end)
     said = list(dropwhile(lambda each: wording.FORMALITY.fullmatch(_plain(text, each)), sentences))
-    while said and wording.NEXT_MOVE.match(_plain(text, said[-1])):
+    while said and candidate.shape is not Shape.LIST and wording.NEXT_MOVE.match(_plain(text, said[-1])):
         said.pop()
     if said and is_prose(text[said[0].start : said[-1].end]):
         return Span(said[0].start, said[-1].end)
