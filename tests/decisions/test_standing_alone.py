@@ -91,6 +91,12 @@ def test_formalities_are_left_out_and_the_quote_is_found_again(box, before, afte
     assert requoted(saved, library.turns(saved)[1], decision.quote_hash).quote == said
 
 
+def test_an_accepted_recommendation_loses_its_formalities_too(box):
+    said = "I recommend soft deletes, because people change their minds."
+    (decision,) = found(box, box.session("People delete by accident.", f"Good point. {said}", "yes"))
+    assert decision.quote == said
+
+
 def test_a_long_question_starts_at_a_sentence(box):
     session = box.session("Go on.")
     session.ask("The migration has many steps to it. " * 30 + "Which order?", {"Users first": "", "Any": ""}, "Any")

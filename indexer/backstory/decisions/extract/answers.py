@@ -10,6 +10,7 @@ from backstory.decisions.extract.candidates import LONGEST_QUOTE, Candidate, is_
 from backstory.decisions.extract.leads import last_question
 from backstory.decisions.extract.options import Menu, Option
 from backstory.decisions.extract.situation import Reaction, Situation
+from backstory.decisions.extract.trimming import trimmed
 from backstory.domain import Choice, Decider, Decision, Session, Turn, Verdict
 from backstory.text.plain import shorten
 from backstory.text.prose import sentences
@@ -49,7 +50,8 @@ def picked_option(session: Session, turn: Turn, menu: Menu, option: Option) -> D
 def answered_recommendation(session: Session, situation: Situation, candidate: Candidate) -> Decision | None:
     """None unless the user said a plain yes or no."""
     reply = situation.sequel.reply.text if situation.sequel.reply else ""
-    decision = replace(parts.quoted_decision(session, situation.turn, candidate.start, candidate.end), by=Decider.USER)
+    quote = trimmed(situation.turn.text, candidate)
+    decision = replace(parts.quoted_decision(session, situation.turn, quote.start, quote.end), by=Decider.USER)
     if situation.reaction is Reaction.ASSENT:
         return replace(decision, evidence=("the user accepted the recommendation",))
     # A refusal that names its object is a decision in the user's own words.
