@@ -36,6 +36,18 @@ def test_sign_offs_and_branch_chores_are_not_decisions(box, question, answer):
     assert found(box, session) == []
 
 
+def test_nor_is_a_branch_chore_that_was_picked_from_a_list(box):
+    menu = "What now?\n\n1. **Commit the changes first**, then open a PR\n2. **Open a PR** as it is"
+    assert found(box, box.session("Finish up.", menu, "1"), minor=True) == []
+
+
+@pytest.mark.parametrize("answer", ["Push notifications", "Push-based", "Commit hash"])
+def test_an_answer_that_only_begins_like_a_branch_chore_is_a_decision(box, answer):
+    session = box.session("Go on.")
+    session.ask("How do clients learn of a release?", {answer: "", "Polling": ""}, answer)
+    assert [decision.answer for decision in found(box, session)] == [answer]
+
+
 def test_a_plan_gives_its_reasoned_bullets_and_not_its_steps_or_checks(box):
     session = box.session()
     session.plan(

@@ -165,7 +165,8 @@ PROPOSALS_TITLE = _any(r"""
 """)
 GO_AHEAD = _any(r"\b(?:looks?~(?:good|right|ok)|proceed|ready~to|go~ahead|continue|(?:can|may)~i)\b")
 VERSION_CONTROL = _any(r"""
-    ^\W*(?:yes\W+|just~)?(?:commit|push|stash|rebase|(?:merge|work|stay)~(?:\w+~)?(?:to|into|on)~(?:main|master)
+    ^\W*(?:yes\W+|just~)?(?:(?:commit|push|stash|rebase)(?!-|~(?:notification|message|model|hash|sha|log))
+    | (?:merge|work|stay)~(?:\w+~)?(?:to|into|on)~(?:main|master)
     | (?:create|open)~(?:a~)?(?:pr|pull~request|(?:new~)?branch|worktree))\b
 """)
 DECISIONS_TITLE = _any(r"\b(?:decisions?|decided|trade-?offs?|rationale|design~choices?|key~choices?)\b")

@@ -34,7 +34,10 @@ def answered_questions(session: Session, turn: Turn) -> Iterator[Decision]:
         )
 
 
-def picked_option(session: Session, turn: Turn, menu: Menu, option: Option) -> Decision:
+def picked_option(session: Session, turn: Turn, menu: Menu, option: Option) -> Decision | None:
+    """None if it only says what to do with the branch."""
+    if wording.VERSION_CONTROL.match(wording.plain(option.title)):
+        return None
     others = tuple(other.title for other in menu.options if other is not option)
     return replace(
         parts.quoted_decision(session, turn, option.start, option.end),

@@ -53,7 +53,8 @@ def sifted(session: Session, situation: Situation) -> tuple[list[Decision], list
     answered, reply = [], situation.sequel.reply
     if menu := menu_in(turn.text):
         option = menu.picked_by(reply.text) if reply else None
-        answered += [answers.picked_option(session, turn, menu, option)] if option else []
+        if option and (picked := answers.picked_option(session, turn, menu, option)):
+            answered.append(picked)
         if option or not menu.is_numbered_list:
             found = [each for each in found if not (menu.holds(each.start) or menu.holds(each.end - 1))]
     suggestions = [each for each in found if _is_suggestion(turn, each)]
