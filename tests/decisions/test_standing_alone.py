@@ -140,6 +140,12 @@ def test_what_the_program_says_for_a_user_who_would_rather_talk_is_no_decision(b
     assert found(box, session, minor=True) == []
 
 
+@pytest.mark.parametrize("wrap", ["\n", "\r\n  "])
+def test_what_is_passed_over_goes_on_after_a_wrapped_line(box, wrap):
+    (decision,) = found(box, box.session(f"We decided to filter the events rather than add a second{wrap}stream."))
+    assert decision.alternative.split() == ["add", "a", "second", "stream"]
+
+
 def test_a_label_before_a_dash_gives_no_reason(box):
     said = "**`retry.py`** — We decided to wait a whole minute instead of a second."
     assert [decision.reason for decision in found(box, box.session(said))] == [""]

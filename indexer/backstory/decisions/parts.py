@@ -18,6 +18,7 @@ _END_OF_PHRASE = re.compile(
     r"[,;:!?—–\n]|(?<!\w)\(|\.(?:\s|$)|\s--?\s"
     r"|\s(?:because|since|so|to avoid|as (?:we|it)|which|but|for|here|anymore)\b"
 )
+_WRAPPING = re.compile(r"\r?\n(?=[ \t]*[a-z])")
 _PASSED_OVER = re.compile(r"(?:, |\(|[—–] ?)not (?!just|only|yet)")
 _REPLACED = re.compile(
     r"\b(?:replac|swap)\w* ([^.;]{1,100}?) (?:with|for|by)\b"
@@ -100,7 +101,7 @@ def is_refusal(statement: str) -> bool:
 
 def passed_over(statement: str) -> tuple[int, int] | None:
     """Where the statement names what it turns down."""
-    text = wording.plain(statement)
+    text = wording.plain(_WRAPPING.sub(lambda found: " " * len(found[0]), statement))
     cue = _refusal(text) or wording.CONTRAST.search(text) or _PASSED_OVER.search(text)
     if cue is None:
         replaced = _REPLACED.search(text)
