@@ -86,6 +86,11 @@ def answered_question(text: str, question: int, answer: int, choice: Choice) -> 
     return Span(next((start for start in chain(sentences, words) if end - start <= LONGEST_ANSWER), answer), end)
 
 
+def reason_for(choice: Choice) -> str:
+    """The chosen option's description, unless that only repeats it."""
+    return "" if choice.reason.strip() == choice.answer.strip() else choice.reason
+
+
 def listed(options: tuple[str, ...]) -> str:
     return "; ".join(options)
 

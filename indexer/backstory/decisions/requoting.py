@@ -85,5 +85,5 @@ def _with_description(decision: Decision, turn: Turn) -> Decision:
     """That of the chosen option is an answer's reason."""
     for choice, _, answer in parts.located_choices(turn):
         if decision.is_answer and decision.start <= answer < decision.start + len(decision.quote):
-            return replace(decision, reason="" if choice.reason.strip() == choice.answer.strip() else choice.reason)
+            return replace(decision, reason=parts.reason_for(choice))
     return decision

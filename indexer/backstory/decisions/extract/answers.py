@@ -27,7 +27,7 @@ def answered_questions(session: Session, turn: Turn) -> Iterator[Decision]:
             parts.quoted_decision(session, turn, quote.start, quote.end),
             kind=Verdict.REJECTED if _DECLINING_ANSWER.match(choice.answer) else Verdict.CHOSEN,
             evidence=("the user answered a question",),
-            reason="" if choice.reason.strip() == choice.answer.strip() else choice.reason,
+            reason=parts.reason_for(choice),
             alternative=parts.listed(choice.alternatives),
             other_options=choice.alternatives,
             is_minor=_is_go_ahead(choice),
