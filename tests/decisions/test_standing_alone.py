@@ -3,6 +3,7 @@
 import pytest
 
 from backstory.decisions.requoting import requoted
+from backstory.handoff.labels import decided_by
 from support.decisions import found
 
 MENU = """Where should sessions be kept?
@@ -23,6 +24,12 @@ def test_a_picked_option_is_quoted_with_its_question(box, reply):
 def test_a_bare_pick_names_the_options_that_lost(box):
     (decision,) = found(box, box.session("Add logins.", MENU, "B"))
     assert (decision.lead, decision.alternatives) == ("Where should sessions be kept?", ("In a cookie", "In Redis"))
+
+
+def test_an_agent_is_told_that_the_user_stands_behind_a_pick(box):
+    session = box.session("Add logins.", MENU, "B")
+    (decision,) = found(box, session)
+    assert decided_by(decision, box.turns(session)[1]) == "The agent proposed, and the user agreed"
 
 
 @pytest.mark.parametrize("reply", [(), ("What would option B cost?",), ("Option B is too slow, isn't it?",), ("E",)])
