@@ -2,6 +2,7 @@
 
 import pytest
 
+from backstory.decisions.extract.candidates import candidates
 from backstory.decisions.requoting import requoted
 from backstory.handoff.labels import decided_by
 from support.decisions import found
@@ -156,3 +157,11 @@ def test_what_is_passed_over_goes_on_after_a_wrapped_line(box, wrap):
 def test_a_label_before_a_dash_gives_no_reason(box):
     said = "**`retry.py`** — We decided to wait a whole minute instead of a second."
     assert [decision.reason for decision in found(box, box.session(said))] == [""]
+
+
+def test_a_huge_message_is_not_cut_within_a_paragraph():
+    paragraph = "We keep the whole queue in one file, because that is simple to copy."
+    text = f"{paragraph}\n\n" * 1000
+    assert {text[each.start : each.end] for each in candidates(text)} == {paragraph}
+    shifted = "A short opening line.\n\n" + text
+    assert all(shifted[each.end - 1] == "." for each in candidates(shifted))

@@ -47,7 +47,7 @@ class Candidate(Struct, frozen=True):
 
 def candidates(text: str) -> Iterator[Candidate]:
     """In the order of the text. A list overlaps its items, and no candidate ends in a question."""
-    found = _own_blocks(text[:_LONGEST_TEXT])
+    found = _own_blocks(text if len(text) <= _LONGEST_TEXT else text[: text.rfind("\n", 0, _LONGEST_TEXT) + 1])
     introductions: dict[int, Span] = {}
     previous = None
     for number, block in enumerate(found):
