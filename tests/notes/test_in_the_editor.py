@@ -97,7 +97,7 @@ def test_the_samples_notes_get_decisions_first_then_passages_and_nothing_off_top
         code = "MAX_ATTEMPTS = 80\n"
         assert offered(code, 0, "courier/retry.py", "python", triggerKind=2) == []
         comment = next(each for each in offered(code, 0, "courier/retry.py", "python") if "edit" in each)
-        assert applied(code, comment["edit"]).startswith("# > Let's give up after 80 attempts")
+        assert applied(code, comment["edit"]).startswith(f"# > {new['quote'][:60]}")
 
 
 @pytest.mark.usefixtures("keywords_only")

@@ -17,7 +17,7 @@ _MOST_DECISIONS, _MOST_PASSAGES, _MOST_PASSAGES_OF_A_SESSION = 2, 4, 2
 _SESSIONS_READ, _CONSIDERED = 4, 20
 _LEAST_FOR_THE_BEST, _LEAST_FOR_ANOTHER, _LEAST_FOR_A_DECISION = 0.2, 0.3, 0.4
 _FOR_A_DECISION, _FOR_HOLDING_ONE = 0.3, 2.0
-"""In log-odds. A decision wins over the paragraph around it, unless that adds to the answer."""
+"""In log-odds."""
 _FAR_BEHIND = 7.0
 _MUCH_THE_SAME = 0.7
 
@@ -44,7 +44,8 @@ def for_a_note(decisions: Decisions, topic: str, cited: Collection[Citation]) ->
         for score, (offer, q) in zip(scores, candidates, strict=True)
     ]
     scored.sort(key=lambda pair: -pair[0])
-    ranked = [offer for score, offer in scored if score >= scored[0][0] - _FAR_BEHIND]
+    relevant = [hit for hit, _ in decided]
+    ranked = [_or_its_decision(offer, relevant) for score, offer in scored if score >= scored[0][0] - _FAR_BEHIND]
     return _distinct(decisions, ranked, cited, spent)
 
 
@@ -64,10 +65,18 @@ def as_typed(decisions: Decisions, typed: str, cited: Collection[Citation]) -> l
     return _current_ones(decisions, hits, cited)
 
 
+def _or_its_decision(offer: DecisionHit | Passage, hits: Iterable[DecisionHit]) -> DecisionHit | Passage:
+    """A decision takes the place of a passage that says little more."""
+    if isinstance(offer, DecisionHit):
+        return offer
+    held = (hit for hit in hits if hit.decision.quote in offer.text)
+    return next((hit for hit in held if len(hit.decision.statement) >= _MUCH_THE_SAME * len(offer.text)), offer)
+
+
 def _distinct(
     decisions: Decisions, ranked: list[DecisionHit | Passage], cited: Collection[Citation], spent: list[Passage]
 ) -> list[DecisionHit | Passage]:
-    """The best few. No passage repeats what is `spent`, another passage, or little more than a better decision."""
+    """The best few. No passage repeats what is `spent` or another passage."""
     offers: list[DecisionHit | Passage] = []
     decided: list[Decision] = []
     quoted: list[Passage] = []
@@ -80,10 +89,7 @@ def _distinct(
                 offers.append(current)
         elif len(quoted) < _MOST_PASSAGES and offer.turn and Citation(offer.session.id, offer.turn.id) not in cited:
             has_room = sum(other.session == offer.session for other in quoted) < _MOST_PASSAGES_OF_A_SESSION
-            is_decided = any(
-                d.quote in offer.text and len(d.statement) >= _MUCH_THE_SAME * len(offer.text) for d in decided
-            )
-            if has_room and not is_decided and not any(_repeats(offer, other) for other in (*spent, *quoted)):
+            if has_room and not any(_repeats(offer, other) for other in (*spent, *quoted)):
                 quoted.append(offer)
                 offers.append(offer)
     return offers
