@@ -42,14 +42,21 @@ test("a code action inserts what was decided under a heading", async ({ code }) 
 test("a guessed reversal is a hint, and has a quick fix once confirmed", async ({ fresh: { sandbox, server } }) => {
   await sandbox.provide("backstory", BACKSTORY);
   await sandbox.configure("infer_reversals = true");
+  const earlier = "Let's keep access logs for 7 days rather than forever, because the disk is small.";
+  const later = "Let's keep access logs for 90 days instead of 7, because audits look back a quarter.";
+  await sandbox.record(
+    { id: "week", daysAgo: 3, steps: [["user", earlier]] },
+    { id: "quarter", steps: [["user", later]] },
+  );
   const code = await server.open(sandbox.project);
-  await code.waitUntilIndexed();
+  await code.passFirstRun();
   await code.openFile("NOTES.md");
   await code.showSidebar();
-  const row = await code.findRow("Decisions", "Give up after 8 attempts rather");
+  const row = await code.findRow("Decisions", "logs for 7 days rather");
   await expect(row).toContainText("possibly changed later");
-  await expect(await code.showTooltip(row)).toContainText(/8 attempts rather.*Possibly changed later.*80 attempts/s);
+  await expect(await code.showTooltip(row)).toContainText(/7 days rather.*Possibly changed later.*90 days/s);
   await code.chooseFromMenu(row, "Insert at the Cursor");
+  await expect.poll(() => code.text()).toContain("backstory:week");
   await code.putCursorAfter("> — [");
   await code.waitForDiagnosticAtCursor();
   await code.showHover("was possibly changed later");
@@ -59,8 +66,8 @@ test("a guessed reversal is a hint, and has a quick fix once confirmed", async (
   await code.showHover("This decision was superseded on");
   await code.showCodeAction("Cite the current decision");
   await code.press("Enter");
-  await expect.poll(() => code.text()).toMatch(/80 attempts.*backstory:d7a4062b/);
-  expect(await code.text()).not.toContain("backstory:7b2e9d40");
+  await expect.poll(() => code.text()).toMatch(/90 days.*backstory:quarter/);
+  expect(await code.text()).not.toContain("backstory:week");
 });
 
 test("a successor is searched for from the citation of a superseded decision", async ({ code }) => {
@@ -93,7 +100,7 @@ test("minor decisions are listed on request, by subject", async ({ fresh: { sand
   await sandbox.provide("backstory", BACKSTORY);
   await sandbox.amendDecisions(SIGNING, { is_minor: true });
   const code = await server.open(sandbox.project);
-  await code.waitUntilIndexed();
+  await code.passFirstRun();
   await code.pick("Insert Decision", "HMAC-SHA256");
   await expect(code.pickerRows).toHaveText([/No decision matches/]);
   await code.picker.getByRole("button", { name: "Show Minor Decisions" }).click();
@@ -121,7 +128,7 @@ test("a quote in two parts is shown and inserted with both", async ({ fresh: { s
   });
   await sandbox.amendDecisions("queues", { lead, is_minor: false });
   const code = await server.open(sandbox.project);
-  await code.waitUntilIndexed();
+  await code.passFirstRun();
   await code.openFile("NOTES.md");
   await code.showSidebar();
   const row = await code.findRow("Decisions", "one queue per shop. […] Let's go with A");
@@ -153,7 +160,7 @@ test("[[why completes decisions in the commit box", async ({ fresh: { sandbox, s
   await sandbox.provide("git", await which("git"));
   await sandbox.run("git", ["init", sandbox.project]);
   const code = await server.open(sandbox.project, { "git.enabled": true });
-  await code.waitUntilIndexed();
+  await code.passFirstRun();
   await code.press("Control+Shift+g");
   await code.commitBox.click();
   await code.complete("Sign requests [[why signature scheme", "HMAC-SHA256");

@@ -47,7 +47,7 @@ test("what was distilled is labelled, and stands beside the quote", async ({ fre
   await sandbox.provide("backstory", BACKSTORY);
   await sandbox.distil("labels", "Labels are printed in black.", { title: "Ink $(bug)", statement: "No colour." });
   const code = await server.open(sandbox.project);
-  await code.waitUntilIndexed();
+  await code.passFirstRun();
   await code.showSidebar();
   await expect(await code.findRow("Sessions", "(distilled)")).toContainText(/Ink.*bug.*Distilled: Cheaper labels/);
   await code.pick("Insert Decision", "colour");

@@ -51,8 +51,7 @@ test("a problem shows in the status bar until it is mended", async ({ code, shar
 test("a new redact pattern erases stored text only when the user agrees", async ({ fresh: { sandbox, server } }) => {
   await sandbox.provide("backstory", BACKSTORY);
   const code = await server.open(sandbox.project);
-  await code.answer("30 days", "No, Thanks");
-  await code.waitUntilIndexed();
+  await code.passFirstRun();
   const isStored = async () => (await fs.readFile(path.join(sandbox.data, "library.sqlite"))).includes("thundering");
   const config = path.join(sandbox.data, "config.toml");
   await fs.writeFile(config, `redact = ["thundering"]\n${await fs.readFile(config, "utf8")}`);

@@ -26,8 +26,7 @@ export const test = base.extend<ForOneTest, { shared: Machine & { window: Workbe
       withMachine(async ({ sandbox, server }) => {
         await sandbox.provide("backstory", BACKSTORY);
         const window = await server.open(sandbox.project);
-        await window.answer("30 days", "No, Thanks");
-        await window.waitUntilIndexed();
+        await window.passFirstRun();
         await use({ sandbox, server, window });
       }),
     { scope: "worker", timeout: 600_000 },

@@ -55,6 +55,12 @@ export class Workbench {
     await expect(this.status.locator("a")).toHaveAttribute("aria-label", /by keyword and by meaning/);
   }
 
+  /** A notification that stayed open would take the next Escape. */
+  async passFirstRun(): Promise<void> {
+    await this.answer("30 days", "No, Thanks");
+    await this.waitUntilIndexed();
+  }
+
   async press(...keys: string[]): Promise<void> {
     for (const key of keys) await this.page.keyboard.press(key);
   }
@@ -114,7 +120,9 @@ export class Workbench {
     await widget.getByRole("textbox", { name: "Find" }).fill("");
     await this.page.keyboard.insertText(text);
     await expect(widget.locator(".matchesCount")).toHaveText(/^1 of/);
-    await this.press("Escape", "ArrowRight");
+    await this.press("Escape");
+    await expect(widget).toBeHidden();
+    await this.press("ArrowRight");
   }
 
   /** The visible text, with each run of white space as one space. */
@@ -165,7 +173,10 @@ export class Workbench {
   /** Opens the code actions, and moves to the first that holds the text. */
   async showCodeAction(title: string): Promise<void> {
     const rows = this.page.locator(".action-widget .monaco-list-row.action");
-    await this.press("Escape", "Control+.");
+    await this.press("Escape");
+    // 250 ms after the cursor or a diagnostic changes, VS Code asks by itself, and cancels a request that is under way.
+    await this.page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 300)));
+    await this.press("Control+.");
     await expect(rows.filter({ hasText: title }).first()).toBeVisible();
     const place = (await rows.allTextContents()).findIndex((text) => text.includes(title));
     await this.press(...Array<string>(place).fill("ArrowDown"));
@@ -195,14 +206,22 @@ export class Workbench {
   /** Pages through the list until the row is there, which asks the server nothing. Only the rows in view are in the page. */
   async findRow(view: string, text: string): Promise<Locator> {
     const [list, row] = [this.view(view).locator(".monaco-list"), this.rows(view, text).first()];
+    // A row at the list's edge is in the page, but may be under a header.
+    const isUncovered = () =>
+      row.evaluateAll((found) =>
+        found.some((element) => {
+          const { x, y, width, height } = element.getBoundingClientRect();
+          return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+        }),
+      );
     await expect(async () => {
       await list.press("Home");
-      for (let last, now; !(await row.count()); last = now) {
+      for (let last, now; !(await isUncovered()); last = now) {
         await this.press("PageDown");
         now = await list.getAttribute("aria-activedescendant");
         if (now === last) break;
       }
-      await expect(row).toBeVisible({ timeout: 200 });
+      expect(await isUncovered()).toBe(true);
     }).toPass();
     return row;
   }
