@@ -4,4 +4,4 @@
 
 test-windows: $(INSTALLED)
 	tests/wine/install $(BIN)/python
-	tests/wine/python -m pytest --no-model -rfEs $(or $(TESTS),--numprocesses auto)
+	tests/wine/python -m pytest --no-model -rfEs $(or $(TESTS),--numprocesses auto --dist worksteal)
