@@ -7,7 +7,10 @@ def files_holding(folder, text):
     """Case is ignored, since the index keeps words in lower case."""
     wanted = text.lower().encode()
     files = (file for file in folder.rglob("*") if file.is_file() and file.name != "config.toml")
-    return [file.name for file in files if wanted in file.read_bytes().lower() or text in file.name]
+    try:
+        return [file.name for file in files if wanted in file.read_bytes().lower() or text in file.name]
+    except FileNotFoundError:  # A running server removed or renamed it meanwhile.
+        return files_holding(folder, text)
 
 
 def everything_visible(history, queries=("parcel invoice", "refund stock label")):
