@@ -17,7 +17,7 @@ an approved plan lists it as decided or ruled out."""
 
 _WORD = re.compile(r"(`)[^`\n]*`|([^\W\d_]+(?:'[a-z]+)?|[—→?:;(])|\d+")
 _SHORTEST_CLAIM = 20
-_CODE, _NUMBER = "`", "0"
+_CODE, _NUMBER = "`", "<number>"
 _CUES = {
     "contrast": wording.CONTRAST,
     "change": wording.WEAK_CONTRAST,
