@@ -23,8 +23,7 @@ test("screenshots", async ({ fresh: { sandbox, server } }) => {
     await code.page.waitForTimeout(3000);
     await code.page.screenshot({ path: path.join(ROOT, "docs/images", `${name}.png`) });
   };
-  await code.answer("30 days", "No, Thanks");
-  await code.waitUntilIndexed();
+  await code.passFirstRun();
   await code.run("View: Close Primary Side Bar");
 
   await code.openFile("retry.py");
