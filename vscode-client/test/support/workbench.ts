@@ -241,7 +241,8 @@ export class Workbench {
     await this.press("Control+a");
     await this.page.keyboard.insertText(`@id:${name}`);
     const setting = this.page.locator(`.setting-item-contents[data-key="${name}"]`);
-    if (typeof value === "boolean") await setting.getByRole("checkbox").setChecked(value);
+    // The Settings editor now and then loses a click, which the server never hears of.
+    if (typeof value === "boolean") await expect(() => setting.getByRole("checkbox").setChecked(value)).toPass();
     else await setting.locator("input").fill(value);
   }
 
