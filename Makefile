@@ -3,6 +3,12 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := $(VENV)/installed
 
+# The recipe for a program in .tools/<name>/bin, from the conda-forge package that PACKAGE names.
+define FROM_CONDA_FORGE
+@command -v micromamba >/dev/null || { echo "micromamba is not on the PATH. It installs $(PACKAGE) from conda-forge." >&2; exit 1; }
+micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$(abspath $(@D)/..)" $(PACKAGE)
+endef
+
 .PHONY: demo test lint lint-python lint-client benchmark format
 
 demo: $(INSTALLED)

@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 
 MODELS = Path(os.environ.get("BACKSTORY_MODELS") or Path(tempfile.gettempdir(), "backstory-test-models"))
 
-# `make test-models` installs what these need, and names them.
+# `make test-agents` and `make test-models` install what these need, and name them.
 collect_ignore = ["real"]
 
 

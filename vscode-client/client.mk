@@ -35,5 +35,4 @@ $(NODE_MODULES): $(CLIENT)/package-lock.json
 $(CODE_SERVER): PACKAGE := code-server=4.114
 $(NEOVIM): PACKAGE := nvim=0.12
 $(CODE_SERVER) $(NEOVIM):
-	@command -v micromamba >/dev/null || { echo "micromamba is not on the PATH. The editor tests need it to install $(PACKAGE) from conda-forge." >&2; exit 1; }
-	micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$(abspath $(@D)/..)" $(PACKAGE)
+	$(FROM_CONDA_FORGE)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from backstory.library.ledger import Ledger
 from backstory.sources import readers
 from backstory.system import WINDOWS, canonical_path
-from support.agents import FORMATS
+from support.agents import FORMATS, ClaudeCode
 from support.agents.writer import OTHER, SESSION, Saved, changes, encoded, touches_read, write
 
 every_format = pytest.mark.parametrize("format", FORMATS)
@@ -168,10 +168,20 @@ def test_a_torn_record_costs_only_itself_and_is_reported(box, format):
 @line_formats
 def test_a_new_kind_of_record_is_reported(box, format):
     writer = story(format(box))
-    writer.records.append({"type": "hologram", "payload": {}})
+    writer.records.append({"type": "hologram", "payload": {"text": "Look at this"}})
     saved = Saved(writer.save().directory)
     assert saved.said() == SAID
-    assert sum(saved.agents[format.agent].skipped.values()) == 1
+    assert saved.agents[format.agent].skipped.keys() & {"unknown record type 'hologram'", "unknown event 'hologram'"}
+    assert len(saved.problems) == 1
+
+
+@line_formats
+def test_new_bookkeeping_is_counted_and_no_warning(box, format):
+    writer = story(format(box))
+    writer.records.append({"type": "odometer", "payload": {"tokens": 7, "state": "warmed up", "messageId": "m-1"}})
+    saved = Saved(writer.save().directory)
+    assert (saved.said(), saved.problems) == (SAID, [])
+    assert (saved.agents[format.agent].skipped, saved.agents[format.agent].ignored) == ({}, 1)
 
 
 @every_format
@@ -336,6 +346,21 @@ assert all([s for home in r.default_folders() for s in r.discover(home, [])] for
 print(*sys.modules)"""
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"zstandard", "rapidfuzz", "numpy"} & set(modules)
+
+
+def test_an_agent_that_is_not_in_use_is_known_without_its_parser(box):
+    ClaudeCode(box).talk("Start").save()
+    script = """
+import sys
+from backstory_server.cli.main import run_command
+try:
+    run_command()
+finally:
+    print(*sys.modules, file=sys.stderr)"""
+    done = box.run("status", program=[sys.executable, "-c", script])
+    assert all(reader.name in done.stdout for reader in readers().values())
+    inner = [name.split(".")[3] for name in done.stderr.split() if re.match(r"backstory\.sources\.agents\.\w+\.", name)]
+    assert set(inner) == {"claude_code"}
 
 
 def test_the_docs_name_every_agent():

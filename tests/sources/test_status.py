@@ -16,12 +16,13 @@ from support.agents.writer import OTHER, Saved, write
 
 def test_the_status_shows_each_agent(box):
     writer = Codex(box).talk("Start")
-    writer.event("hologram")
+    writer.event("hologram", message="Look at this")
+    writer.event("odometer", tokens=7)
     writer.save()
     Codex(box, box.root / "elsewhere", OTHER).talk("Start").save()
     box.configure('model = "off"\n[archives]\ncursor = []\ngemini-cli = "~/nowhere"\nkodex = []')
     shown = box.run("status").stdout
-    assert "Codex         1 session, 2 in all projects, 1 record skipped\n" in shown
+    assert "Codex         1 session, 2 in all projects, 1 record skipped, 1 bookkeeping record ignored\n" in shown
     assert str(box.home / ".codex" / "sessions") in shown
     assert "1 unknown event 'hologram'" in shown
     assert "Cursor        turned off" in shown

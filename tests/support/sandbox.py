@@ -24,7 +24,8 @@ from support import git
 COMMAND = [sys.executable, "-P", "-m", "backstory_server"]
 START = datetime(2026, 3, 2, 12, tzinfo=UTC).timestamp()
 DAY = 86400
-AGENT_VARIABLES = ("CLAUDE", "CODEX", "COPILOT", "CURSOR", "GEMINI", "VSCODE", "XDG_", "BACKSTORY_")
+_AGENTS = "AIDER CLAUDE CLINE CODEX COPILOT CURSOR GEMINI OPENCODE PI_ QWEN VSCODE".split()
+AGENT_VARIABLES = (*_AGENTS, "XDG_", "BACKSTORY_")
 
 
 class Sandbox:

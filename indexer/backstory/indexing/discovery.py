@@ -104,7 +104,8 @@ class Discovery:
         for home in homes:
             self._listing_problems.pop((reader.agent, home), None)
             try:
-                for source in reader.discover(home, directories):
+                is_in_use = any(map(os.path.lexists, reader.session_folders(home)))
+                for source in reader.discover(home, directories) if is_in_use else ():
                     if not _is_unicode(source):
                         problem = f"{source.paths[0]!a} is left out: it is not UTF-8."
                         self._listing_problems[reader.agent, home] = problem

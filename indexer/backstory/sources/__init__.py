@@ -1,4 +1,4 @@
-"""Agents' archives, read into the common model. Each module in `agents/` is one agent, and defines a `READER`."""
+"""Agents' archives, read into the common model. Each package in `agents/` is one agent, and defines a `READER`."""
 
 import importlib
 import os

@@ -1,18 +1,15 @@
 """The contract between a reader and the rest of the engine."""
 
+import importlib
 import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from types import ModuleType
 
 from msgspec import Struct
 
 from backstory.domain import Title, Turn
-
-DAMAGED = "damaged"
-TOO_LARGE = "too large"
-NOT_UNDERSTOOD = "not understood"
-_TYPE_NAME = re.compile(r"[\w.-]{1,40}")
+from backstory.system import application_data
 
 
 class Source(Struct, frozen=True):
@@ -96,6 +93,23 @@ class Reader(Struct, frozen=True, kw_only=True):
     """The command finds only sessions of which a file with this ending still exists."""
 
 
+class LazyParser(Struct, frozen=True):
+    """Stands for the module `parser` in an agent's package, so that its name and folders load without it."""
+
+    package: str
+
+    def discover(self, home: Path, directories: Sequence[str]) -> Iterable[Source]:
+        sources: Iterable[Source] = self._module().discover(home, directories)
+        return sources
+
+    def read(self, source: Source, checkpoint: Checkpoint | None) -> Reading:
+        reading: Reading = self._module().read(source, checkpoint)
+        return reading
+
+    def _module(self) -> ModuleType:
+        return importlib.import_module(f"{self.package}.parser")
+
+
 def file_source(name: str, *paths: str, directory: str = "", likely: bool = False) -> Source | None:
     """A source that changes when its files do, or None if one has vanished."""
     try:
@@ -121,7 +135,6 @@ def home_from(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()
 
 
-def unknown(what: str, name: object) -> str:
-    """The reason for skipping a record of a kind that the reader has not heard of."""
-    is_name = isinstance(name, str) and _TYPE_NAME.fullmatch(name)
-    return f"unknown {what} {name!r}" if is_name else NOT_UNDERSTOOD
+def user_folder(product: str) -> Path:
+    """That of VS Code, or of an editor derived from it."""
+    return application_data() / product / "User"

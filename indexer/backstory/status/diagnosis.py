@@ -13,6 +13,7 @@ from backstory.library.distilled import DistilCounts, distil_counts
 from backstory.library.ledger import Ledger
 from backstory.sources import archive_folders, readers
 from backstory.sources.reader import Reader
+from backstory.sources.skips import is_bookkeeping
 from backstory.status.moves import Move, likely_moves
 from backstory.status.safety import safety_warnings
 from backstory.text.plain import counted
@@ -31,7 +32,9 @@ class AgentReport(Struct, frozen=True, rename="camel"):
     sessions_in_all_projects: int
     """In the archive as it is now."""
     skipped: dict[str, int]
-    """Records, by reason."""
+    """Records that may have held conversation, by reason."""
+    ignored: int
+    """Records of unknown kinds that hold none."""
 
 
 class Diagnosis(Struct, frozen=True):
@@ -53,17 +56,19 @@ def diagnose(history: History) -> Diagnosis:
         problems.append(f"Nothing new is saved{hidden} until `exclude` and `redact` in config.toml can be read.")
     for agent, reader in readers().items():
         homes = archive_folders(reader, settings)
-        skips = dict(skipped.get(agent, {})) if homes else {}
+        unread = skipped.get(agent, Counter()) if homes else Counter()
+        skips = {reason: count for reason, count in unread.items() if not is_bookkeeping(reason)}
+        ignored = unread.total() - sum(skips.values())
         places = [str(place) for home in homes for place in reader.session_folders(home)]
         present = [place for place in places if os.path.exists(place)]
         looked_in, in_archive = present or [str(home) for home in homes], ledger.session_count(agent) if homes else 0
         reports.append(
-            AgentReport(agent, reader.name, looked_in, bool(present), counts.get(agent, 0), in_archive, skips)
+            AgentReport(agent, reader.name, looked_in, bool(present), counts.get(agent, 0), in_archive, skips, ignored)
         )
         if skips:
             problems.append(_skip_warning(reader, skips))
         if not in_archive:
-            problems += filter(None, (_drift_warning(reader, home, has_skips=bool(skips)) for home in homes))
+            problems += filter(None, (_drift_warning(reader, home, has_skips=bool(unread)) for home in homes))
         if agent in settings.archives:
             problems += [
                 f"{reader.name}: {home}, named in config.toml, does not exist."

@@ -4,7 +4,7 @@ import re
 import sqlite3
 from contextlib import closing
 
-from backstory.sources.toolkit.editors import user_folder
+from backstory.sources.reader import user_folder
 from support.agents.vscode import uri
 from support.agents.writer import Writer, encoded, touch
 

@@ -1,7 +1,7 @@
 import json
 from urllib.parse import quote
 
-from backstory.sources.toolkit.editors import user_folder
+from backstory.sources.reader import user_folder
 from support.agents.writer import Writer, encoded, write
 
 

@@ -11,7 +11,8 @@ from backstory.domain import Kind, Outcome, Role, Turn
 from backstory.library.library import Library
 from backstory.library.storage.rows import LISTED, TURN_COLUMNS, detail_of, listed, turn_from
 from backstory.library.touches import save_touches
-from backstory.sources.reader import DAMAGED, Reading
+from backstory.sources.reader import Reading
+from backstory.sources.skips import DAMAGED
 
 
 class Backing(IntEnum):

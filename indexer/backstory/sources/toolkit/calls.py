@@ -62,6 +62,7 @@ class Request(Struct, frozen=True):
 class Result(Struct, frozen=True):
     outcome: Outcome = Outcome.UNKNOWN
     output: str = ""
+    """What a command printed, without the agent's own words around it."""
     hunks: tuple[Hunk, ...] = ()
     """The change to the request's file as the agent recorded it, which is more exact than the request."""
     touches: tuple[FileTouch, ...] | None = None
@@ -69,6 +70,7 @@ class Result(Struct, frozen=True):
     reason: str = ""
     """The user's own words in rejecting the call."""
     choices: tuple[Choice, ...] = ()
+    exit_status: int | None = None
 
 
 def request(tools: dict[str, Tool], name: Any, arguments: Any, directory: str) -> Request:
@@ -112,6 +114,13 @@ def outcome_of(success: Any) -> Outcome:
     if not isinstance(success, bool):
         return Outcome.UNKNOWN
     return Outcome.APPLIED if success else Outcome.FAILED
+
+
+def shell_result(exit_code: Any, output: str, otherwise: Outcome = Outcome.APPLIED) -> Result:
+    """`exit_code` is a number or its digits. Where the agent recorded none, the outcome is `otherwise`."""
+    if not re.fullmatch(r"-?\d{1,10}", str(exit_code)):
+        return Result(otherwise, output)
+    return Result(outcome_of(int(exit_code) == 0), output, exit_status=int(exit_code))
 
 
 def shell_outcome(exit_code: Any, otherwise: Outcome = Outcome.APPLIED) -> Outcome:

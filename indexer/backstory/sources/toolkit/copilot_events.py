@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from backstory.domain import Outcome
-from backstory.sources.reader import NOT_UNDERSTOOD, unknown
+from backstory.sources.skips import NOT_UNDERSTOOD, unknown
 from backstory.sources.toolkit import calls, patches, turns
 from backstory.sources.toolkit.calls import Request, Result, Tool
 from backstory.sources.toolkit.conversation import Conversation
@@ -61,7 +61,7 @@ def add_event(
         case "session.compaction_complete":
             conversation.compaction(time, thread)
         case _ if kind.partition(".")[0] not in _SILENT_FAMILIES:
-            records.skip(unknown("event", kind))
+            records.skip(unknown("event", kind, event))
 
 
 def _typed(data: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""The user folders of VS Code and the editors derived from it."""
+"""Which folders a window had open, in VS Code and the editors derived from it."""
 
 import posixpath
 import re
@@ -8,15 +8,11 @@ from urllib.parse import quote
 
 from backstory.sources.toolkit.jsonl import read_object
 from backstory.sources.toolkit.values import as_objects, as_text, field, first_text, parse_json
-from backstory.system import application_data, canonical_path, on_disk
+from backstory.system import canonical_path, on_disk
 from backstory.text.plain import decode_file
 
 _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|,(?=\s*[\]}])')
-
-
-def user_folder(product: str) -> Path:
-    return application_data() / product / "User"
 
 
 def workspace_folders(storage: Path) -> list[str]:

@@ -11,7 +11,8 @@ from typing import Any, BinaryIO, Generic, TypeVar
 
 import msgspec
 
-from backstory.sources.reader import DAMAGED, TOO_LARGE, Checkpoint
+from backstory.sources.reader import Checkpoint
+from backstory.sources.skips import DAMAGED, TOO_LARGE
 from backstory.sources.toolkit.values import LENIENT_JSON, as_object, clean_json, parse_json
 from backstory.system import open_foreign
 
@@ -43,6 +44,7 @@ class Records(Generic[Record]):
         self._file, self._decode = file, decode
         self._start = self._settled = self._end = checkpoint.offset if checkpoint else 0
         self.line_start = self._start
+        self.line = b""
         self._first_on_line = True
         self._settled_skips = Counter(checkpoint.skipped if checkpoint else {})
         self._recent_skips: Counter[str] = Counter()
@@ -53,7 +55,7 @@ class Records(Generic[Record]):
             if self._line_skips:
                 self._recent_skips += self._line_skips
                 self._line_skips.clear()
-            self.line_start, self._end = self._end, self._end + len(line)
+            self.line, self.line_start, self._end = line, self._end, self._end + len(line)
             self._first_on_line = True
             if len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
                 self._end += self._skip_rest_of_line()

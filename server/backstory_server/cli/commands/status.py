@@ -92,6 +92,8 @@ def _summary(agent: AgentReport) -> str:
         facts.append(f"{agent.sessions_in_all_projects:,} in all projects")
     if agent.skipped:
         facts.append(f"{counted(sum(agent.skipped.values()), 'record')} skipped")
+    if agent.ignored:
+        facts.append(f"{counted(agent.ignored, 'bookkeeping record')} ignored")
     if not agent.found:
         facts.append("no archive" if agent.looked_in else "turned off")
     return ", ".join(facts)

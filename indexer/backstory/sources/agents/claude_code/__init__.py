@@ -1,31 +1,8 @@
 """Claude Code: one JSON Lines file per session and per subagent, below `projects/<slug of the directory>/`."""
 
-import os
-import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from backstory.sources.reader import LazyParser, Reader, home_from
 
-from backstory.sources.agents.claude_code.transcript import read
-from backstory.sources.reader import Reader, Source, file_source, home_from, names_in
-
-
-def _discover(home: Path, directories: Sequence[str]) -> Iterator[Source]:
-    # A slug is lossy, so it only decides what is read first. The records say where a session belongs.
-    slugs = tuple(re.sub(r"[^A-Za-z0-9]", "-", directory)[:200].lower() for directory in directories)
-    projects = home / "projects"
-    for project in names_in(projects):
-        top, likely = os.path.join(projects, project), project.lower().startswith(slugs)
-        for folder, subfolders, names in os.walk(top):
-            subfolders[:] = [name for name in subfolders if name not in ("tool-results", "memory")]
-            # Workflows keep journals beside their agents' transcripts.
-            prefix = "agent-" if "subagents" in folder[len(top) :] else ""
-            for name in names:
-                if name.endswith(".jsonl") and name.startswith(prefix) and not name.startswith("."):
-                    path = f"{folder}{os.sep}{name}"
-                    if source := file_source(path, path, likely=likely):
-                        yield source
-
-
+_parser = LazyParser(__name__)
 READER = Reader(
     agent="claude-code",
     name="Claude Code",
@@ -33,7 +10,7 @@ READER = Reader(
     default_folders=lambda: [home_from("CLAUDE_CONFIG_DIR", ".claude")],
     session_folders=lambda home: [home / "projects"],
     session_patterns=("projects/*/*-*-*",),
-    discover=_discover,
-    read=read,
+    discover=_parser.discover,
+    read=_parser.read,
     resume_command=lambda session: ["claude", "--resume", session],
 )

@@ -9,7 +9,8 @@ from backstory.domain import Kind, Outcome, Role, Title, ToolCall, Turn
 from backstory.sources.agents.claude_code import prompts, tools
 from backstory.sources.agents.claude_code.records import Block, Message, Progress, Record, decode
 from backstory.sources.agents.claude_code.rewinds import Rewinds
-from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD, Checkpoint, Reading, Source, unknown
+from backstory.sources.reader import Checkpoint, Reading, Source
+from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD, unknown
 from backstory.sources.toolkit import turns
 from backstory.sources.toolkit.calls import Request, Tool
 from backstory.sources.toolkit.jsonl import Records
@@ -75,7 +76,7 @@ class _Transcript:
         elif kind in ("custom-title", "ai-title", "summary"):
             self._add_title(record)
         elif kind != "system" and kind not in _BOOKKEEPING:
-            self._records.skip(unknown("record type", kind))
+            self._records.skip(unknown("record type", kind, parse_json(self._records.line)))
         if uuid := as_text(record.uuid):
             self._uuids.add(uuid)
             if not is_conversation and not thread:
@@ -180,7 +181,7 @@ class _Transcript:
             elif block.type == "tool_use":
                 self._add_call(record, number, block, seen, thread)
             elif (kind := as_text(block.type)) not in _SILENT_BLOCKS and not kind.endswith("_result"):
-                self._records.skip(unknown("block type", kind))
+                self._records.skip(unknown("block type", kind, {"text": block.text, "input": block.input}))
 
     def _add_reply_text(self, record: Record, number: int, text: str, seen: dict[str, str], thread: str) -> None:
         text = text.strip()

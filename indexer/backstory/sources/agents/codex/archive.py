@@ -13,14 +13,14 @@ from typing import Any, BinaryIO
 from msgspec import Struct
 
 from backstory.domain import Title
-from backstory.sources.reader import DAMAGED, TOO_LARGE, Checkpoint
+from backstory.sources.agents.codex import FOLDERS, NAMES_FILE
+from backstory.sources.reader import Checkpoint
+from backstory.sources.skips import DAMAGED, TOO_LARGE
 from backstory.sources.toolkit import databases
 from backstory.sources.toolkit.jsonl import Records, decode_object
 from backstory.sources.toolkit.values import as_object, as_text, as_time, field, first_text
 from backstory.system import open_foreign
 
-FOLDERS = ("sessions", "archived_sessions")
-NAMES_FILE = "session_index.jsonl"
 _MAX_EXPANSION = 200
 """Transcripts shrink some ten times. A file that grows far more is cut off."""
 

@@ -6,7 +6,7 @@ from typing import Any
 from backstory.domain import Kind
 from backstory.sources.agents.codex import tools
 from backstory.sources.agents.codex.archive import Rollout
-from backstory.sources.reader import NOT_UNDERSTOOD, unknown
+from backstory.sources.skips import NOT_UNDERSTOOD, unknown
 from backstory.sources.toolkit import turns
 from backstory.sources.toolkit.conversation import Conversation
 from backstory.sources.toolkit.values import as_count, as_list, as_object, as_text, as_time, first_text, joined_text
@@ -59,7 +59,7 @@ class Events:
                 if (thread := first_text(payload, "id")) not in ("", conversation.session):
                     self.copied_from = self.copied_from or thread
             elif kind not in _SILENT_RECORDS:
-                problem = unknown("record type", kind)
+                problem = unknown("record type", kind, payload)
         if problem:
             records.skip(problem)
 
@@ -86,7 +86,7 @@ class Events:
             case "thread_rolled_back":
                 self._conversation.withdraw(as_count(event.get("num_turns")) or 0)
             case _ if kind not in (*_SILENT_ITEMS, "exec_command_end") and not _SILENT_EVENT.fullmatch(kind):
-                return unknown("item type" if is_item else "event", kind)
+                return unknown("item type" if is_item else "event", kind, event)
         return ""
 
     def _add_response_item(self, item: dict[str, Any], time: float | None) -> str:
@@ -110,7 +110,7 @@ class Events:
             case "function_call_output" | "custom_tool_call_output":
                 tools.add_output(conversation, key, item.get("output"), time)
             case _ if kind not in _SILENT_ITEMS:
-                return unknown("item type", kind)
+                return unknown("item type", kind, item)
         return ""
 
     def _start_turn(self, payload: dict[str, Any]) -> None:

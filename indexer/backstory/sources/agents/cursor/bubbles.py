@@ -4,7 +4,7 @@ from typing import Any
 
 from backstory.domain import Hunk, Outcome
 from backstory.sources.agents.cursor import messages
-from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD
+from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD
 from backstory.sources.toolkit import calls, hunks
 from backstory.sources.toolkit.calls import Result
 from backstory.sources.toolkit.conversation import Conversation

@@ -10,14 +10,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from backstory.domain import Outcome, Title
-from backstory.sources.agents.cursor import messages
-from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD, Reading, Source, file_source, names_in, unknown
+from backstory.sources.agents.cursor import CLI_DATABASE, messages
+from backstory.sources.reader import Reading, Source, file_source, names_in
+from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD, unknown
 from backstory.sources.toolkit import calls, databases, directories
 from backstory.sources.toolkit.calls import Result, Tool
 from backstory.sources.toolkit.conversation import Conversation
 from backstory.sources.toolkit.values import as_list, as_object, as_time, first_text, joined_text, parse_json
-
-FILE_NAME = "store.db"
 
 _WORKSPACE = re.compile(r"^Workspace Path: *(.+)", re.MULTILINE)
 _EXIT_CODE = re.compile(r"Exit code: (-?\d+)")
@@ -29,7 +28,7 @@ def discover(home: Path, known: Sequence[str]) -> Iterator[Source]:
     by_hash = directories.by_hash("md5", known) if projects else {}
     for project in projects:
         for session in names_in(home / "chats" / project):
-            path, directory = os.path.join(home, "chats", project, session, FILE_NAME), by_hash.get(project, "")
+            path, directory = os.path.join(home, "chats", project, session, CLI_DATABASE), by_hash.get(project, "")
             if source := file_source(session, path, directory=directory, likely=bool(directory)):
                 yield replace(source, signature=databases.state_of(path))
 
@@ -66,7 +65,7 @@ def _reading(path: Path, session: str, directory: str) -> Reading:
             elif message.get("role") in ("assistant", "tool"):
                 skipped.update(_add_parts(conversation, message, time))
             elif message.get("role") != "system":
-                skipped[unknown("role", message.get("role")) if message else DAMAGED] += 1
+                skipped[unknown("role", message.get("role"), message) if message else DAMAGED] += 1
     name = first_text(meta, "name")
     # The root also loses messages to compaction, so their absence is no sign of a rewind.
     return conversation.reading(skipped=dict(skipped), title=Title(name) if name not in ("", "New Agent") else None)
@@ -99,7 +98,7 @@ def _add_parts(conversation: Conversation, message: dict[str, Any], time: float 
         elif kind in ("", "text") and message["role"] == "assistant":
             conversation.reply(messages.spoken(joined_text(part)), time)
         elif kind not in ("", "reasoning", "redacted-reasoning", "tool-result"):
-            yield unknown("part type", kind)
+            yield unknown("part type", kind, part)
 
 
 def _result(tool: Tool, part: dict[str, Any]) -> Result:

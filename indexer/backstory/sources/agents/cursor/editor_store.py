@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from backstory.domain import Title
-from backstory.sources.agents.cursor import bubbles, messages
-from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD, Reading, Source, names_in
+from backstory.sources.agents.cursor import EDITOR_DATABASE, bubbles, messages
+from backstory.sources.reader import Reading, Source, names_in
+from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD
 from backstory.sources.toolkit import databases, editors
 from backstory.sources.toolkit.conversation import is_identifiable
 from backstory.sources.toolkit.databases import VALUE_SIZE, Connection
 from backstory.sources.toolkit.values import as_list, as_object, as_objects, as_time, field, first_text, parse_json
-
-FILE_NAME = "state.vscdb"
 
 _CHAT = "composerData:"
 _WITH_PREFIX = "FROM cursorDiskKV WHERE key >= ?1 AND key < ?1 || x'7f'"
@@ -26,7 +25,7 @@ _TAB = "workbench.panel.aichat.view."
 
 def discover(home: Path) -> Iterator[Source]:
     """Loads no chat. A new message changes the size of its chat's row, and only recent chats change in other ways."""
-    path = home / "globalStorage" / FILE_NAME
+    path = home / "globalStorage" / EDITOR_DATABASE
     if not path.is_file():
         return
     modified = path.stat().st_mtime
@@ -108,7 +107,7 @@ def _stated_folders(connection: Connection, chat: dict[str, Any], id: str) -> li
 @lru_cache(maxsize=2)
 def _windows(storage: Path, _state: str) -> dict[str, Path]:
     """For each chat, the storage folder of the window that lists it."""
-    files = (storage / name / FILE_NAME for name in names_in(storage))
+    files = (storage / name / EDITOR_DATABASE for name in names_in(storage))
     return {chat: file.parent for file in files for chat in _chats_of_window(file, databases.state_of(file))}
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from backstory.sources.agents.cursor import messages
-from backstory.sources.reader import NOT_UNDERSTOOD, Reading, Source, file_source, names_in, unknown
+from backstory.sources.reader import Reading, Source, file_source, names_in
+from backstory.sources.skips import unknown
 from backstory.sources.toolkit import directories
 from backstory.sources.toolkit.calls import Result
 from backstory.sources.toolkit.conversation import Conversation
@@ -65,7 +66,7 @@ def _reading(path: Path, source: Source, directory: str) -> Reading:
                 for reason in _add_reply(conversation, as_list(content) or [content], time):
                     records.skip(reason)
             elif record.get("type") != "turn_ended" and record.get("role") not in ("system", "tool"):
-                records.skip(unknown("record type", record.get("type")) if "type" in record else NOT_UNDERSTOOD)
+                records.skip(unknown("record type", record.get("type"), record))
     return conversation.reading(skipped=records.skipped, removal_is_rewind=True)
 
 
@@ -78,7 +79,7 @@ def _add_reply(conversation: Conversation, blocks: list[Any], time: float | None
         elif kind in ("", "text"):
             conversation.reply(messages.spoken(joined_text(block)), time)
         elif kind not in ("thinking", "reasoning", "tool_result", "image"):
-            yield unknown("block type", kind)
+            yield unknown("block type", kind, block)
 
 
 def _text_records(lines: Iterable[str]) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,8 @@ from typing import Any
 from backstory.domain import Outcome, Title
 from backstory.sources.agents.vscode_chat import tools
 from backstory.sources.agents.vscode_chat.state import State
-from backstory.sources.reader import NOT_UNDERSTOOD, Reading, unknown
+from backstory.sources.reader import Reading
+from backstory.sources.skips import NOT_UNDERSTOOD, unknown
 from backstory.sources.toolkit import editors
 from backstory.sources.toolkit.conversation import Conversation, is_identifiable
 from backstory.sources.toolkit.values import as_list, as_objects, as_text, as_time, field, first_text
@@ -83,7 +84,7 @@ class _Response:
                 case "questionCarousel":
                     self._add_calls(tools.questions(part))
                 case _ if kind not in _SILENT_PARTS:
-                    skipped.append(unknown("response part", kind))
+                    skipped.append(unknown("response part", kind, part))
         if field(self._request, "modelState", "value") != _PENDING or is_identifiable(self._prose):
             self._conversation.reply(self._prose, self._time)
         return skipped

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from backstory.sources.reader import DAMAGED, NOT_UNDERSTOOD
+from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD
 from backstory.sources.toolkit.jsonl import Records, decode_object, read_object
 from backstory.sources.toolkit.values import as_count, as_list, as_object
 from backstory.system import open_foreign

@@ -5,7 +5,7 @@ import pytest
 from backstory.models.language.contract import BadAnswerError, UnreachableError
 from support.decisions import reject_redis
 from support.language_models import configured_model
-from support.real_agents import REAL_AGENTS, RealClaudeCode, RealCodex, RealGemini
+from support.real_agents import RealClaudeCode, RealCodex, RealGemini
 from support.scripted_model import Raw, Say, ScriptedModel
 
 ANSWER = '{"title": "Größe", "quote": "Ask ana@example.com about $HOME."}'
@@ -17,7 +17,7 @@ def model():
         yield model
 
 
-@pytest.fixture(params=REAL_AGENTS, ids=lambda kind: kind.agent)
+@pytest.fixture(params=[RealClaudeCode, RealCodex, RealGemini], ids=lambda kind: kind.agent)
 def agent(request, box, model, monkeypatch):
     agent = request.param(box, model, monkeypatch)
     agent.add_prompt_hook(f"touch {box.root}/ran-hook")

@@ -1,11 +1,11 @@
-"""GitHub Copilot CLI: one event log per session, at `session-state/<id>/events.jsonl`."""
+"""Find and read the sessions of Copilot CLI."""
 
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from backstory.domain import Title
-from backstory.sources.reader import Checkpoint, Reader, Reading, Source, file_source, home_from, names_in
+from backstory.sources.reader import Checkpoint, Reading, Source, file_source, names_in
 from backstory.sources.toolkit.conversation import Conversation
 from backstory.sources.toolkit.copilot_events import add_event
 from backstory.sources.toolkit.jsonl import Records, decode_object
@@ -15,7 +15,7 @@ from backstory.system import open_foreign
 _YAML_NULLS = ("null", "~")
 
 
-def _discover(home: Path, _: Sequence[str]) -> Iterator[Source]:
+def discover(home: Path, _: Sequence[str]) -> Iterator[Source]:
     folder = home / "session-state"
     for name in names_in(folder):
         path = os.path.join(folder, name)
@@ -28,7 +28,7 @@ def _discover(home: Path, _: Sequence[str]) -> Iterator[Source]:
             yield source
 
 
-def _read(source: Source, checkpoint: Checkpoint | None) -> Reading:
+def read(source: Source, checkpoint: Checkpoint | None) -> Reading:
     facts = next((_workspace_facts(path) for path in source.paths if path.endswith(".yaml")), {})
     with open_foreign(source.paths[0]) as file:
         records = Records(file, decode_object, checkpoint)
@@ -79,16 +79,3 @@ def _yaml_string(value: str, style: str | None) -> str:
         return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     is_null = not style and value in _YAML_NULLS
     return "" if is_null else " ".join(filter(None, map(str.strip, value.split("\n"))))
-
-
-READER = Reader(
-    agent="copilot-cli",
-    name="Copilot CLI",
-    version=2,
-    default_folders=lambda: [home_from("COPILOT_HOME", ".copilot")],
-    session_folders=lambda home: [home / "session-state"],
-    session_patterns=("session-state/*/events*", "history-session-state/*"),
-    discover=_discover,
-    read=_read,
-    resume_command=lambda session: ["copilot", f"--resume={session}"],
-)

@@ -13,7 +13,7 @@ from support.decisions import reject_redis
 from support.language_models import configured_model
 from support.sandbox import eventually
 
-TOOLS = Path(__file__).parents[2] / ".tools"
+TOOLS = Path(__file__).parents[3] / ".tools"
 QUESTION = "What is the capital of France?"
 
 

@@ -1,4 +1,4 @@
-"""Gemini CLI: one log of updates per session, or in older versions one object, below `tmp/<project>/chats/`."""
+"""Find and read the sessions of Gemini CLI."""
 
 import os
 import re
@@ -11,18 +11,8 @@ from typing import Any
 from msgspec import Struct
 
 from backstory.domain import Action, Choice, FileTouch, Outcome, Title
-from backstory.sources.reader import (
-    DAMAGED,
-    NOT_UNDERSTOOD,
-    Checkpoint,
-    Reader,
-    Reading,
-    Source,
-    file_source,
-    home_from,
-    names_in,
-    unknown,
-)
+from backstory.sources.reader import Checkpoint, Reading, Source, file_source, names_in
+from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD, unknown
 from backstory.sources.toolkit import calls, directories, hunks, patches, turns
 from backstory.sources.toolkit.calls import Request, Result, Tool
 from backstory.sources.toolkit.conversation import Conversation
@@ -61,7 +51,7 @@ _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
 _FEEDBACK = re.compile(r"Feedback: (.+)", re.DOTALL)
 
 
-def _discover(home: Path, known: Sequence[str]) -> Iterator[Source]:
+def discover(home: Path, known: Sequence[str]) -> Iterator[Source]:
     projects = names_in(home / "tmp")
     named = directories.by_hash("sha256", known) | _registered_projects(home) if projects else {}
     for project in projects:
@@ -92,7 +82,7 @@ def _project_root(project: Path) -> str:
     return ""
 
 
-def _read(source: Source, _: Checkpoint | None) -> Reading:
+def read(source: Source, _: Checkpoint | None) -> Reading:
     path = Path(source.paths[0])
     log = _Log(path)
     reading = _reading(path, log, source.directory)
@@ -140,7 +130,7 @@ class _Log:
         elif "sessionId" in record:
             self._add_whole(record)
         else:
-            self.skipped[unknown("record type", record.get("type"))] += 1
+            self.skipped[unknown("record type", record.get("type"), record)] += 1
 
     def _add_whole(self, session: dict[str, Any]) -> None:
         for message in as_objects(session.pop("messages", None)):
@@ -187,7 +177,7 @@ def _reading(path: Path, log: _Log, directory: str) -> Reading:
                 request = calls.request(_TOOLS, call.get("name"), call.get("args"), directory)
                 conversation.finished_call(request, _result(request, call), as_time(call.get("timestamp")) or time)
         elif fields.get("type") not in ("info", "warning", "error"):
-            skipped[unknown("message type", fields.get("type"))] += 1
+            skipped[unknown("message type", fields.get("type"), fields)] += 1
     summary = first_text(log.facts, "summary")
     title = Title(summary) if summary else None
     return conversation.reading(skipped=dict(skipped), title=title, removal_is_rewind=path.suffix == ".json")
@@ -224,16 +214,3 @@ def _choices(request: Request, output: dict[str, Any]) -> Iterator[Choice]:
     for number, question in enumerate(as_objects(request.arguments.get("questions"))):
         answer = as_text(field(output, "answers", str(number)))
         yield calls.choice(first_text(question, "question"), [answer], question.get("options"))
-
-
-READER = Reader(
-    agent="gemini-cli",
-    name="Gemini CLI",
-    version=2,
-    default_folders=lambda: [home_from("GEMINI_CLI_HOME", "") / ".gemini"],
-    session_folders=lambda home: [home / "tmp"],
-    session_patterns=("tmp/*/chats/*",),
-    discover=_discover,
-    read=_read,
-    resume_command=lambda session: ["gemini", "--resume", session],
-)

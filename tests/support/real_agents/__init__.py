@@ -1,0 +1,11 @@
+"""The real agents that `make test-agents` installs. Each module but `agent` has one, and listing it is all it takes."""
+
+from support.real_agents.claude_code import RealClaudeCode
+from support.real_agents.codex import RealCodex
+from support.real_agents.gemini import RealGemini
+
+REAL_AGENTS = [
+    RealClaudeCode,
+    RealCodex,
+    RealGemini,
+]
