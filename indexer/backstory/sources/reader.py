@@ -59,6 +59,8 @@ class Reading(Struct, frozen=True, kw_only=True):
     visits: tuple[tuple[str, str], ...] = ()
     """The working directories in order of appearance, each with its git branch or an empty string."""
     branch: str = ""
+    remote: str = ""
+    """The repository's URL as the archive names it. It may hold credentials, so only its hash is saved."""
     title: Title | None = None
     forked_from: str | None = None
     automated: bool = False

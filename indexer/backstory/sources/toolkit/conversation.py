@@ -136,7 +136,10 @@ class Conversation:
             self._turns[id] = replace(turn, rewound=True) if reached else turn
 
     def reading(self, records: Records[Any] | None = None, **facts: Any) -> Reading:
-        """Give the `records` that prompts were settled in. What a subagent says of itself is not about its session."""
+        """Give the `records` that prompts were settled in. `facts` are fields of the reading, such as `remote`.
+
+        What a subagent says of itself is not about its session.
+        """
         progress: dict[str, Any] = {"skipped": facts.pop("skipped", {})}
         if records:
             progress["skipped"] = dict(Counter(progress["skipped"]) + Counter(records.skipped))
