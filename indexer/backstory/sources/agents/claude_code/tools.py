@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from backstory.domain import Action, Choice, Commit, FileTouch, Hunk, Outcome, Todo, ToolCall
 from backstory.sources.toolkit import calls, hunks, shell
 from backstory.sources.toolkit.calls import Request, Result, Tool
+from backstory.sources.toolkit.turns import without_elements
 from backstory.sources.toolkit.values import as_list, as_object, as_objects, as_text, field, joined_text, parse_json
 from backstory.system import canonical_path, relative_to
 
@@ -27,6 +28,8 @@ _TOOLS = {
 }
 _PATH = ("file_path", "notebook_path")
 _SUBJECT_ARGUMENTS = ("command", "pattern", "query", "url", "subject", "description", "skill", "path")
+_EXIT_STATUS = re.compile(r"Exit code (-?\d+)\n?")
+_SHELL_NOTICE = re.compile(r"\n(?:Shell cwd was reset to .*|\.\.\. \[\d+ (?:characters|lines) truncated\] \.\.\.)")
 _ANSWER_IN_PROSE = re.compile(r'"([^"\n]{1,1000})"="(.{1,2000}?)"(?=, "|\. You can now| user notes|\.?$)', re.DOTALL)
 
 
@@ -108,14 +111,29 @@ def _recorded_hunk(hunk: dict[str, Any]) -> Hunk:
 
 
 def _shell_call(request: Request, result: RawResult) -> ToolCall:
-    may_commit = shell.may_commit(request.command)
-    call = calls.describe(request, Result(result.outcome, result.text() if may_commit else ""))
-    if call.outcome is not result.outcome and not result.text().startswith("Exit code"):
-        # The command never ran, so it wrote nothing.
+    ran = _shell_result(result)
+    call = calls.describe(request, ran)
+    if ran.exit_status is None:
+        # A command that failed without a status never ran, so it wrote nothing.
         call = replace(call, outcome=result.outcome)
-    if may_commit and not call.commits and (sha := as_text(field(result.detail(), "gitOperation", "commit", "sha"))):
-        return replace(call, commits=(Commit(sha),))
-    return call
+    if call.commits or not shell.may_commit(request.command):
+        return call
+    sha = as_text(field(result.detail(), "gitOperation", "commit", "sha"))
+    return replace(call, commits=(Commit(sha),)) if sha else call
+
+
+def _shell_result(result: RawResult) -> Result:
+    text = result.text()
+    if result.outcome is Outcome.APPLIED:
+        # No status is recorded: the command may be grep finding nothing, or still run in the background.
+        return calls.shell_result(None, _without_notices(text))
+    if failure := _EXIT_STATUS.match(text):
+        return calls.shell_result(failure[1], _without_notices(text[failure.end() :]))
+    return Result(result.outcome)
+
+
+def _without_notices(output: str) -> str:
+    return _SHELL_NOTICE.sub("", without_elements(output, ["system-reminder"]))
 
 
 def _task(request: Request, result: RawResult) -> Todo:
