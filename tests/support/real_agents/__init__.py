@@ -3,9 +3,11 @@
 from support.real_agents.claude_code import RealClaudeCode
 from support.real_agents.codex import RealCodex
 from support.real_agents.gemini import RealGemini
+from support.real_agents.qwen import RealQwen
 
 REAL_AGENTS = [
     RealClaudeCode,
     RealCodex,
     RealGemini,
+    RealQwen,
 ]
