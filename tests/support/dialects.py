@@ -68,7 +68,7 @@ def _messages(say, request):
 def _responses(say, _):
     content = [{"type": "output_text", "text": say.text}]
     items = [{"type": "message", "id": _id("msg"), "role": "assistant", "content": content}] if say.text else []
-    items += [{"type": "function_call", "call_id": _id("call"), **_function(*call)} for call in say.calls]
+    items += [_response_call(*call) for call in say.calls]
     response = {"id": _id("resp"), "usage": {"input_tokens": 10, "output_tokens": 10, "total_tokens": 20}}
     cut = {
         "type": "response.incomplete",
@@ -79,6 +79,15 @@ def _responses(say, _):
         *({"type": "response.output_item.done", "item": item} for item in items),
         cut if say.is_cut_short else {"type": "response.completed", "response": response},
     )
+
+
+def _response_call(name, given):
+    """A name may be `namespace.tool`. Text in place of arguments goes to a free-form tool."""
+    namespace, _, name = name.rpartition(".")
+    call = {"call_id": _id("call")} | ({"namespace": namespace} if namespace else {})
+    if isinstance(given, str):
+        return call | {"type": "custom_tool_call", "name": name, "input": given}
+    return call | {"type": "function_call", **_function(name, given)}
 
 
 def _generate_content(say, request):
