@@ -1,12 +1,14 @@
 """The real agents that `make test-agents` installs. Each module but `agent` has one, and listing it is all it takes."""
 
 from support.real_agents.claude_code import RealClaudeCode
+from support.real_agents.cline import RealCline
 from support.real_agents.codex import RealCodex
 from support.real_agents.gemini import RealGemini
 from support.real_agents.qwen import RealQwen
 
 REAL_AGENTS = [
     RealClaudeCode,
+    RealCline,
     RealCodex,
     RealGemini,
     RealQwen,
