@@ -4,6 +4,8 @@ from support.real_agents.claude_code import RealClaudeCode
 from support.real_agents.cline import RealCline
 from support.real_agents.codex import RealCodex
 from support.real_agents.gemini import RealGemini
+from support.real_agents.opencode import RealOpenCode
+from support.real_agents.pi import RealPi
 from support.real_agents.qwen import RealQwen
 
 REAL_AGENTS = [
@@ -11,5 +13,7 @@ REAL_AGENTS = [
     RealCline,
     RealCodex,
     RealGemini,
+    RealOpenCode,
+    RealPi,
     RealQwen,
 ]
