@@ -8,6 +8,9 @@ from msgspec import Struct
 ELISION = " […] "
 """Stands between the two parts of a quote."""
 
+RETIRED = "(retired)"
+"""The thread of the turns that an earlier reader saved and a better one does not give. Only citations lead to them."""
+
 
 class Role(StrEnum):
     USER = "user"
@@ -112,6 +115,10 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     def is_prompt(self) -> bool:
         """Whether the person at the keyboard asked or approved this."""
         return self.role is Role.USER and not self.subagent and self.kind is not Kind.COMPACTION
+
+    @property
+    def is_retired(self) -> bool:
+        return self.subagent == RETIRED
 
 
 class Title(Struct, frozen=True):

@@ -313,6 +313,8 @@ def test_a_better_reader_reads_again_and_citations_hold(box, format, monkeypatch
 
     monkeypatch.setitem(readers(), format.agent, replace(reader, version=reader.version + 1, read=read_less))
     assert Saved(box.project).turns == [turn for turn in before if turn.text != "Looking."]
+    library = box.index().library
+    assert [library.find_turn(SESSION, turn.id)[1].text for turn in before] == [turn.text for turn in before]
 
 
 @every_format

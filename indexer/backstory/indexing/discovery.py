@@ -15,7 +15,8 @@ from backstory.library.ledger import Ledger, LedgerEntry
 from backstory.library.library import Library
 from backstory.projects.scope import Scope
 from backstory.sources import archive_folders, readers
-from backstory.sources.reader import Reader, Source, file_source
+from backstory.sources.reader import Reader, Reading, Source, file_source
+from backstory.sources.skips import DAMAGED
 from backstory.text.plain import one_line
 
 _log = logging.getLogger(__name__)
@@ -40,6 +41,14 @@ class Job(Struct, frozen=True):
         if entry is None or entry.problem or entry.version != self.reader.version:
             return False
         return _is_known(self.source, entry.signature) and (entry.saved or not self.is_claimed)
+
+    def corrects(self, entry: LedgerEntry, reading: Reading) -> bool:
+        """Whether a saved turn that the reading lacks is a new reader's doing, and not a loss."""
+        if entry.version == self.reader.version:
+            return False
+        before, now = entry.state.checkpoint, reading.checkpoint
+        has_only_grown = before and now and (now.end >= before.end or reading.more) and DAMAGED not in reading.skipped
+        return entry.signature == self.signature or bool(has_only_grown and not reading.removal_is_rewind)
 
 
 class Discovery:

@@ -119,10 +119,10 @@ class Ingest:
             patterns.note_used(self._library, self._redact)
         visits = [replace(visit, branch=self._redact(visit.branch)) for visit in visits]
         moved = self._library.places.record(reading.session, visits)
-        if cleaned and (cleaned.turns or ((moved or cleaned.title) and self._library.session(reading.session))):
-            # Only an unchanged source shows that a missing turn is the reader's doing, and not a loss.
-            reader_changed = entry is not None and entry.signature == job.signature and entry.version != reader.version
-            saving.save(self._library, reader.agent, cleaned, source.modified, drop_missing=reader_changed)
+        is_correction = entry is not None and job.corrects(entry, reading)
+        has_news = cleaned and (moved or cleaned.title or is_correction) and self._library.session(reading.session)
+        if cleaned and (cleaned.turns or has_news):
+            saving.save(self._library, reader.agent, cleaned, source.modified, is_correction=is_correction)
         checkpoint = reading.checkpoint
         if checkpoint and not cleaned:
             checkpoint = replace(checkpoint, memory="")

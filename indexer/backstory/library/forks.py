@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from backstory.domain import RETIRED
 from backstory.library.storage.database import Database
 from backstory.library.storage.rows import LISTED, listed
 
@@ -34,8 +35,8 @@ def settle_ownership(database: Database, key: int, stamp: int) -> set[int]:
 
 def assign_owners(database: Database, family: set[int], stamp: int) -> set[int]:
     # The start of the text tells a copy from a turn that merely has the same id, and lets a streamed reply grow.
-    query = "SELECT key, id || substr(text, 1, 80), time, inherited FROM turns WHERE session = ?"
-    turns = {member: database.execute(query, (member,)).fetchall() for member in family}
+    query = "SELECT key, id || substr(text, 1, 80), time, inherited FROM turns WHERE session = ? AND subagent != ?"
+    turns = {member: database.execute(query, (member, RETIRED)).fetchall() for member in family}
     copies = Counter(id for rows in turns.values() for _, id, _, _ in rows)
     facts = database.execute(f"SELECT key, id, forked_from FROM sessions WHERE key IN {LISTED}", (listed(family),))
     members = facts.fetchall()

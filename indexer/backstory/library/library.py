@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from backstory.domain import Kind, Session, Turn
+from backstory.domain import RETIRED, Kind, Session, Turn
 from backstory.errors import BackstoryError
 from backstory.library.changes import Changes
 from backstory.library.forks import family_of
@@ -27,6 +27,7 @@ class StoredTurn(Struct, frozen=True):
     session_key: int
     turn: Turn
     inherited: bool
+    """True also of a retired turn: the session does not show it."""
 
 
 class Library:
@@ -146,17 +147,29 @@ class Library:
         return ordered + [turn for thread in reversed(waiting) for turn in thread]
 
     def find_turn(self, session_id: str, turn_id: str) -> tuple[Session, Turn] | None:
-        """Resolve a citation. A turn that a fork inherited is found in the session that owns it."""
+        """Resolve a citation. A turn that a fork inherited is found in the session that owns it.
+
+        One that a better reader gave another id is found under that id.
+        """
         query = f"SELECT inherited, {TURN_COLUMNS} FROM turns WHERE session = ? AND id = ?"
         session = self.session(session_id)
         row = self.database.execute(query, (session.key, turn_id)).fetchone() if session else None
         if session is None or row is None:
             return None
+        if (turn := turn_from(row[1:])).is_retired:
+            return self.find_turn(session_id, twin) if (twin := self._twin_of(session, turn)) else (session, turn)
         if row[0]:
             owners = f"SELECT session FROM turns WHERE session IN {LISTED} AND id = ? AND NOT inherited"
             owner = self.database.value(owners, listed(family_of(self.database, session.key)), turn_id)
             session = self.sessions_by_key([owner]).get(owner, session)
-        return session, turn_from(row[1:])
+        return session, turn
+
+    def place_of(self, session: Session, turn: Turn) -> str | None:
+        """The id of the turn at which a transcript shows it: its own or, if it is retired, the nearest in time."""
+        if not turn.is_retired:
+            return turn.id
+        query = "SELECT id FROM turns WHERE session = ? AND NOT inherited AND time ORDER BY abs(time - ?), key LIMIT 1"
+        return self.database.value(query, session.key, turn.time) if turn.time else None
 
     def outline(self, session: Session) -> list[tuple[str, Kind, str]]:
         """The id, kind and subagent of each turn, inherited ones included, with the main thread first."""
@@ -173,6 +186,14 @@ class Library:
     def family(self, session: Session) -> dict[int, Session]:
         """By key, the session with its forks, its original, and theirs."""
         return self.sessions_by_key(family_of(self.database, session.key))
+
+    def _twin_of(self, session: Session, retired: Turn) -> str | None:
+        twin: str | None = self.database.value(
+            "SELECT id FROM turns WHERE session = ? AND subagent != ? AND (role, kind, text) = (?, ?, ?)"
+            " ORDER BY abs(time - ?), key LIMIT 1",
+            *(session.key, RETIRED, retired.role.value, retired.kind.value, retired.text, retired.time),
+        )
+        return twin
 
     def _stored_turns(self, condition: str, *parameters: object) -> list[StoredTurn]:
         query = f"SELECT key, session, inherited, {TURN_COLUMNS} FROM turns WHERE {condition} ORDER BY key"

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from backstory.domain import Decision, DecisionId, Mark, Session
 from backstory.library.changes import Input
@@ -30,16 +30,18 @@ class SavedMark(Struct, frozen=True):
 def marks_of(library: Library, session: Session) -> list[SavedMark]:
     """Those that were taken back too, as `Mark.NONE`."""
     query = f"SELECT turn, quote_hash, mark, start, length, time, {_SUCCESSOR} FROM decision_marks WHERE session = ?"
-    return [
+    marks = [
         SavedMark(DecisionId(session.id, turn, hash), Mark(mark), start, length, at, DecisionId(*to) if to[0] else None)
-        for turn, hash, mark, start, length, at, *to in library.database.execute(query, (session.key,))
+        for turn, hash, mark, start, length, at, *to in library.database.execute(query, (session.key,)).fetchall()
     ]
+    latest = {_current(library, each.id): each for each in sorted(marks, key=lambda each: each.time)}
+    return [replace(latest[id], id=id) for id in sorted(latest, key=astuple)]
 
 
 def successors_in(library: Library, session: Session) -> list[DecisionId]:
     """Those of the session's decisions that a mark names as a successor."""
     query = f"SELECT DISTINCT {_SUCCESSOR} FROM decision_marks WHERE successor_session = ?"
-    return [DecisionId(*row) for row in library.database.execute(query, (session.id,))]
+    return [_current(library, DecisionId(*row)) for row in library.database.execute(query, (session.id,)).fetchall()]
 
 
 def save_mark(library: Library, decision: Decision, mark: Mark, successor: DecisionId | None = None) -> None:
@@ -88,3 +90,9 @@ def _sessions_of_successors(library: Library, key: int) -> set[int]:
     """The keys of those that the session's marks name. To be named bears on how a decision is listed."""
     query = "SELECT key FROM decision_marks JOIN sessions ON id = successor_session WHERE session = ?"
     return {named for (named,) in library.database.execute(query, (key,))}
+
+
+def _current(library: Library, id: DecisionId) -> DecisionId:
+    """A better reader may have given the turn another id."""
+    found = library.find_turn(id.session, id.turn)
+    return replace(id, turn=found[1].id) if found else id

@@ -61,6 +61,8 @@ def exchange(library: Library, source: CitedTurn) -> list[str]:
 
 
 def _speaker(session: Session, turn: Turn) -> str:
+    if turn.is_retired:
+        return "**Misread by an earlier version of Backstory**, and no longer part of the transcript"
     if turn.subagent:
         return "**Task for the subagent**" if turn.role is Role.USER else "**Subagent**"
     return "**You**" if turn.role is Role.USER else f"**{agent_name(session.agent)}**"

@@ -56,6 +56,8 @@ class Reading(Struct, frozen=True, kw_only=True):
 
     session: str
     turns: tuple[Turn, ...] = ()
+    threads: tuple[str, ...] = ()
+    """Those that the source stands for even where it has no turn for them. The main thread is an empty string."""
     visits: tuple[tuple[str, str], ...] = ()
     """The working directories in order of appearance, each with its git branch or an empty string."""
     branch: str = ""

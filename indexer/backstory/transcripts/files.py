@@ -72,8 +72,8 @@ class Transcripts:
 
     def locate_text(self, session: Session, turn: Turn, offset: int) -> Location:
         """The line that holds a character of a turn's text."""
-        opening = self.locate(session, turn.id)
-        if turn.call or not offset or not opening.line:
+        opening = self.locate(session, self._library.place_of(session, turn))
+        if turn.call or turn.is_retired or not offset or not opening.line:
             return opening
         return Location(opening.path, opening.line + LINES_BEFORE_TEXT + turn.text.count("\n", 0, offset))
 

@@ -41,7 +41,7 @@ def read_session(history: History, session_id: str, page: int, turn: str | None)
         found = history.library.find_turn(session.id, turn)
         if found is None:
             raise BadRequestError(f"Session {session.id} has no turn {turn}.")
-        session = found[0]
+        session, turn = found[0], history.library.place_of(*found)
     pages = list(_pages(history.transcripts.markdown(session)))
     if turn:
         page = next(number for number, text in enumerate(pages, 1) if f"{turn_mark(turn)}\n" in text)

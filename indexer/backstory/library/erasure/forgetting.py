@@ -39,7 +39,7 @@ def forget(library: Library, sessions: Iterable[Session], *, keep_shared: bool =
         for session in sessions:
             note_earlier_ends(library, session.key)
             kin = forks.family_of(database, session.key) - {session.key}
-            turns = [] if keep_shared else library.turns(session)
+            turns = [] if keep_shared else _own_turns(library, session)
             _note_forgotten(library, Forgettings(frozenset([session.id]), frozenset(map(_identity, turns))))
             database.execute("DELETE FROM sessions WHERE key = ?", (session.key,))
             database.execute(f"DELETE FROM turns WHERE {_COPIES}", (listed(kin), listed(turn.id for turn in turns)))
@@ -107,6 +107,11 @@ def unforgotten(library: Library, turns: Sequence[Turn], text_tells: Callable[[T
         return bool(time and (id, time) in by_time) or (text_tells(turn) and (id, checksum) in by_text)
 
     return tuple(turn for turn in turns if not is_copy(turn))
+
+
+def _own_turns(library: Library, session: Session) -> list[Turn]:
+    stored = library.turns_changed(session.key, since=0)
+    return [each.turn for each in stored if not each.inherited or each.turn.is_retired]
 
 
 def _note_forgotten(library: Library, forgotten: Forgettings) -> None:

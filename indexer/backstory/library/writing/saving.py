@@ -14,19 +14,19 @@ from backstory.text.plain import one_line
 from backstory.text.titles import TITLE_CHARACTERS, TITLE_PROMPTS, TITLE_REPLIES, derive_title
 
 
-def save(library: Library, agent: str, reading: Reading, modified: float, *, drop_missing: bool = False) -> None:
+def save(library: Library, agent: str, reading: Reading, modified: float, *, is_correction: bool = False) -> None:
     """`reading` is clean already. `modified` stands in for the time where no turn has one.
 
-    Saved turns that a reading of the whole source no longer holds stay, unless `drop_missing` is set.
+    Saved turns that a reading of the whole source no longer holds stay, but are retired if it `is_correction`.
     """
     database = library.database
     key, stamp = session_key(database, reading.session, agent), library.changes.record(Input.TURNS)
-    threads: dict[str, dict[str, Turn]] = {}
+    threads: dict[str, dict[str, Turn]] = {thread: {} for thread in reading.threads}
     for turn in reading.turns:
         threads.setdefault(turn.subagent, {})[turn.id] = turn
     _rewind(database, key, reading, stamp)
     for subagent, turns in threads.items():
-        ThreadWriter(library, key, subagent, stamp).write(list(turns.values()), reading, drop_missing)
+        ThreadWriter(library, key, subagent, stamp).write(list(turns.values()), reading, is_correction)
     _save_facts(database, key, reading)
     for changed in {key} | forks.settle_ownership(database, key, stamp):
         summarise(database, changed, stamp, modified)

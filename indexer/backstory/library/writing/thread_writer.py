@@ -7,7 +7,7 @@ from enum import IntEnum
 import msgspec
 from msgspec import Struct
 
-from backstory.domain import Kind, Outcome, Role, Turn
+from backstory.domain import RETIRED, Kind, Outcome, Role, Turn
 from backstory.library.library import Library
 from backstory.library.storage.rows import LISTED, TURN_COLUMNS, detail_of, listed, turn_from
 from backstory.library.touches import save_touches
@@ -16,11 +16,13 @@ from backstory.sources.skips import DAMAGED
 
 
 class Backing(IntEnum):
-    """Only a turn that its source holds can be had again, so no other is ever dropped for being missing from it."""
+    """Only a turn that its source holds can be had again, so no other is ever retired for being missing from it."""
 
     IN_SOURCE = 0
     LOST_BY_SOURCE = 1
     IMPORTED = 2
+    UNCONFIRMED = 3
+    """A better reader has begun on its source, and has not come to it so far."""
 
 
 class _Saved(Struct):
@@ -28,6 +30,8 @@ class _Saved(Struct):
     digest: int
     rewound: bool
     backing: int
+    role: str
+    subagent: str
 
 
 def digest(turn: Turn) -> int:
@@ -39,12 +43,14 @@ class ThreadWriter:
         self._library, self._database = library, library.database
         self._session, self._subagent, self._stamp = session, subagent, stamp
 
-    def write(self, turns: Sequence[Turn], reading: Reading, drop_missing: bool) -> None:
-        rows = self._database.execute(
-            f"SELECT id, key, digest, rewound, backing FROM turns WHERE session = ? AND id IN {LISTED}",
-            (self._session, listed(turn.id for turn in turns)),
-        )
-        saved = {id: _Saved(key, digest, bool(rewound), backing) for id, key, digest, rewound, backing in rows}
+    def write(self, turns: Sequence[Turn], reading: Reading, is_correction: bool) -> None:
+        """`is_correction` says that the source has lost nothing since an earlier version of its reader saved it."""
+        if is_correction:
+            self._database.execute(
+                "UPDATE turns SET backing = ? WHERE session = ? AND subagent = ? AND backing = ?",
+                (Backing.UNCONFIRMED.value, self._session, self._subagent, Backing.IN_SOURCE.value),
+            )
+        saved = self._saved(turns, is_correction)
         last = self._database.value(
             "SELECT max(position) FROM turns WHERE session = ? AND subagent = ?", self._session, self._subagent
         )
@@ -57,13 +63,13 @@ class ThreadWriter:
                 position += 1
                 self.insert(turn, position)
         self._note_backing([id for id, each in saved.items() if each.backing], Backing.IN_SOURCE)
+        if not reading.more:
+            self._retire_unconfirmed()
         if not earlier:
             return
         missing = {} if reading.more else self._backings([id for id in earlier if id not in saved])
         newly_missing = [id for id, backing in missing.items() if backing == Backing.IN_SOURCE]
-        if drop_missing:
-            self._drop(newly_missing)
-        elif missing and reading.removal_is_rewind and DAMAGED not in reading.skipped:
+        if missing and reading.removal_is_rewind and DAMAGED not in reading.skipped and not is_correction:
             once_in_source = {id for id, backing in missing.items() if backing != Backing.IMPORTED}
             self._withdraw(once_in_source, has_new_turns=len(turns) > len(saved))
         self._note_backing(newly_missing, Backing.LOST_BY_SOURCE)
@@ -74,11 +80,12 @@ class ThreadWriter:
         return dict(self._database.execute(query, (self._session, self._subagent)))
 
     def insert(self, turn: Turn, position: int, backing: Backing = Backing.IN_SOURCE) -> None:
+        place = (self._session, turn.id, turn.subagent, turn.is_retired, position)
         cursor = self._database.execute(
             "INSERT INTO turns"
-            " (session, id, subagent, position, backing, role, kind, time, rewound, stamp, digest, text, detail)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (self._session, turn.id, turn.subagent, position, backing.value, turn.role.value, *self._content(turn)),
+            " (session, id, subagent, inherited, position, backing, role,"
+            " kind, time, rewound, stamp, digest, text, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*place, backing.value, turn.role.value, *self._content(turn)),
         )
         save_touches(self._library, cursor.lastrowid or 0, turn)
 
@@ -97,9 +104,37 @@ class ThreadWriter:
         self._database.executemany("UPDATE turns SET position = ? WHERE session = ? AND id = ?", moves)
         return bool(moves)
 
+    def _saved(self, turns: Sequence[Turn], is_correction: bool) -> dict[str, _Saved]:
+        """By id. A turn that is now read as another speaker's, or in another thread, makes way for its new form."""
+        rows = self._database.execute(
+            f"SELECT id, key, digest, rewound, backing, role, subagent FROM turns WHERE session = ? AND id IN {LISTED}",
+            (self._session, listed(turn.id for turn in turns)),
+        )
+        saved = {id: _Saved(*columns) for id, *columns in rows}
+        displaced = [
+            turn.id
+            for turn in turns
+            if (old := saved.get(turn.id))
+            and (old.role, old.subagent) != (turn.role, turn.subagent)
+            and (is_correction or old.subagent in (RETIRED, turn.subagent))
+        ]
+        self._drop(displaced)
+        return {id: each for id, each in saved.items() if id not in displaced}
+
     def _update(self, turn: Turn, saved: _Saved) -> None:
-        if (digest(turn), turn.rewound) != (saved.digest, saved.rewound) and not self._knows_better(turn, saved):
+        is_changed = (digest(turn), turn.rewound) != (saved.digest, saved.rewound)
+        if is_changed and (saved.backing == Backing.UNCONFIRMED or not self._knows_better(turn, saved)):
             self.rewrite(saved.key, turn)
+
+    def _retire_unconfirmed(self) -> None:
+        retired = self._database.execute(
+            "UPDATE turns SET subagent = ?, inherited = 1, backing = ?, stamp = ?"
+            f" WHERE session = ? AND subagent = ? AND backing = {Backing.UNCONFIRMED.value} RETURNING key",
+            (RETIRED, Backing.LOST_BY_SOURCE.value, self._stamp, self._session, self._subagent),
+        ).fetchall()
+        if retired:
+            self._database.executemany("DELETE FROM touches WHERE turn = ?", retired)
+            self._outdate_passages()
 
     def _backings(self, ids: list[str]) -> dict[str, int]:
         query = f"SELECT id, backing FROM turns WHERE session = ? AND id IN {LISTED}"
@@ -125,6 +160,9 @@ class ThreadWriter:
         if not ids:
             return
         self._database.execute(f"DELETE FROM turns WHERE session = ? AND id IN {LISTED}", (self._session, listed(ids)))
+        self._outdate_passages()
+
+    def _outdate_passages(self) -> None:
         self._database.execute("UPDATE sessions SET reset_stamp = ? WHERE key = ?", (self._stamp, self._session))
 
     def _withdraw(self, missing: set[str], *, has_new_turns: bool) -> None:

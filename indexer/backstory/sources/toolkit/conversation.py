@@ -147,6 +147,7 @@ class Conversation:
         return Reading(
             session=self.session,
             turns=tuple(self._turns.values()),
+            threads=(self.thread,),
             visits=tuple(self._visits),
             rewound_since=tuple(self._rewound_since),
             **progress,

@@ -57,7 +57,8 @@ def _location(history: History, source: CitedTurn) -> Location:
 
 def _card(history: History, source: CitedTurn) -> str:
     session, turn, decision = source.session, source.turn, source.decision
-    facts = [transcript_link(history, session, turn.id), agent_name(session.agent), day(turn.time or session.started)]
+    link = transcript_link(history, session, history.library.place_of(session, turn))
+    facts = [link, agent_name(session.agent), day(turn.time or session.started)]
     standing = [line for each in _standing(history, decision) for line in ("", each)] if decision else []
     return "\n".join([" · ".join(facts), *standing, *exchange(history.library, source)])
 
