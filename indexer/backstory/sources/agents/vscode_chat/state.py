@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD
+from backstory.sources.skips import DAMAGED, unknown
 from backstory.sources.toolkit.jsonl import Records, decode_object, read_object
 from backstory.sources.toolkit.values import as_count, as_list, as_object
 from backstory.system import open_foreign
@@ -29,7 +29,7 @@ def load(path: Path) -> State:
             if change.get("kind") == _WHOLE:
                 fields = as_object(change.get("v"))
             elif change.get("kind") not in (_SET, _SPLICE, _DELETE):
-                records.skip(NOT_UNDERSTOOD)
+                records.skip(unknown("record type", change.get("kind", change.get("type")), change))
             else:
                 try:
                     _apply(fields, change)
