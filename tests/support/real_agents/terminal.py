@@ -11,9 +11,9 @@ import pyte
 
 ENTER, ESCAPE, DOWN, TAB = "\r", "\x1b", "\x1b[B", "\t"
 _ROWS, _COLUMNS = 60, 160
-_PATIENCE_SECONDS = 180
+_PATIENCE_SECONDS, _REPEAT_SECONDS = 180, 10
 # pyte misreads the sequences with which programs ask for newer keyboard protocols.
-_UNKNOWN_SEQUENCE = re.compile(r"\x1b\[[<>=][\d;]*[a-z]|\x1b\[\?u|\x1b[P_].*?\x1b\\")
+_UNKNOWN_SEQUENCE = re.compile(r"\x1b\[[<>=][\d;?]*[a-z]|\x1b\[\?u|\x1b[P_].*?\x1b\\")
 
 
 class Terminal:
@@ -61,6 +61,16 @@ class Terminal:
         self.wait_for(lambda: self.text.count(text) > before)
         self._read(0.3)
         self.press(ENTER)
+
+    def answer(self, dialog, keys):
+        """A dialog may be drawn before it listens, so the keys are pressed until it is gone."""
+        self.wait_for(dialog)
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while dialog in self.text:
+            assert time.monotonic() < deadline, f"{dialog!r} stays in:\n{self.text}"
+            self.press(keys)
+            again = time.monotonic() + _REPEAT_SECONDS
+            self.wait_for(lambda again=again: dialog not in self.text or time.monotonic() > again)
 
     def wait_for_exit(self):
         self.wait_for(lambda: not self._child.isalive())
