@@ -97,7 +97,8 @@ def _generate_content(say, request):
         "content": {"role": "model", "parts": parts},
         "finishReason": "MAX_TOKENS" if say.is_cut_short else "STOP",
     }
-    usage = {"promptTokenCount": 10, "candidatesTokenCount": 10, "totalTokenCount": 20}
+    usage = {"promptTokenCount": say.context_tokens, "candidatesTokenCount": 10}
+    usage["totalTokenCount"] = sum(usage.values())
     answer = {"candidates": [candidate], "usageMetadata": usage}
     return _events(answer) if ":stream" in request.path else _whole(answer)
 

@@ -14,6 +14,8 @@ class Say:
     calls: tuple = ()
     """Of tools, each a name and its arguments."""
     is_cut_short: bool = False
+    context_tokens: int = 10
+    """As Google's dialect reports them. Gemini CLI compacts only a context that is longer than its summary."""
 
 
 @dataclass(frozen=True)
