@@ -3,6 +3,7 @@
 from support.real_agents.claude_code import RealClaudeCode
 from support.real_agents.cline import RealCline
 from support.real_agents.codex import RealCodex
+from support.real_agents.copilot import RealCopilot
 from support.real_agents.gemini import RealGemini
 from support.real_agents.opencode import RealOpenCode
 from support.real_agents.pi import RealPi
@@ -12,6 +13,7 @@ REAL_AGENTS = [
     RealClaudeCode,
     RealCline,
     RealCodex,
+    RealCopilot,
     RealGemini,
     RealOpenCode,
     RealPi,
