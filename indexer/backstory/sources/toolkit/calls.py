@@ -13,9 +13,10 @@ from backstory.sources.toolkit.values import as_list, as_object, as_objects, as_
 from backstory.system import canonical_path, relative_to
 
 _PATH = ("file_path", "filePath", "path", "relativeWorkspacePath", "targetFile", "target_file", "absolute_path")
-_OLD, _NEW = ("old_string", "old_str", "oldString"), ("new_string", "new_str", "newString")
+_OLD = ("old_string", "old_str", "oldString", "oldText")
+_NEW = ("new_string", "new_str", "newString", "newText")
 _CONTENT = ("content", "contents", "file_text")
-_PATCH = ("input", "patch")
+_PATCH = ("input", "patch", "patchText")
 _COMMAND = ("command", "cmd")
 _WORKING_DIRECTORY = ("workdir", "dir_path", "cwd", "working_directory")
 _TOPIC = ("pattern", "glob_pattern", "query", "search_term", "url", "question", "description", *_PATH, "dir_path")
