@@ -8,6 +8,8 @@ OPTIONS = {"SQLite": "One file, and nothing more to run", "Redis": "A server of 
 ANSWER = "SQLite"
 
 PLAN = "# Longer carts\n\n1. Raise the lifetime to sixty minutes.\n2. Commit the change."
+PLAN_APPROVAL = "Implement the plan."
+"""Where an agent goes on from its plan only with a new prompt."""
 
 FILE = "cart.py"
 OLD_LINE = "CART_LIFETIME_SECONDS = 5"

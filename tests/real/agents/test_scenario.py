@@ -108,7 +108,7 @@ def check_resume(box, turns):
 def check_nothing_else_is_shown(box, turns, session):
     typed = [turn.text for turn in turns if turn.is_prompt and turn.kind is not Kind.ANSWER]
     scripted = (scenario.PROMPT, scenario.PLAN, scenario.INTERJECTION, scenario.REASON, scenario.RESUMING_PROMPT)
-    assert [text for text in typed if text not in scripted] == []
+    assert [text for text in typed if text not in (*scripted, scenario.PLAN_APPROVAL)] == []
     assert len(typed) == len(set(typed))
     assert not any(turn.rewound for turn in turns)
     shown = box.run("show", session).stdout

@@ -53,7 +53,8 @@ class Conversation:
         self._turns: dict[str, Turn] = {}
         self._visits: dict[tuple[str, str], None] = {}
         self._rewound_since: list[str] = []
-        self._exchange = ""
+        self._exchange = self._last_reply = ""
+        self._hidden: set[str] = set()
         self._repeats: Counter[tuple[str, ...]] = Counter()
 
     @property
@@ -89,12 +90,32 @@ class Conversation:
         self._repeats.clear()
         self._put(replace(prompt, id=id))
 
+    def prompt_shown_as(self, wording: str, shown: Turn | None, tail: Records[Any] | None = None) -> None:
+        """A prompt that is named by its recorded wording, as is all that follows it, whatever is shown of it."""
+        earlier = self._exchange
+        self.prompt(wording, None, tail=tail)
+        if self._exchange == earlier:
+            self.aside(shown, self._context.anchor)
+        elif shown:
+            self._put(replace(shown, id=self._exchange))
+        else:
+            self._hidden.add(self._exchange)
+
+    def aside(self, turn: Turn | None, occasion: str) -> None:
+        """A turn that has no part in naming others. `occasion` tells it from those with the same text."""
+        if turn:
+            self._put(replace(turn, id=turns.turn_id(self.thread, "aside", occasion, turn.text)))
+
+    def take_back_reply(self) -> None:
+        """The last one was not meant for the user after all."""
+        self._hidden.add(self._last_reply)
+
     def reply(
         self, text: str, time: float | None, thread: str = "", kind: Kind = Kind.MESSAGE, stream: str = ""
     ) -> None:
         """An agent that records each reply in several streams names them, and the copies become one turn."""
         if text.strip():
-            id = self._id(thread, kind, _opening(text), stream)
+            id = self._last_reply = self._id(thread, kind, _opening(text), stream)
             self._put(turns.message(id, Role.ASSISTANT, text, time, thread or self.thread, kind))
 
     def compaction(self, time: float | None, thread: str = "") -> None:
@@ -146,7 +167,7 @@ class Conversation:
             progress |= {"checkpoint": records.checkpoint(), "from_start": records.from_start, "more": records.more}
         return Reading(
             session=self.session,
-            turns=tuple(self._turns.values()),
+            turns=tuple(turn for turn in self._turns.values() if turn.id not in self._hidden),
             threads=(self.thread,),
             visits=tuple(self._visits),
             rewound_since=tuple(self._rewound_since),

@@ -46,14 +46,19 @@ def patch_touches(text: str, directory: str) -> tuple[FileTouch, ...]:
 
 def patches_in_javascript(code: str) -> str:
     """The patches that a script holds as string literals. It is never run."""
-    patches, position = [], 0
-    while opening := _JAVASCRIPT_STRING.search(code, position):
+    return "\n".join(javascript_strings(code, _JAVASCRIPT_STRING))
+
+
+def javascript_strings(code: str, start: re.Pattern[str]) -> Iterator[str]:
+    """The literals whose opening `start` matches. Its groups are `String.raw`, if that is there, and the quote."""
+    position = 0
+    while opening := start.search(code, position):
         literal = re.compile(rf"(?:[^\\{opening[2]}]++|\\.)*+", re.DOTALL).match(code, opening.end())
         assert literal
-        patches.append(literal[0] if opening[1] else _JAVASCRIPT_ESCAPE.sub(_unescaped, literal[0]))
+        text = literal[0] if opening[1] else _JAVASCRIPT_ESCAPE.sub(_unescaped, literal[0])
+        # An escaped pair of surrogates is one character.
+        yield text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         position = literal.end()
-    # An escaped pair of surrogates is one character.
-    return "\n".join(patches).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def changed_file(path: str, changes: tuple[Hunk, ...], moved_to: str = "") -> tuple[FileTouch, ...]:
