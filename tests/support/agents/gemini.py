@@ -19,20 +19,19 @@ class Gemini(Writer):
         return self.add("user", [{"text": text}])
 
     def say(self, text):
-        return self.add("gemini", text, thoughts=[{"description": "hidden"}])
+        return self.add("gemini", text, model="gemini", thoughts=[{"description": "hidden"}])
 
     def tool(self, name, args, output="ok", status="success", shown=""):
-        self.add("gemini", "")
-        result = [{"functionResponse": {"response": {"output": output}}}]
-        call = {
-            "id": self.next_id(),
-            "name": name,
-            "args": args,
-            "status": status,
-            "result": result,
-            "resultDisplay": shown,
-        }
+        """The message is written again as its call goes on. Then the response follows, in the user's name."""
+        id = self.add("gemini", "", model="gemini")
+        result = [{"functionResponse": {"response": {"output" if status == "success" else "error": output}}}]
+        call = {"id": self.next_id(), "name": name, "args": args}
+        self.records.append(self.records[-1] | {"toolCalls": [call | {"status": "scheduled"}]})
+        call |= {"status": status, "result": result, "resultDisplay": shown}
         self.records.append(self.records[-1] | {"toolCalls": [call]})
+        if status != "cancelled":
+            self.add("user", result)
+        return id
 
     def read(self, name):
         self.tool("read_file", {"file_path": name}, "hidden")
@@ -42,8 +41,17 @@ class Gemini(Writer):
         args = {"file_path": name, "old_string": old, "new_string": new}
         self.tool("replace", args, status=status, shown={"fileDiff": diff(old, new)})
 
-    def shell(self, command, output):
-        self.tool("run_shell_command", {"command": command}, f"{output}\nExit Code: 0")
+    def shell(self, command, output, exit_code=0):
+        lines = [f"Output: {output}", *[f"Exit Code: {exit_code}"] * bool(exit_code), "Process Group PGID: 7"]
+        report = "\n".join(["<untrusted_context>", *lines, "</untrusted_context>"])
+        self.tool("run_shell_command", {"command": command}, report)
+
+    def write_context(self, *texts):
+        """As after compressing or masking: the user's and the model's texts in turn, in place of all before."""
+        removed = [record["id"] for record in self.records if "id" in record]
+        ids = [self.add("gemini" if number % 2 else "user", [{"text": text}]) for number, text in enumerate(texts)]
+        self.records.append({"$patch": {"removeIds": removed}})
+        return ids
 
 
 class GeminiJson(Gemini):

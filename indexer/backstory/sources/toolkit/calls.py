@@ -18,7 +18,7 @@ _NEW = ("new_string", "new_str", "newString", "newText")
 _CONTENT = ("content", "contents", "file_text")
 _PATCH = ("input", "patch", "patchText")
 _COMMAND = ("command", "cmd")
-_WORKING_DIRECTORY = ("workdir", "dir_path", "cwd", "working_directory")
+_WORKING_DIRECTORY = ("workdir", "dir_path", "cwd", "working_directory", "directory")
 _TOPIC = ("pattern", "glob_pattern", "query", "search_term", "url", "question", "description", *_PATH, "dir_path")
 _PLACEHOLDER = re.compile(r"^.{0,20}\.\.\. ?existing code ?\.\.\..{0,20}$\n?", re.MULTILINE)
 
