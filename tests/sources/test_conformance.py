@@ -290,6 +290,8 @@ def test_an_archive_can_be_moved_by_a_setting_or_turned_off(box, format):
         ("copilot-cli", "COPILOT_HOME", ""),
         ("cursor", "CURSOR_CONFIG_DIR", ""),
         ("gemini-cli", "GEMINI_CLI_HOME", ".gemini"),
+        ("qwen-code", "QWEN_HOME", ""),
+        ("qwen-code", "QWEN_RUNTIME_DIR", ""),
         ("vscode-chat", "VSCODE_PORTABLE", "user-data/User"),
     ],
 )

@@ -5,6 +5,7 @@ from support.agents.codex import Codex, CodexCompressed, CodexOldest, CodexPagin
 from support.agents.copilot import CopilotCli, VsCodeEvents
 from support.agents.cursor import CursorCli, CursorEditor, CursorTranscript
 from support.agents.gemini import Gemini, GeminiJson
+from support.agents.qwen import Qwen
 from support.agents.vscode import VsCodeJson, VsCodeLog
 
 FORMATS = [
@@ -19,6 +20,7 @@ FORMATS = [
     CursorCli,
     Gemini,
     GeminiJson,
+    Qwen,
     VsCodeJson,
     VsCodeLog,
     VsCodeEvents,
