@@ -4,14 +4,15 @@ from backstory.sources.reader import LazyParser, Reader, home_from
 
 FOLDERS = ("sessions", "archived_sessions")
 NAMES_FILE = "session_index.jsonl"
+IMPORTS_FILE = "external_agent_session_imports.json"
 
 _parser = LazyParser(__name__)
 READER = Reader(
     agent="codex",
     name="Codex",
-    version=2,
+    version=3,
     default_folders=lambda: [home_from("CODEX_HOME", ".codex")],
-    session_folders=lambda home: [home / name for name in (*FOLDERS, NAMES_FILE)],
+    session_folders=lambda home: [home / name for name in (*FOLDERS, NAMES_FILE, IMPORTS_FILE)],
     session_patterns=("sessions/*.*", "sessions/*/*/*/*"),
     discover=_parser.discover,
     read=_parser.read,

@@ -25,6 +25,7 @@ _MAX_EXPANSION = 200
 """Transcripts shrink some ten times. A file that grows far more is cut off."""
 
 _ALWAYS_EXPANDED_BYTES = 16 << 20
+_INTERNAL_JOBS = ("guardian", "guardian_review", "compact", "memory_consolidation")
 _FILE_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?([^_]+?)(?:_(.+))?\.jsonl(?:\.zst)?")
 
 Rollout = Records[dict[str, Any]]
@@ -51,6 +52,13 @@ class Header(Struct, frozen=True):
         spawn = field(self.meta, "source", "subagent", "thread_spawn")
         return first_text(spawn, "parent_thread_id") or first_text(self.meta, "parent_thread_id")
 
+    @property
+    def is_internal(self) -> bool:
+        """Whether Codex talks to itself in it: to review a request for approval, to compact, or to keep memories."""
+        source = as_object(self.meta.get("source"))
+        job = first_text(source, "subagent") or first_text(source.get("subagent"), "other")
+        return "internal" in source or job in _INTERNAL_JOBS or self.meta.get("thread_source") in _INTERNAL_JOBS
+
 
 def rollouts(home: Path) -> dict[str, list[str]]:
     """By thread. A plain file wins over its compressed twin."""
@@ -72,7 +80,7 @@ def headers(paths: list[str] | tuple[str, ...]) -> list[Header]:
 
 def relatives(path: str, thread: str) -> list[str]:
     """The files of another thread in the same archive."""
-    home, name = _home_of(path), re.sub(r"[^\w-]", "", thread)[:100]
+    home, name = home_of(path), re.sub(r"[^\w-]", "", thread)[:100]
     patterns = (f"sessions/*/*/*/rollout-*{name}*", f"archived_sessions/**/rollout-*{name}*")
     return (
         [str(file) for pattern in patterns for file in home.glob(pattern) if _ids(file.name)[0] == thread]
@@ -99,8 +107,12 @@ def is_compressed(path: str) -> bool:
     return path.endswith(".zst")
 
 
+def home_of(path: str) -> Path:
+    return next((folder.parent for folder in Path(path).parents if folder.name in FOLDERS), Path(path).parent)
+
+
 def title(header: Header) -> Title | None:
-    home = _home_of(header.path)
+    home = home_of(header.path)
     name = thread_names(home).get(header.thread) or _title_in_database(home, header.thread)
     return Title(name) if name else None
 
@@ -146,10 +158,6 @@ def _header(path: str) -> Header:
 def _ids(path: str) -> tuple[str, str]:
     match = _FILE_NAME.fullmatch(os.path.basename(path))
     return (match[1], match[2] or "") if match else ("", "")
-
-
-def _home_of(path: str) -> Path:
-    return next((folder.parent for folder in Path(path).parents if folder.name in FOLDERS), Path(path).parent)
 
 
 class _Expanded(io.RawIOBase):

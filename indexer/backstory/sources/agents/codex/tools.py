@@ -1,4 +1,4 @@
-"""Codex's tool calls. Their output has no error flag, and a patch may come within a shell command or a script."""
+"""Codex's tool calls. A patch may come within a shell command, and an event may tell more than the output."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from backstory.domain import Action, Choice, FileTouch, Outcome
+from backstory.sources.agents.codex import outputs
 from backstory.sources.toolkit import calls, hunks, patches
 from backstory.sources.toolkit.calls import Request, Result, Tool
 from backstory.sources.toolkit.conversation import Conversation
@@ -18,7 +19,6 @@ from backstory.sources.toolkit.values import (
     embedded_object,
     field,
     first_text,
-    joined_text,
 )
 
 _TOOLS = {
@@ -29,9 +29,6 @@ _TOOLS = {
     "request_user_input": Tool.QUESTION,
 }
 _STATUSES = {"completed": Outcome.APPLIED, "failed": Outcome.FAILED, "declined": Outcome.REJECTED}
-_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)", re.MULTILINE)
-_STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
-_FAILURES = ("apply_patch verification failed", "patch rejected", "Script failed", "execution error", "failed to ")
 _PRINTED_FILE = re.compile(
     r"""(?:^|&& |; )(?:cat|nl -ba|sed -n \S+|(?:head|tail)(?: -n)?(?: -?\d+)?|Get-Content) +"""
     r"""(['"]?)([\w./][\w./@+-]*)\1(?= *(?:$|&&|;|\|))""",
@@ -41,34 +38,21 @@ _PRINTED_FILE = re.compile(
 
 def request(item: dict[str, Any], directory: str) -> Request:
     name = first_text(item, "name") or first_text(item, "type").removesuffix("_call")
-    if name == "exec" and (patch := patches.patches_in_javascript(first_text(item, "input"))):
-        return Request(name, Tool.PATCH, {"input": patch}, directory)
     return calls.request(_TOOLS, name, item.get("arguments") or item.get("input") or item.get("action"), directory)
 
 
 def add_output(conversation: Conversation, key: str, output: Any, time: float | None) -> None:
     if (call := conversation.calls.get(key)) is None:
         return
-    wrapped = embedded_object(output)
-    text = first_text(wrapped, "output", "content") or joined_text(output)
-    preamble = text[:400].partition("Output:")[0]
-    exit_code = found[1] if (found := _EXIT_CODE.search(preamble)) else field(wrapped, "metadata", "exit_code")
-    running = _STILL_RUNNING.search(preamble)
-    if "rejected by user" in preamble[:100]:
-        outcome = Outcome.REJECTED
-    elif running or preamble.startswith("aborted"):
-        outcome = Outcome.UNKNOWN
-    else:
-        outcome = calls.shell_outcome(exit_code, Outcome.FAILED if text.startswith(_FAILURES) else Outcome.APPLIED)
-    if call.request.name == "write_stdin" and outcome is not Outcome.UNKNOWN:
+    result = outputs.result(output)
+    if call.request.name == "write_stdin" and result.outcome is not Outcome.UNKNOWN:
         # The rest of a slow command's output, such as that of a commit with hooks.
-        process = f"process {call.request.arguments.get('session_id')}"
-        conversation.result(process, Result(outcome, text), time)
-    elif running and call.request.tool is Tool.SHELL:
-        conversation.calls[f"process {running[1]}"] = call
+        conversation.result(f"process {call.request.arguments.get('session_id')}", result, time)
+    elif call.request.tool is Tool.SHELL and (process := outputs.running_process(output)):
+        conversation.calls[f"process {process}"] = call
     if call.result is None or call.result.outcome is Outcome.UNKNOWN:
-        touches = call.result.touches if call.result else _reads(call.request)
-        conversation.result(key, Result(outcome, text, touches=touches, choices=_choices(call.request, wrapped)), time)
+        result = replace(result, touches=call.result.touches) if call.result else with_reads(call.request, result)
+        conversation.result(key, replace(result, choices=_choices(call.request, embedded_object(output))), time)
 
 
 def add_changes(conversation: Conversation, event: dict[str, Any], time: float | None) -> None:
@@ -80,7 +64,7 @@ def add_changes(conversation: Conversation, event: dict[str, Any], time: float |
     touches = tuple(touch for item in as_object(event.get("changes")).items() for touch in _changed(request, *item))
     if call is None:
         for script_key, script in conversation.calls.items():
-            if script.request.name == "exec" and script.result is None:
+            if script.request.name == "exec" and script.request.tool is Tool.PATCH and script.result is None:
                 conversation.result(script_key, Result(touches=()))
         conversation.call(key, replace(request, arguments={"description": key}), time)
     outcome = _STATUSES.get(first_text(event, "status")) or calls.outcome_of(event.get("success"))
@@ -93,10 +77,18 @@ def add_execution(conversation: Conversation, item: dict[str, Any], time: float 
         arguments = {"command": item.get("command"), "cwd": item.get("cwd")}
         conversation.call(key, Request("exec_command", Tool.SHELL, arguments, conversation.directory), time)
     outcome = _STATUSES.get(first_text(item, "status"), Outcome.UNKNOWN)
-    if outcome is not Outcome.REJECTED:
-        outcome = calls.shell_outcome(item.get("exit_code"), outcome)
-    touches = _reads(conversation.calls[key].request)
-    conversation.result(key, Result(outcome, first_text(item, "aggregated_output"), touches=touches), time)
+    exit_code = None if outcome is Outcome.REJECTED else item.get("exit_code")
+    result = calls.shell_result(exit_code, first_text(item, "aggregated_output"), outcome)
+    conversation.result(key, with_reads(conversation.calls[key].request, result), time)
+
+
+def with_reads(request: Request, result: Result) -> Result:
+    """Codex has no tool for reading: it prints files in the shell."""
+    if request.tool is not Tool.SHELL or "cd " in request.command or "<<" in request.command:
+        return result
+    paths = dict.fromkeys(request.resolve(found[2]) for found in _PRINTED_FILE.finditer(request.command[:4000]))
+    reads = [FileTouch(path, Action.READ) for path in paths]
+    return replace(result, touches=(*calls.describe(request, Result()).touches, *reads)) if reads else result
 
 
 def _changed(request: Request, name: str, change: Any) -> Iterator[FileTouch]:
@@ -109,16 +101,6 @@ def _changed(request: Request, name: str, change: Any) -> Iterator[FileTouch]:
         target = first_text(change, "move_path")
         changes = patches.unified_diff(first_text(change, "unified_diff"))
         yield from patches.changed_file(path, changes, target and request.resolve(target))
-
-
-def _reads(request: Request) -> tuple[FileTouch, ...] | None:
-    """Codex has no tool for reading: it prints files in the shell."""
-    if request.tool is not Tool.SHELL or "cd " in request.command or "<<" in request.command:
-        return None
-    paths = dict.fromkeys(request.resolve(found[2]) for found in _PRINTED_FILE.finditer(request.command[:4000]))
-    if not paths:
-        return None
-    return (*calls.describe(request, Result()).touches, *(FileTouch(path, Action.READ) for path in paths))
 
 
 def _choices(request: Request, output: dict[str, Any]) -> tuple[Choice, ...]:
