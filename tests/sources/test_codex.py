@@ -5,10 +5,12 @@ import pytest
 import zstandard
 
 from backstory.sources import readers
+from backstory.sources.agents.codex import outputs
 from backstory.system import real_path
-from support.agents import Codex, CodexCompressed, CodexPaginated, CopilotCli
+from support.agents import Codex, CodexCompressed, CodexOldest, CodexPaginated, CopilotCli
 from support.agents.cursor import database
 from support.agents.writer import OTHER, SESSION, Saved, changes, diff, encoded, patch, touches_read, write
+from support.sandbox import START
 
 THIRD = "0a1b2c3d-0000-4000-8000-000000000003"
 PATCH = patch("cart.py", "TTL = 5", 'TTL = "60"')
@@ -40,6 +42,7 @@ def test_only_the_typed_part_of_an_editors_prompt_is_kept(box):
             "name": "exec_command",
             "arguments": json.dumps({"cmd": f"cd .. && apply_patch <<E\n{PATCH}\nE", "workdir": "a"}),
         },
+        {"name": "shell", "arguments": json.dumps({"command": ["bash", "-lc", f"applypatch <<'E'\n{PATCH}\nE"]})},
         {"type": "local_shell_call", "action": {"command": ["apply_patch", PATCH]}},
         {"type": "custom_tool_call", "name": "exec", "input": f"await tools.apply_patch({json.dumps(PATCH)});"},
         {"type": "custom_tool_call", "name": "exec", "input": f"const p = `{PATCH}`;\nawait tools.apply_patch(p)"},
@@ -202,3 +205,62 @@ def test_an_append_is_read_from_the_last_prompt(box, format):
     checkpoint = reader.read(source, None).checkpoint
     writer.talk("Three").save()
     assert [turn.text for turn in reader.read(source, checkpoint).turns] == ["Two", "2", "Three"]
+
+
+def test_the_remote_is_read(box):
+    Codex(box, meta={"git": {"repository_url": "git@example.invalid:shop.git"}}).talk("Hello").save()
+    reader = readers()["codex"]
+    (source,) = reader.discover(reader.default_folders()[0], [])
+    assert reader.read(source, None).remote == "git@example.invalid:shop.git"
+
+
+def test_the_oldest_format_is_dated_by_its_header_and_its_failed_patches_do_not_count(box):
+    writer = CodexOldest(box).talk("Raise it")
+    writer.tool("shell", {"command": ["apply_patch", PATCH]}, 'error: Failed to find expected lines ["TTL = 5"]')
+    Saved(writer.save().directory)
+    saved = Saved(writer.talk("Again").save().directory)
+    assert [call.outcome for call in saved.calls] == ["failed"]
+    assert {turn.time for turn in saved.turns} == {START + 60}
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Chunk ID: 1a\nWall time: 0.1 seconds\nProcess exited with code 2\nOriginal token count: 3\nOutput:\n{}",
+        "Exit code: 2\nWall time: 0.1 seconds\nTotal output lines: 2\nOutput:\n{}",
+        "failed in sandbox Seatbelt with execution error: denied, exit code: 2, stdout: , stderr: {}",
+        None,
+    ],
+)
+def test_a_commands_output_is_freed_of_codexs_lines(output):
+    printed = "Push rejected by user\nExit code: 0"
+    wrapped = output.format(printed) if output else json.dumps({"output": printed, "metadata": {"exit_code": 2}})
+    result = outputs.result(wrapped)
+    assert (result.outcome, result.exit_status, result.output) == ("failed", 2, printed)
+
+
+@pytest.mark.parametrize("format", [Codex, CodexPaginated])
+def test_commands_that_only_a_script_tells_of(box, format):
+    writer = format(box).talk("Commit")
+    committed = json.dumps({"exit_code": 0, "output": "[main 1a2b3c4] One"})
+    writer.script("text(await tools.exec_command({cmd: 'git commit -m \\'One\\''}))", committed)
+    writer.script("text(await tools.exec_command({cmd: `make`}))", json.dumps({"exit_code": 2, "output": ""}))
+    writer.script("await tools.view_image({})", "Script error: none", verdict="failed")
+    turns = Saved(writer.save().directory).turns[1:]
+    assert [(turn.text, turn.call.outcome, len(turn.call.commits)) for turn in turns] == [
+        ("git commit -m 'One'", "applied", 1),
+        ("make", "failed", 0),
+        ("view_image", "failed", 0),
+    ]
+
+
+def test_a_script_is_not_shown_beside_its_items_even_if_it_was_read_while_it_ran(box):
+    writer = CodexPaginated(box).talk("Raise it")
+
+    def meanwhile():
+        Saved(writer.save().directory)
+        writer.changed("inner", "completed", {"cart.py": {"type": "update", "unified_diff": diff("a", "b")}})
+
+    writer.script(f"await tools.apply_patch({json.dumps(PATCH)})", meanwhile=meanwhile)
+    writer.shell("make", "")
+    assert [turn.text for turn in Saved(writer.save().directory).turns] == ["Raise it", "cart.py", "make"]

@@ -21,7 +21,7 @@ def test_the_scenario(box, monkeypatch, kind):
         library = box.index().library
         agent.resume(shlex.split(resumption(library, library.session(session), "sh").command))
 
-    assert [(row["id"], row["agent"]) for row in box.json("list", "--all")] == [(session, kind.agent)]
+    assert [(row["session"], row["agent"]) for row in box.json("list", "--all")] == [(session, kind.agent)]
     turns = box.turns(session)
     assert set(agent.lacks) <= set(STEPS)
     for step, check in STEPS.items():

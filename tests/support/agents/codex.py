@@ -70,11 +70,20 @@ class Codex(Writer):
             "custom_tool_call_output", call_id=id, output=output.get(outcome, "Success. Updated the following files")
         )
 
+    def script(self, code, *printed, verdict="completed", meanwhile=lambda: None):
+        id = self.next_id()
+        self.item("custom_tool_call", name="exec", call_id=id, input=code)
+        meanwhile()
+        texts = (f"Script {verdict}\nWall time 0.1 seconds\nOutput:\n", *printed)
+        self.item("custom_tool_call_output", call_id=id, output=[{"type": "input_text", "text": t} for t in texts])
+
     def changed(self, id, status, changes):
         self.event("patch_apply_end", call_id=id, status=status, changes=changes)
 
 
 class CodexPaginated(Codex):
+    """As today's version writes it: tools are called from scripts, and items tell what they did."""
+
     def add(self, type, payload):
         super().add(type, payload)
         self.records[-1]["ordinal"] = len(self.records) - 1
@@ -86,6 +95,21 @@ class CodexPaginated(Codex):
             "content": [{"type": "Text", "text": text}],
         }
         self.event("item_completed", item=item)
+
+    def shell(self, command, output, exit_code=0):
+        item = {
+            "type": "CommandExecution",
+            "id": f"exec-{self.next_id()}",
+            "command": ["/bin/bash", "-lc", command],
+            "status": "failed" if exit_code else "completed",
+            "aggregated_output": output,
+            "exit_code": exit_code,
+        }
+        self.script(
+            f"text(await tools.exec_command({json.dumps({'cmd': command})}));",
+            json.dumps({"exit_code": exit_code, "output": output}),
+            meanwhile=lambda: self.event("item_completed", item=item),
+        )
 
     def changed(self, id, status, changes):
         self.event("item_completed", item={"type": "FileChange", "id": id, "status": status, "changes": changes})

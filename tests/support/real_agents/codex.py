@@ -47,10 +47,13 @@ class RealCodex(RealAgent):
             server.compact()
 
     def resume(self, command):
-        self.configure({"projects": {str(self.box.project): {"trust_level": "trusted"}}})
+        self.trust_project()
         self.follow(scenario.RESUMING_REPLY)
         with Terminal([*command, scenario.RESUMING_PROMPT], self.box.project) as terminal:
             terminal.wait_for(lambda: self.has_finished_with(scenario.RESUMING_REPLY))
+
+    def trust_project(self):
+        self.configure({"projects": {str(self.box.project): {"trust_level": "trusted"}}})
 
     def follow(self, *steps, others=scenario.REPORT):
         """`others` is the answer to any thread but the user's own."""
@@ -59,6 +62,8 @@ class RealCodex(RealAgent):
         def step(request):
             if "x-codex-parent-thread-id" in request.headers:
                 return others
+            if "thread_title" in request.headers["x-codex-turn-metadata"]:
+                return json.dumps({"title": "Longer carts"})
             return pending.pop(0) if len(pending) > 1 else pending[0]
 
         self.model.steps = [step]

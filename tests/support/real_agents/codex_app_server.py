@@ -6,12 +6,12 @@ import queue
 import subprocess
 import threading
 
-_PATIENCE_SECONDS = 30
+_PATIENCE_SECONDS = 180
 
 
 class AppServer:
     def __init__(self, directory):
-        self.thread = None
+        self.thread = self.model = self.turn = None
         self._directory, self._ids = str(directory), itertools.count()
         self._arrived, self._unclaimed = queue.Queue(), []
         self._process = subprocess.Popen(
@@ -33,16 +33,18 @@ class AppServer:
             self._process.terminate()
 
     def start_thread(self, **options):
-        started = self.ask("thread/start", cwd=self._directory, **options)
-        self.thread, self.model = started["thread"]["id"], started["model"]
+        self._enter(self.ask("thread/start", cwd=self._directory, **options))
+
+    def resume_thread(self, thread):
+        self._enter(self.ask("thread/resume", threadId=thread))
 
     def start_turn(self, text, mode="default", **options):
         mode = {"mode": mode, "settings": {"model": self.model}}
         started = self.ask("turn/start", threadId=self.thread, input=_input(text), collaborationMode=mode, **options)
-        self._turn = started["turn"]["id"]
+        self.turn = started["turn"]["id"]
 
     def steer(self, text):
-        self.ask("turn/steer", threadId=self.thread, input=_input(text), expectedTurnId=self._turn)
+        self.ask("turn/steer", threadId=self.thread, input=_input(text), expectedTurnId=self.turn)
 
     def finish_turn(self):
         self._take(lambda message: _is(message, "turn/completed") and message["params"]["threadId"] == self.thread)
@@ -67,6 +69,9 @@ class AppServer:
 
     def answer(self, request, **result):
         self._send({"id": request["id"], "result": result})
+
+    def _enter(self, opened):
+        self.thread, self.model = opened["thread"]["id"], opened["model"]
 
     def _take(self, is_awaited):
         while not (message := next(filter(is_awaited, self._unclaimed), None)):

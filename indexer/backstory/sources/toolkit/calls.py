@@ -20,6 +20,7 @@ _PATCH = ("input", "patch", "patchText")
 _COMMAND = ("command", "cmd")
 _WORKING_DIRECTORY = ("workdir", "dir_path", "cwd", "working_directory", "directory")
 _TOPIC = ("pattern", "glob_pattern", "query", "search_term", "url", "question", "description", *_PATH, "dir_path")
+_PATCHER = re.compile("apply_?patch")
 _PLACEHOLDER = re.compile(r"^.{0,20}\.\.\. ?existing code ?\.\.\..{0,20}$\n?", re.MULTILINE)
 
 
@@ -133,8 +134,8 @@ def shell_outcome(exit_code: Any, otherwise: Outcome = Outcome.APPLIED) -> Outco
 def _touches(request: Request, recorded: tuple[Hunk, ...]) -> tuple[FileTouch, ...]:
     path = request.text(*_PATH)
     match request.tool:
-        case Tool.SHELL if patches.BEGIN_PATCH in request.command and "apply_patch" in request.command:
-            return _patch_in_shell(request)
+        case Tool.SHELL if patches.BEGIN_PATCH in request.command and (program := _PATCHER.search(request.command)):
+            return _patch_in_shell(request, program[0])
         case Tool.SHELL:
             return shell.touches(request.command, request.working_directory)
         case Tool.PATCH:
@@ -153,9 +154,9 @@ def _touches(request: Request, recorded: tuple[Hunk, ...]) -> tuple[FileTouch, .
     return ()
 
 
-def _patch_in_shell(request: Request) -> tuple[FileTouch, ...]:
+def _patch_in_shell(request: Request, program: str) -> tuple[FileTouch, ...]:
     command, start = request.command, request.working_directory
-    if (directory := shell.directory_of("apply_patch", command, start)) is not None:
+    if (directory := shell.directory_of(program, command, start)) is not None:
         return patches.patch_touches(command, directory)
     # The script only writes about patches, or it is in another shell's language.
     return shell.touches(command, start) or patches.patch_touches(command, start)

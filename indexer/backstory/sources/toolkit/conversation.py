@@ -54,7 +54,8 @@ class Conversation:
         self._visits: dict[tuple[str, str], None] = {}
         self._rewound_since: list[str] = []
         self._exchange = self._last_reply = ""
-        self._hidden: set[str] = set()
+        self.hidden: set[str] = set()
+        """The ids of turns that are left out of the reading, but count in naming others."""
         self._repeats: Counter[tuple[str, ...]] = Counter()
 
     @property
@@ -99,7 +100,7 @@ class Conversation:
         elif shown:
             self._put(replace(shown, id=self._exchange))
         else:
-            self._hidden.add(self._exchange)
+            self.hidden.add(self._exchange)
 
     def aside(self, turn: Turn | None, occasion: str) -> None:
         """A turn that has no part in naming others. `occasion` tells it from those with the same text."""
@@ -108,7 +109,7 @@ class Conversation:
 
     def take_back_reply(self) -> None:
         """The last one was not meant for the user after all."""
-        self._hidden.add(self._last_reply)
+        self.hidden.add(self._last_reply)
 
     def reply(
         self, text: str, time: float | None, thread: str = "", kind: Kind = Kind.MESSAGE, stream: str = ""
@@ -167,7 +168,7 @@ class Conversation:
             progress |= {"checkpoint": records.checkpoint(), "from_start": records.from_start, "more": records.more}
         return Reading(
             session=self.session,
-            turns=tuple(turn for turn in self._turns.values() if turn.id not in self._hidden),
+            turns=tuple(turn for turn in self._turns.values() if turn.id not in self.hidden),
             threads=(self.thread,),
             visits=tuple(self._visits),
             rewound_since=tuple(self._rewound_since),

@@ -133,8 +133,9 @@ class Events:
                 conversation.call(key, tools.request(item, conversation.directory), time)
                 if kind == "web_search_call":
                     tools.add_output(conversation, key, "", time)
-            case "function_call_output" | "custom_tool_call_output":
+            case "custom_tool_call_output" if key in self._scripts:
                 self._scripts.finish(key, item.get("output"), time)
+            case "function_call_output" | "custom_tool_call_output":
                 tools.add_output(conversation, key, item.get("output"), time)
             case _ if kind not in _SILENT_ITEMS:
                 return unknown("item type", kind, item)

@@ -74,7 +74,7 @@ class Prompts:
         self._prompts_since_question += 1
         if self._prompts_since_question > _PROMPTS_WHILE_A_QUESTION_WAITS:
             self._options.clear()
-        depends_on_earlier_records = self._options or self._review_request is not None
+        depends_on_earlier_records = bool(self._options) or self._review_request is not None
         kind, text = wording.typed(content)
         if self._review_request is not None:
             text, self._review_request = self._review_request, ""

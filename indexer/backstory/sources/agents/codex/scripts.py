@@ -26,51 +26,53 @@ _SHELLS = {"exec_command", "shell_command"}
 class Scripts:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
-        self._untold: dict[str, tuple[str, float | None]] = {}
-        """The code and time of those that are running, and of whose work no item has told so far."""
+        self._running: dict[str, str] = {}
+        """Their code, by key."""
+        self._untold: set[str] = set()
+        """Those of whose work no item has told so far."""
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._running
 
     def start(self, key: str, code: str, time: float | None, *, expects_items: bool) -> None:
+        conversation, patch = self._conversation, patches.patches_in_javascript(code)
+        request = Request(NAME, Tool.PATCH if patch else Tool.OTHER, {"input": patch}, conversation.directory)
+        conversation.call(key, request, time)
+        self._running[key] = code
+        self._untold.add(key)
         if expects_items:
-            self._untold[key] = code, time
-        else:
-            self._add_calls(key, code, time)
+            conversation.hidden.add(conversation.calls[key].turn.id)
 
     def note_item(self, item: dict[str, Any]) -> None:
         if first_text(item, "call_id", "id") not in self._conversation.calls:
             self._untold.clear()
 
     def finish(self, key: str, output: Any, time: float | None) -> None:
-        if key not in self._untold and _commands_of(key) not in self._conversation.calls:
+        conversation, code, whole = self._conversation, self._running.pop(key), outputs.result(output)
+        if (call := conversation.calls.get(key)) is None:
             return
-        whole = outputs.result(output)
-        of_commands = _result_of_commands(output, whole)
-        if untold := self._untold.pop(key, None):
-            # The item of a command that is still running, or that the user has just declined, is yet to come.
-            ran_commands = not _SHELLS.isdisjoint(_CALLED_TOOL.findall(untold[0]))
-            if (of_commands if ran_commands else whole).outcome is not Outcome.UNKNOWN:
-                self._add_calls(key, *untold)
-        if call := self._conversation.calls.get(_commands_of(key)):
-            self._conversation.result(_commands_of(key), tools.with_reads(call.request, of_commands), time)
-
-    def _add_calls(self, key: str, code: str, time: float | None) -> None:
-        conversation, called = self._conversation, dict.fromkeys(_CALLED_TOOL.findall(code))
-        patch = patches.patches_in_javascript(code)
-        commands = [] if _SHELLS.isdisjoint(called) else list(patches.javascript_strings(code, _COMMAND))
-        directories = set(patches.javascript_strings(code, _DIRECTORY))
-        if patch:
-            conversation.call(key, Request(NAME, Tool.PATCH, {"input": patch}, conversation.directory), time)
-        if commands:
-            arguments = {"cmd": "\n".join(commands), "workdir": directories.pop() if len(directories) == 1 else ""}
-            conversation.call(_commands_of(key), Request(NAME, Tool.SHELL, arguments, conversation.directory), time)
-        if not patch and not commands:
-            conversation.call(key, Request(NAME, Tool.OTHER, {}, conversation.directory), time)
-            # Only now, since a call's id is made from its subject.
-            call = conversation.calls[key]
-            call.request = replace(call.request, arguments={"description": ", ".join(called)})
+        shell = _shell_request(code, call.request.directory)
+        of_shell = tools.with_reads(shell, _result_of_commands(output, whole)) if shell else whole
+        # The item of a command that is still running, or that the user has just declined, is yet to come.
+        if key in self._untold and of_shell.outcome is not Outcome.UNKNOWN:
+            conversation.hidden.discard(call.turn.id)
+        if call.request.tool is not Tool.PATCH:
+            called = ", ".join(dict.fromkeys(_CALLED_TOOL.findall(code)))
+            call.request = shell or replace(call.request, arguments={"description": called})
+            conversation.result(key, of_shell, time)
+            return
+        conversation.result(key, replace(whole, touches=call.result.touches if call.result else None), time)
+        if shell and call.turn.id not in conversation.hidden:
+            conversation.finished_call(shell, of_shell, time)
 
 
-def _commands_of(key: str) -> str:
-    return f"commands of {key}"
+def _shell_request(code: str, directory: str) -> Request | None:
+    """All of the script's commands as one."""
+    if _SHELLS.isdisjoint(_CALLED_TOOL.findall(code)):
+        return None
+    commands, own = patches.javascript_strings(code, _COMMAND), set(patches.javascript_strings(code, _DIRECTORY))
+    arguments = {"cmd": "\n".join(commands), "workdir": own.pop() if len(own) == 1 else ""}
+    return Request(NAME, Tool.SHELL, arguments, directory)
 
 
 def _result_of_commands(output: Any, whole: Result) -> Result:
