@@ -1,6 +1,7 @@
 """Writers of every format that Backstory reads. A new reader joins the conformance suite by being listed here."""
 
 from support.agents.claude_code import ClaudeCode
+from support.agents.cline import Cline, ClineTask
 from support.agents.codex import Codex, CodexCompressed, CodexOldest, CodexPaginated
 from support.agents.copilot import CopilotCli, VsCodeEvents
 from support.agents.cursor import CursorCli, CursorEditor, CursorTranscript
@@ -10,6 +11,8 @@ from support.agents.vscode import VsCodeJson, VsCodeLog
 
 FORMATS = [
     ClaudeCode,
+    Cline,
+    ClineTask,
     Codex,
     CodexPaginated,
     CodexOldest,

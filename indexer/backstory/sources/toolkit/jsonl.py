@@ -118,11 +118,16 @@ def decode_object(line: bytes) -> dict[str, Any]:
 
 def read_object(path: str | Path) -> dict[str, Any]:
     """A file that is one JSON object. Empty if it is damaged."""
+    return as_object(read_document(path))
+
+
+def read_document(path: str | Path) -> Any:
+    """A file that is one JSON value. None if it is damaged."""
     if os.path.getsize(path) > MAX_DOCUMENT_BYTES:
         raise OSError(errno.EFBIG, f"it is larger than {MAX_DOCUMENT_BYTES >> 20} MB")
     with open_foreign(path) as file:
         content = file.read()
-    return as_object(parse_json(content))
+    return parse_json(content)
 
 
 def _values_in(text: str) -> tuple[list[object], bool]:
