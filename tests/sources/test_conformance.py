@@ -292,6 +292,9 @@ def test_an_archive_can_be_moved_by_a_setting_or_turned_off(box, format):
         ("gemini-cli", "GEMINI_CLI_HOME", ".gemini"),
         ("qwen-code", "QWEN_HOME", ""),
         ("qwen-code", "QWEN_RUNTIME_DIR", ""),
+        ("opencode", "XDG_DATA_HOME", "opencode"),
+        ("pi", "PI_CODING_AGENT_DIR", "sessions"),
+        ("pi", "PI_CODING_AGENT_SESSION_DIR", ""),
         ("vscode-chat", "VSCODE_PORTABLE", "user-data/User"),
     ],
 )

@@ -6,6 +6,8 @@ from support.agents.codex import Codex, CodexCompressed, CodexOldest, CodexPagin
 from support.agents.copilot import CopilotCli, VsCodeEvents
 from support.agents.cursor import CursorCli, CursorEditor, CursorTranscript
 from support.agents.gemini import Gemini, GeminiJson
+from support.agents.opencode import OpenCode, OpenCode2, OpenCodeJson
+from support.agents.pi import Pi
 from support.agents.qwen import Qwen
 from support.agents.vscode import VsCodeJson, VsCodeLog
 
@@ -24,6 +26,10 @@ FORMATS = [
     Gemini,
     GeminiJson,
     Qwen,
+    OpenCode,
+    OpenCode2,
+    OpenCodeJson,
+    Pi,
     VsCodeJson,
     VsCodeLog,
     VsCodeEvents,
