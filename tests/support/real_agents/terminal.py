@@ -62,14 +62,14 @@ class Terminal:
         self._read(0.3)
         self.press(ENTER)
 
-    def answer(self, dialog, keys):
+    def answer(self, dialog, keys, repeat_seconds=_REPEAT_SECONDS):
         """A dialog may be drawn before it listens, so the keys are pressed until it is gone."""
         self.wait_for(dialog)
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while dialog in self.text:
             assert time.monotonic() < deadline, f"{dialog!r} stays in:\n{self.text}"
             self.press(keys)
-            again = time.monotonic() + _REPEAT_SECONDS
+            again = time.monotonic() + repeat_seconds
             self.wait_for(lambda again=again: dialog not in self.text or time.monotonic() > again)
 
     def wait_for_exit(self):
