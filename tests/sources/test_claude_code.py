@@ -46,6 +46,13 @@ def copy_of(box, original, **changes):
         ("<task-notification>Finished</task-notification>", None),
         ("Stop hook feedback: lint failed", None),
         ("[Request interrupted by user]", None),
+        ("Tool loaded.", None),
+        ("Tool loaded. But why that one?", "Tool loaded. But why that one?"),
+        ("<system_instruction>Work here.</system_instruction>\n<system-instruction>x</system-instruction>Go", "Go"),
+        ("<system_instruction>\nThe user has attached these files.\n- /a/b.md\n</system_instruction>", "@/a/b.md"),
+        ('See\n\n<pasted_content id="0a1f">\n  x = 1\n</pasted_content id="0a1f">\nWhy?', "See\n\n  x = 1\n\nWhy?"),
+        ('Strip `<pasted_content id="0a1f">`', 'Strip `<pasted_content id="0a1f">`'),
+        ('Parse <teammate-message teammate_id="a">', 'Parse <teammate-message teammate_id="a">'),
     ],
 )
 def test_only_what_the_user_typed_is_a_prompt(box, sent, typed):

@@ -6,6 +6,13 @@ import msgspec
 from msgspec import Raw, Struct
 
 _NULL = Raw(b"null")
+BOOKKEEPING = frozenset(
+    """agent-color agent-name agent-setting api-request api-request-blob api-request-route api-request-shape atis-latch
+    attribution-snapshot bridge-session call-started content-replacement data-flow-incomplete data-flow-records
+    declined-call derived-from file-history-delta file-history-snapshot fork-context-ref isolation-latch last-prompt
+    memory-mode mode permission-mode pr-link relocated system tag tools-used worktree-state""".split()
+)
+"""Types of record that hold no conversation, or only a copy of it."""
 
 
 class Block(Struct, gc=False):
@@ -49,12 +56,20 @@ class Record(Struct, gc=False, rename="camel"):
     is_compact_summary: Any = None
     is_api_error_message: Any = None
     prompt_source: Any = None
+    origin: Any = None
     entrypoint: Any = None
     forked_from: Any = None
     message: Message | str | None = None
     data: Progress | str | list[Any] | None = None
     tool_use_result: Raw = _NULL
+    permission_decision: Any = None
+    tool_denial_kind: Any = None
+    user_feedback: Any = None
+    holds_persons_words: Any = None
     attachment: Raw = _NULL
+    operation: Any = None
+    reason: Any = None
+    content: Raw = _NULL
     custom_title: Any = None
     ai_title: Any = None
     summary: Any = None

@@ -1,13 +1,12 @@
 """What is particular to Claude Code in a tool call and its result."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from backstory.domain import Action, Choice, Commit, FileTouch, Hunk, Outcome, Todo, ToolCall
+from backstory.domain import Action, Commit, FileTouch, Hunk, Outcome, Todo, ToolCall
 from backstory.sources.toolkit import calls, hunks, shell
 from backstory.sources.toolkit.calls import Request, Result, Tool
 from backstory.sources.toolkit.turns import without_elements
@@ -30,7 +29,6 @@ _PATH = ("file_path", "notebook_path")
 _SUBJECT_ARGUMENTS = ("command", "pattern", "query", "url", "subject", "description", "skill", "path")
 _EXIT_STATUS = re.compile(r"Exit code (-?\d+)\n?")
 _SHELL_NOTICE = re.compile(r"\n(?:Shell cwd was reset to .*|\.\.\. \[\d+ (?:characters|lines) truncated\] \.\.\.)")
-_ANSWER_IN_PROSE = re.compile(r'"([^"\n]{1,1000})"="(.{1,2000}?)"(?=, "|\. You can now| user notes|\.?$)', re.DOTALL)
 
 
 class RawResult(Struct, frozen=True):
@@ -69,22 +67,6 @@ def describe(request: Request, result: RawResult) -> ToolCall:
     if request.tool in (Tool.EDIT, Tool.WRITE) and request.text(*_PATH):
         return calls.describe(request, _change(request, result))
     return ToolCall(request.name, result.outcome)
-
-
-def choices(request: Request, result: RawResult) -> Iterator[Choice]:
-    detail = result.detail()
-    given = as_object(detail.get("answers")) or dict(_ANSWER_IN_PROSE.findall(result.text()[:20_000]))
-    options_of = {
-        as_text(question.get("question")): as_objects(question.get("options"))
-        for question in as_objects(request.arguments.get("questions"))
-    }
-    for question, value in given.items():
-        answer = joined_text(value).replace("\n", ", ") if isinstance(value, list) else as_text(value)
-        options = {as_text(o.get("label")): as_text(o.get("description")) for o in options_of.get(question, [])}
-        note = as_text(as_object(as_object(detail.get("annotations")).get(question)).get("notes"))
-        reason = note if note and note != answer else options.get(answer, "")
-        passed_over = tuple(label for label in options if label and f", {label}, " not in f", {answer}, ")
-        yield Choice(question, answer, reason, passed_over)
 
 
 def _change(request: Request, result: RawResult) -> Result:

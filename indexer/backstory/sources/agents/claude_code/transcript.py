@@ -5,9 +5,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.domain import Kind, Outcome, Role, Title, ToolCall, Turn
-from backstory.sources.agents.claude_code import prompts, tools
-from backstory.sources.agents.claude_code.records import Block, Message, Progress, Record, decode
+from backstory.domain import Kind, Outcome, Role, ToolCall, Turn
+from backstory.sources.agents.claude_code import prompts, tools, verdicts
+from backstory.sources.agents.claude_code.facts import Facts
+from backstory.sources.agents.claude_code.queue import Queue
+from backstory.sources.agents.claude_code.records import BOOKKEEPING, Block, Message, Progress, Record, decode
 from backstory.sources.agents.claude_code.rewinds import Rewinds
 from backstory.sources.reader import Checkpoint, Reading, Source
 from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD, unknown
@@ -17,10 +19,6 @@ from backstory.sources.toolkit.jsonl import Records
 from backstory.sources.toolkit.values import as_object, as_text, as_time, clean_json, joined_text, parse_json
 from backstory.system import open_foreign
 
-_BOOKKEEPING = frozenset(
-    "agent-color agent-name agent-setting content-replacement file-history-snapshot last-prompt mode "
-    "permission-mode pr-link queue-operation tag worktree-state".split()
-)
 _SILENT_BLOCKS = frozenset({"thinking", "redacted_thinking", "image", "document", "server_tool_use"})
 _EMPTY_REPLIES = frozenset({"(no content)", "No response requested."})
 
@@ -44,27 +42,18 @@ class _Transcript:
     def __init__(self, path: Path, records: Records[Record]) -> None:
         self._path, self._records = path, records
         self._rewinds = Rewinds.restore(records.memory)
-        self._is_subagent = path.stem.startswith("agent-")
-        folders = path.parent.parts
-        in_session_folder = self._is_subagent and "subagents" in folders[-3:]
-        self._session = folders[-2 - folders[::-1].index("subagents")] if in_session_folder else path.stem
-        self._session_is_guessed = self._is_subagent and not in_session_folder
+        self._queue = Queue()
+        self._facts = Facts(path)
         self._turns: dict[str, Turn] = {}
         self._open_calls: dict[str, list[_OpenCall]] = {}
         self._replies: dict[str, tuple[str, dict[str, str]]] = {}
         """Per thread, the reply in progress: its message id, and the turn of each block so far."""
-        self._visits: dict[tuple[str, str], None] = {}
-        self._directory = self._branch = ""
-        self._title: Title | None = None
-        self._summaries: dict[str, str] = {}
-        self._uuids: set[str] = set()
-        self._forked_from: str | None = None
         self._rewound_since: list[str] = []
         self._automated = False
 
     def add(self, record: Record) -> None:
-        self._note_context(record)
-        thread = self._thread_of(record)
+        self._facts.note(record)
+        thread = self._facts.thread_of(record)
         kind = as_text(record.type)
         is_conversation = False
         if kind in ("user", "assistant"):
@@ -73,27 +62,26 @@ class _Transcript:
             self._add_progress(record)
         elif kind == "attachment":
             self._add_attachment(record, thread)
+        elif kind == "queue-operation":
+            self._queue.apply(record)
         elif kind in ("custom-title", "ai-title", "summary"):
-            self._add_title(record)
-        elif kind != "system" and kind not in _BOOKKEEPING:
+            self._facts.note_title(record)
+        elif kind not in BOOKKEEPING:
             self._records.skip(unknown("record type", kind, parse_json(self._records.line)))
-        if uuid := as_text(record.uuid):
-            self._uuids.add(uuid)
-            if not is_conversation and not thread:
-                self._rewinds.pass_through(uuid, as_text(record.parent_uuid))
+        if not is_conversation and not thread and (uuid := as_text(record.uuid)):
+            self._rewinds.pass_through(uuid, as_text(record.parent_uuid))
 
     def finish(self) -> Reading:
         self._abandon_open_calls()
-        # A summary may describe a session in another file.
-        own_summaries = (Title(text) for leaf, text in reversed(self._summaries.items()) if leaf in self._uuids)
-        is_main = not self._is_subagent
+        facts = self._facts
         return Reading(
-            session=self._session,
+            session=facts.session,
             turns=tuple(self._turns.values()),
-            visits=tuple(self._visits),
-            branch=self._branch if is_main else "",
-            title=(self._title or next(own_summaries, None)) if is_main else None,
-            forked_from=self._forked_from,
+            threads=(facts.thread,),
+            visits=tuple(facts.visits),
+            branch="" if facts.thread else facts.branch,
+            title=None if facts.thread else facts.title,
+            forked_from=facts.forked_from,
             automated=self._automated,
             rewound_since=tuple(self._rewound_since),
             skipped=self._records.skipped,
@@ -101,22 +89,6 @@ class _Transcript:
             from_start=self._records.from_start,
             more=self._records.more,
         )
-
-    def _note_context(self, record: Record) -> None:
-        if directory := as_text(record.cwd):
-            self._directory, self._branch = directory, as_text(record.git_branch) or self._branch
-            self._visits[directory, self._branch] = None
-        if self._session_is_guessed and as_text(record.session_id):
-            self._session, self._session_is_guessed = record.session_id, False
-        if record.forked_from:
-            self._forked_from = as_text(as_object(record.forked_from).get("sessionId")) or None
-        elif record.uuid and not self._is_subagent and as_text(record.session_id) not in ("", self._session):
-            self._forked_from = record.session_id
-
-    def _thread_of(self, record: Record) -> str:
-        if self._is_subagent:
-            return self._path.stem.removeprefix("agent-") or "subagent"
-        return (as_text(record.agent_id) or "subagent") if record.is_sidechain is True else ""
 
     def _add_message(self, record: Record, thread: str) -> bool:
         """Returns whether the record is part of the conversation, and not only of the harness's."""
@@ -138,9 +110,13 @@ class _Transcript:
         return True
 
     def _add_prompt(self, record: Record, blocks: list[Block], thread: str, *, interjected: bool) -> bool:
-        if record.is_meta is True or record.prompt_source == "system":
+        texts = [as_text(block.text) for block in blocks if block.type == "text"]
+        if record.is_meta is True or not texts:
             return False
-        parts = [prompts.typed(as_text(block.text)) for block in blocks if block.type == "text"]
+        self._add_relayed(record, "\n".join(texts), thread)
+        if record.prompt_source == "system" or (not thread and prompts.is_from_others(record.origin)):
+            return False
+        parts = [prompts.typed(text) for text in texts]
         kind = next((kind for kind, _ in parts if kind is not Kind.MESSAGE), Kind.MESSAGE)
         text, time = "\n\n".join(text for _, text in parts if text), as_time(record.timestamp)
         if kind is Kind.COMPACTION:
@@ -150,14 +126,29 @@ class _Transcript:
         if prompt is None:
             return False
         if not thread and not interjected:
+            self._queue.note_prompt(text)
+            self._add_queued(time)
             self._abandon_open_calls()
             self._replies.clear()
             self._settle(record)
+            self._queue.start_turn()
             self._automated |= record.prompt_source == "sdk" and record.entrypoint == "sdk-cli"
             if displaced := self._rewinds.displaced_by(prompt.id, as_text(record.parent_uuid)):
                 self._rewind(displaced)
         self._put(prompt)
         return True
+
+    def _add_relayed(self, record: Record, text: str, thread: str) -> None:
+        """To a subagent they are its tasks. To the main thread they are reports, each from its sender's thread."""
+        role, time = Role.USER if thread else Role.ASSISTANT, as_time(record.timestamp)
+        for number, (sender, body) in enumerate(prompts.relayed(text)):
+            id = self._id(record, f"relayed {number}" if number else "prompt", text.strip())
+            self._put(turns.message(id, role, body, time, thread or f"@{sender}"))
+
+    def _add_queued(self, before: float | None) -> None:
+        for queued in self._queue.unrecorded_before(before):
+            id = self._id(queued.record, "queued", queued.text)
+            self._put(turns.message(id, Role.USER, queued.text, as_time(queued.record.timestamp)))
 
     def _rewind(self, first: str) -> None:
         reached = first not in self._turns
@@ -173,7 +164,9 @@ class _Transcript:
         if not message_id or message_id != current:
             seen = {}
             self._replies[thread] = (message_id, seen)
-            if not self._open_calls and (not thread or self._is_subagent):
+            if not thread:
+                self._add_queued(as_time(record.timestamp))
+            if not self._open_calls and thread == self._facts.thread:
                 self._settle(record)
         for number, block in enumerate(blocks):
             if block.type == "text":
@@ -195,7 +188,7 @@ class _Transcript:
         self._put(turns.message(id, Role.ASSISTANT, text, as_time(record.timestamp), thread))
 
     def _add_call(self, record: Record, number: int, block: Block, seen: dict[str, str], thread: str) -> None:
-        request = tools.request(block.name, block.input, self._directory)
+        request = tools.request(block.name, block.input, self._facts.directory)
         call_id, time = as_text(block.id), as_time(record.timestamp)
         subject = tools.subject(request)
         repeat_key = f"\0{call_id}\0{subject}"
@@ -217,15 +210,9 @@ class _Transcript:
         if not self._open_calls[call_id]:
             del self._open_calls[call_id]
         result = tools.RawResult(Outcome.APPLIED, block.content, record.tool_use_result)
-        follow_up_id, time = turns.turn_id(call.turn.id, "result"), as_time(record.timestamp)
         if block.is_error is True:
-            text = result.text()
-            is_rejection = prompts.is_rejection(text)
-            result = replace(result, outcome=Outcome.REJECTED if is_rejection else Outcome.FAILED)
-            reason = prompts.rejection_reason(text) if is_rejection else ""
-            self._put(turns.message(follow_up_id, Role.USER, reason, time, thread, Kind.REJECTION))
-        elif call.request.tool is Tool.QUESTION:
-            self._put(turns.answers(follow_up_id, tools.choices(call.request, result), time, thread))
+            result = replace(result, outcome=verdicts.outcome_of_error(record, result.text()))
+        self._put(verdicts.users_turn(turns.turn_id(call.turn.id, "result"), call.request, result, record, thread))
         self._close(call, result)
 
     def _abandon_open_calls(self) -> None:
@@ -254,25 +241,26 @@ class _Transcript:
 
     def _add_attachment(self, record: Record, thread: str) -> None:
         attachment = as_object(parse_json(record.attachment))
-        if attachment.get("type") == "queued_command":
-            self._add_prompt(record, [Block("text", joined_text(attachment.get("prompt")))], thread, interjected=True)
-
-    def _add_title(self, record: Record) -> None:
-        if summary := as_text(record.summary):
-            self._summaries[as_text(record.leaf_uuid)] = summary
-        for title in (Title(as_text(record.ai_title)), Title(as_text(record.custom_title), by_user=True)):
-            if title.text and title.replaces(self._title):
-                self._title = title
+        if attachment.get("type") != "queued_command":
+            return
+        text = joined_text(attachment.get("prompt"))
+        self._queue.note_attachment(text)
+        origin = attachment.get("origin") or {"kind": attachment.get("commandMode")}
+        record = replace(record, origin=origin, is_meta=record.is_meta or attachment.get("isMeta"))
+        self._add_prompt(record, [Block("text", text)], thread, interjected=True)
 
     def _settle(self, record: Record) -> None:
-        """Without record ids, a repeated message is told from the first only by reading from the start."""
-        if record.uuid:
+        """Without record ids, a repeated message is told from the first only by reading from the start.
+
+        Nor can a checkpoint remember the queue, which holds text.
+        """
+        if record.uuid and not self._queue:
             self._records.settle()
 
     def _id(self, record: Record, part: str, content: str = "") -> str:
         if uuid := as_text(as_object(record.forked_from).get("messageUuid")) or as_text(record.uuid):
             return turns.turn_id(uuid, part)
-        id = turns.turn_id(as_time(record.timestamp) or self._session, part, content)
+        id = turns.turn_id(as_time(record.timestamp) or self._facts.session, part, content)
         while id in self._turns:
             id = turns.turn_id(id, "again")
         return id
