@@ -128,6 +128,31 @@ def test_the_current_session_counts_only_once_compacted(box):
     assert "don't use Redis" in added(box, PROPOSAL, session.session)
 
 
+@pytest.mark.parametrize(
+    ("event", "fields"),
+    [
+        ({"hook_event_name": "UserPromptSubmit"}, ["hookSpecificOutput"]),
+        ({"hook_event_name": "UserPromptSubmit", "timestamp": "now"}, ["hookSpecificOutput", "additionalContext"]),
+        ({"hook_event_name": "BeforeAgent", "timestamp": "now"}, ["hookSpecificOutput", "additionalContext"]),
+        ({"hook_event_name": "beforeSubmitPrompt"}, ["continue", "additional_context"]),
+    ],
+    ids=["claude-code and codex", "copilot-cli and vscode-chat", "gemini-cli", "cursor"],
+)
+def test_each_agent_is_answered_in_its_own_shape(box, sample, event, fields):
+    place = {"session_id": "new", "cwd": str(box.project)}
+    if "continue" in fields:
+        place = {"conversation_id": "new", "workspace_roots": [str(box.project)]}
+    done = box.run("hook", input=json.dumps(event | place | {"prompt": PROPOSAL}), cwd=box.root, program=UNHURRIED)
+    answer = json.loads(done.stdout)
+    assert (list(answer), "use Redis" in str(answer[fields[-1]])) == (fields, True)
+
+
+def test_the_end_of_another_agents_session_is_no_failure(box):
+    """Copilot CLI also runs the hooks of the project's `.claude` folder."""
+    box.run("hook", input=json.dumps({"hook_event_name": "SessionEnd", "timestamp": "now", "cwd": str(box.project)}))
+    assert box.stored() == []
+
+
 def test_a_prompt_indexes_nothing(box):
     box.session("Where do we keep the jobs?", "I suggest Redis.", "No, don't use Redis. It is one more server.")
     assert added(box, PROPOSAL) == ""

@@ -55,6 +55,11 @@ class Folders(Struct, frozen=True):
         return self.data / "hook.log"
 
     @property
+    def receipts(self) -> Path:
+        """Of what was added to agents' settings."""
+        return self.data / "receipts"
+
+    @property
     def locks(self) -> Path:
         return self.data / "locks"
 

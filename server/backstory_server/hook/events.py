@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from backstory import own_runs
 from backstory.processes.daemons import start_timer
+from backstory_server.hook.dialects import CURSOR_PROMPT, GEMINI_PROMPT, Prompt, answer_to, is_timed, prompt_in
 
 PROMPT, SESSION_END = "UserPromptSubmit", "SessionEnd"
 DEADLINE_SECONDS = {PROMPT: 2, SESSION_END: 20}
@@ -25,15 +26,13 @@ def run_hook() -> NoReturn:
         event = payload["hook_event_name"]
         if own_runs.VARIABLE in os.environ or own_runs.is_their_prompt(str(payload.get("prompt"))):
             os._exit(0)
-        if event == SESSION_END:
+        if event == SESSION_END and not is_timed(payload):
             deadline.cancel()
             _give_up_after(SESSION_END)
             _save_session(payload)
-        elif event == PROMPT and (context := _context_for(payload)):
+        elif event in (PROMPT, GEMINI_PROMPT, CURSOR_PROMPT) and (context := _context_for(prompt_in(payload))):
             deadline.cancel()
-            print(
-                json.dumps({"hookSpecificOutput": {"hookEventName": PROMPT, "additionalContext": context}}), flush=True
-            )
+            print(json.dumps(answer_to(payload, context)), flush=True)
     except BaseException as error:
         _fail(event, error)
     os._exit(0)
@@ -56,7 +55,9 @@ def _fail(event: str, error: BaseException) -> NoReturn:
     os._exit(0)
 
 
-def _context_for(payload: dict[str, Any]) -> str:
+def _context_for(prompt: Prompt) -> str:
+    if not prompt.text:
+        return ""  # Qwen Code also runs the hook after each tool call.
     from backstory.citations import Citation
     from backstory.config.folders import Folders
     from backstory.config.settings import load_config
@@ -65,14 +66,14 @@ def _context_for(payload: dict[str, Any]) -> str:
     from backstory.history import History
     from backstory.library.reminders import Given, given_to, record_given
 
-    config, recipient = load_config(Folders.from_environment()), str(payload["session_id"])
+    config, recipient = load_config(Folders.from_environment()), prompt.session
     if not config.may_save:
         raise BackstoryError(" ".join(config.problems))
     if not config.folders.library.exists():
         return ""
-    with History(config, [payload.get("cwd") or os.getcwd()]) as history:
+    with History(config, prompt.folders) as history:
         given = {Citation(g.session, g.turn, g.quote_hash or None) for g in given_to(history.library, recipient)}
-        found = reminders(history.library, history.decisions, payload["prompt"], recipient, given)
+        found = reminders(history.library, history.decisions, prompt.text, recipient, given)
         if not found:
             return ""
         # Recording comes first: what cannot be recorded is not said, so that nothing is said twice.

@@ -4,7 +4,8 @@ import click
 
 from backstory_server.cli import options
 from backstory_server.cli.output import note
-from backstory_server.hook import settings
+from backstory_server.connecting.changes import Change
+from backstory_server.connecting.hooks import project_hook
 from backstory_server.hook.events import run_hook
 from backstory_server.hook.ignoring import keep_out_of_git
 
@@ -13,7 +14,7 @@ from backstory_server.hook.ignoring import keep_out_of_git
 def command() -> None:
     """Remind Claude Code of earlier decisions, and save its sessions as they end.
 
-    Without a subcommand, answer the hook event on standard input.
+    Without a subcommand, answer any agent's event on standard input. `backstory connect --hook` sets that up.
     """
     if click.get_current_context().invoked_subcommand is None:
         run_hook()
@@ -23,9 +24,9 @@ def command() -> None:
 @options.workspace
 def install(workspace: str) -> None:
     """Add the hook to this project's .claude/settings.local.json."""
-    file = settings.settings_file(Path(workspace).absolute())
-    click.echo(f"Added the hook to {file}." if settings.install(file) else f"The hook is in {file} already.")
-    if advice := keep_out_of_git(file):
+    hook = project_hook(Path(workspace).absolute())
+    click.echo(f"Added the hook to {hook.file}." if Change(hook).make() else f"The hook is in {hook.file} already.")
+    if advice := keep_out_of_git(hook.file):
         note(advice)
 
 
@@ -33,5 +34,6 @@ def install(workspace: str) -> None:
 @options.workspace
 def uninstall(workspace: str) -> None:
     """Take the hook out again."""
-    file = settings.settings_file(Path(workspace).absolute())
-    click.echo(f"Removed the hook from {file}." if settings.uninstall(file) else f"The hook is not in {file}.")
+    hook = project_hook(Path(workspace).absolute())
+    was_there = Change(hook, is_undo=True).make()
+    click.echo(f"Removed the hook from {hook.file}." if was_there else f"The hook is not in {hook.file}.")

@@ -1,0 +1,1 @@
+"""Put the MCP server and the prompt hook into agents' settings, and take them out again."""
