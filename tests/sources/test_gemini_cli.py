@@ -3,8 +3,9 @@ import json
 
 import pytest
 
+from backstory.sources.toolkit.conversation import Conversation
 from support.agents import Gemini, GeminiJson
-from support.agents.writer import OTHER, Saved, encoded, write
+from support.agents.writer import OTHER, SESSION, Saved, encoded, write
 
 
 def test_injected_text_is_not_a_prompt(box):
@@ -63,9 +64,94 @@ def test_tools(box):
     writer.tool("write_file", {"file_path": "a.py", "content": "x"}, shown={"isNewFile": True})
     writer.tool("run_shell_command", {"command": "make"}, "Output: oops\nExit Code: 2")
     writer.tool("ask_user", {"questions": [{"question": "Where?"}]}, json.dumps({"answers": {"0": "Redis"}}))
-    writer.tool("exit_plan_mode", {}, "Plan rejected. Feedback: Too slow")
+    writer.tool("exit_plan_mode", {}, "Plan rejected. User feedback: Too slow")
     writer.tool("write_todos", {"todos": [{"description": "Test", "status": "pending"}]})
     saved = Saved(writer.save().directory)
     created, failed, *_, listed = saved.calls
     assert (created.touches[0].action, failed.outcome, listed.todos[0].text) == ("create", "failed", "Test")
     assert saved.said()[1:] == ["answer: Where?\n→ Redis", "rejection: Too slow"]
+
+
+THANKS = "Got it. Thanks for the additional context!"
+
+
+@pytest.mark.parametrize("summary", ["<state_snapshot>hidden</state_snapshot>", "Thinking first. hidden"])
+def test_what_compression_keeps_is_not_repeated(box, summary):
+    writer = Gemini(box).talk("Go on", "1", "Go on", "2")
+    writer.write_context(summary, THANKS, "Go on", "2")
+    expected = ["user: Go on", "assistant: 1", "user: Go on", "assistant: 2", "compaction: "]
+    patch = writer.records.pop()
+    assert Saved(writer.save().directory).said() == expected
+    writer.records.append(patch)
+    saved = Saved(writer.talk("Go on", "2").save().directory)
+    assert (saved.said(), saved.problems) == ([*expected, "user: Go on", "assistant: 2"], [])
+
+
+def test_a_masked_context_repeats_nothing_and_can_be_rewound(box):
+    writer = Gemini(box).talk("One", "1", "Two", "2")
+    writer.write_context("One", "1", "Two", "2")
+    copies = writer.write_context("One", "1", "Two", "2")
+    writer.records.append({"$rewindTo": copies[2]})
+    said = Saved(writer.talk("Three").save().directory).said()
+    assert said == ["user: One", "assistant: 1", "user: Two (rewound)", "assistant: 2 (rewound)", "user: Three"]
+
+
+def test_a_declined_call_is_no_rewind_and_the_filler_after_it_no_reply(box):
+    writer = Gemini(box).talk("Go on")
+    declined = writer.tool("run_shell_command", {"command": "rm a"}, "[Operation Cancelled]", "cancelled")
+    writer.records.append({"$rewindTo": declined})
+    writer.add("gemini", [{"text": "[The previous response was interrupted before it completed.]"}])
+    saved = Saved(writer.talk("Go on").save().directory)
+    assert saved.said() == ["user: Go on", "user: Go on"]
+    assert [(turn.call.outcome, turn.rewound) for turn in saved.turns if turn.call] == [("rejected", False)]
+
+
+@pytest.mark.parametrize(
+    ("recorded", "shown"),
+    [
+        ("I ran the following shell command:\n```sh\necho \\`env\\`\n```\n\nResult:\n```\nhidden\n```", "! echo `env`"),
+        ("User steering update:\n<user_input>\nSkip the docs\n</user_input>\nhidden", "Skip the docs"),
+        ("User has manually exited Plan Mode. Switching to hidden.", None),
+        ("System: Potential loop detected. Details: hidden", None),
+        ("System: the build server is down", "System: the build server is down"),
+    ],
+)
+def test_only_the_users_words_are_shown_and_the_recorded_ones_name_the_turns(box, recorded, shown):
+    writer = Gemini(box).talk("Start")
+    as_recorded = Conversation(SESSION)
+    as_recorded.anchor(writer.user(recorded))
+    writer.say("Noted.")
+    as_recorded.prompt(recorded, None)
+    as_recorded.reply("Noted.", None)
+    prompt, reply = as_recorded.reading().turns
+    turns = Saved(writer.save().directory).turns[1:]
+    assert [(turn.id, turn.text) for turn in turns] == [(prompt.id, shown)] * bool(shown) + [(reply.id, "Noted.")]
+
+
+@pytest.mark.parametrize("argument", ["plan_filename", "plan_path"])
+def test_a_plan_is_what_its_file_held_when_it_was_proposed(box, argument):
+    writer, file = Gemini(box).talk("Start"), box.home / ".gemini/plans/a.md"
+    name = {argument: "a.md" if argument == "plan_filename" else str(file)}
+    shown = {"filePath": str(file), "newContent": "Use Redis", "isNewFile": True}
+    writer.tool("write_file", {"file_path": "a.md", "content": "Use Redis"}, shown=shown)
+    writer.tool("exit_plan_mode", name, "Plan rejected. User feedback: No\n\nservers\n\nThe plan is stored at: hidden")
+    writer.tool("replace", {"file_path": "a.md"}, shown={"filePath": str(file), "newContent": "Use SQLite"})
+    writer.tool("exit_plan_mode", name, "Plan rejected. No feedback provided.")
+    saved = Saved(writer.save().directory)
+    assert saved.said()[1:] == ["plan: Use Redis", "rejection: No\n\nservers", "plan: Use SQLite"]
+    assert [call.outcome for call in saved.calls] == ["applied", "rejected"] * 2
+    assert saved.calls[0].touches[0].path.endswith("/.gemini/plans/a.md")
+
+
+def test_a_subagents_report_is_its_reply(box):
+    parent, child = Gemini(box).talk("Start").save(), Gemini(box, session=OTHER).talk("Find the TTL")
+    child.file = parent.file.parent / parent.session / f"{OTHER}.jsonl"
+    child.tool("complete_task", {"report": {"summary": "It is 5.", "places": [{"file": "cart.py", "line": 3}]}})
+    assert Saved(child.save().directory).said()[-1] == "subagent/assistant: It is 5.\n\ncart.py"
+
+
+def test_sessions_of_the_sandbox_are_found(box):
+    Gemini(box).talk("Start").save()
+    (box.home / ".cache").mkdir(exist_ok=True)
+    (box.home / ".gemini").rename(box.home / ".cache/.gemini")
+    assert Saved(box.project).said() == ["user: Start"]

@@ -1,15 +1,12 @@
-import threading
-
 from support import scenario
-from support.real_agents.agent import RealAgent, shell_server
-from support.real_agents.terminal import ENTER, ESCAPE, Terminal
+from support.real_agents.gemini_family import QUESTION, GeminiFamily, Interjection
+from support.real_agents.terminal import ENTER, ESCAPE
 from support.scripted_model import Say
 
-READY = "Type your message"
 _LONG_CONTEXT = 50_000
 
 
-class RealGemini(RealAgent):
+class RealGemini(GeminiFamily):
     agent, program, plain_command = "gemini-cli", "gemini", ("gemini", "--skip-trust")
     settings_file, session_pattern = ".gemini/settings.json", ".gemini/tmp/*/chats/*.jsonl"
     prompt_event = "BeforeAgent"
@@ -26,26 +23,11 @@ class RealGemini(RealAgent):
             "model": {"name": "gemini-2.5-pro"},
         }
 
-    def add_mcp_server(self, command):
-        self.configure({"mcpServers": {"mine": shell_server(command)}})
-
     def allow_shell(self):
         self.configure({"tools": {"core": ["run_shell_command", "read_file"], "allowed": ["run_shell_command"]}})
 
-    def shell_call(self, command):
-        return "run_shell_command", {"command": command}
-
-    def follow(self, *steps):
-        """A request that offers no tools is for a title or a summary, and uses up no step."""
-        left = list(steps)
-
-        def answer(request):
-            if not request.tools:
-                return f"<state_snapshot>{scenario.SUMMARY}</state_snapshot>" if "snapshot" in request.text else "Carts"
-            step = left.pop(0)
-            return step() if callable(step) else step
-
-        self.model.steps = [answer]
+    def asks_for_summary(self, request):
+        return not request.tools and "state_snapshot" in request.text
 
     def terminal(self, *arguments):
         self.configure(
@@ -55,55 +37,33 @@ class RealGemini(RealAgent):
                 "ui": {"showSpinner": False},
             }
         )
-        return Terminal([self.program, *arguments], self.box.project)
+        return super().terminal(*arguments)
 
     def play(self):
-        is_working, has_typed = threading.Event(), threading.Event()
-
-        def commit_after_the_interjection():
-            is_working.set()
-            has_typed.wait()
-            return Say(calls=[self.shell_call(scenario.COMMIT_COMMAND)])
-
-        options = [{"label": label, "description": text} for label, text in scenario.OPTIONS.items()]
-        question = {"question": scenario.QUESTION, "header": "Storage", "type": "choice", "options": options}
+        interjection = Interjection(self.running(scenario.COMMIT_COMMAND))
         edit = {"file_path": scenario.FILE, "old_string": scenario.OLD_LINE, "new_string": scenario.NEW_LINE}
         self.follow(
-            Say(scenario.OPENING_REPLY, [("ask_user", {"questions": [question]})]),
+            Say(scenario.OPENING_REPLY, [("ask_user", {"questions": [QUESTION | {"type": "choice"}]})]),
             Say(calls=[("write_file", {"file_path": "carts.md", "content": scenario.PLAN})]),
             Say(calls=[("exit_plan_mode", {"plan_filename": "carts.md"})]),
             Say(calls=[("replace", edit | {"instruction": "Raise the lifetime."})]),
-            Say(calls=[self.shell_call(scenario.FAILING_COMMAND)]),
-            commit_after_the_interjection,
+            self.running(scenario.FAILING_COMMAND),
+            interjection,
             Say(calls=[("invoke_agent", {"agent_name": "generalist", "prompt": scenario.TASK})]),
             Say(calls=[("complete_task", {"result": {"response": scenario.REPORT}})]),
-            Say(calls=[self.shell_call(scenario.REJECTED_COMMAND)]),
+            self.running(scenario.REJECTED_COMMAND),
             Say(scenario.DECISION, context_tokens=_LONG_CONTEXT),
         )
         with self.terminal("--approval-mode", "plan") as terminal:
-            terminal.wait_for(READY)
-            terminal.submit(scenario.PROMPT)
+            self.submit_when_idle(terminal, scenario.PROMPT)
             terminal.answer(scenario.OPTIONS["Redis"], ENTER)
             terminal.answer("Yes, automatically accept edits", ENTER)
             terminal.answer(asking_to_run(scenario.FAILING_COMMAND), ENTER)
-            terminal.wait_for(is_working.is_set)
-            terminal.submit(scenario.INTERJECTION)
-            terminal.wait_for(lambda: READY in terminal.text and scenario.INTERJECTION in terminal.text)
-            has_typed.set()
+            interjection.type_in(terminal)
             terminal.answer(asking_to_run(scenario.COMMIT_COMMAND), ENTER)
             terminal.answer(asking_to_run(scenario.REJECTED_COMMAND), ESCAPE)
             terminal.wait_for("Request cancelled")
-            terminal.submit(scenario.REASON)
-            terminal.wait_for(scenario.DECISION)
-            terminal.submit("/compress")
-            terminal.wait_for("compressed from")
-            terminal.submit("/quit")
-            terminal.wait_for_exit()
-
-    def resume(self, command):
-        self.follow(scenario.RESUMING_REPLY)
-        assert command[0] == self.program
-        self.run(scenario.RESUMING_PROMPT, *command[1:])
+            self.finish(terminal)
 
 
 def asking_to_run(command):
