@@ -3,9 +3,9 @@ from contextlib import closing
 
 import pytest
 
-from backstory.sources.toolkit import databases
+from backstory.sources.toolkit import calls, databases
 from support.agents import CursorCli, CursorEditor, CursorTranscript
-from support.agents.cursor import database
+from support.agents.cursor import CursorText, database, save_in_window
 from support.agents.vscode import uri, window
 from support.agents.writer import OTHER, SESSION, Saved, changes, encoded, patch, touches_read, write
 from support.sandbox import START
@@ -57,15 +57,105 @@ def test_subagents_and_patches(box):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_the_text_form(box, newline):
-    writer = CursorTranscript(box)
-    text = (
-        "\ufeffuser:\n<user_query>\nRaise it\n</user_query>\n\nassistant:\n[Thinking] hidden\n  hidden\nLooking.\n"
-        "[Tool call] StrReplace\n  path: cart.py\n  old_string: 5\n  new_string: 60\n\n"
-        "[Tool result] StrReplace\n  hidden\n\nDone."
+    writer = CursorText(box).talk("Raise it", "Looking.")
+    writer.edit("cart.py", "a = 5\nb = 5", "a = 60\n\nb = 60")
+    writer.tool("TodoWrite", {"todos": [{"id": "1", "content": "Test it", "status": "pending"}], "merge": True})
+    writer.say("Done.\n\nBoth are 60:\n- a\n- b")
+    write(writer.file, "\ufeff" + writer.content(None).decode().replace("\n", newline))
+    saved = Saved(box.project)
+    assert saved.said() == ["user: Raise it", "assistant: Looking.", "assistant: Done.\n\nBoth are 60:\n- a\n- b"]
+    assert sorted(changes(touches_read(writer)[0])) == ["+", "+a = 60", "+b = 60", "-a = 5", "-b = 5"]
+    assert ([todo.text for todo in saved.calls[1].todos], saved.calls[1].replaces_todos) == (["Test it"], False)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "import os\n\n\ndef main():\n    pass",
+        "a {\n  color: red;\n}",
+        "permissions:\n  contents: read\n  path: other.py",
+        "roles:\nassistant:\n  name: Bot\n\nuser:\n  name: Ada",
+    ],
+)
+def test_a_written_file_runs_on_to_the_next_marker(box, content):
+    writer = CursorText(box).talk("Start")
+    writer.tool("Write", {"path": "a.txt", "contents": content})
+    assert Saved(writer.save().directory).said() == ["user: Start"]
+    (touch,) = touches_read(writer)
+    assert (touch.path.endswith("/a.txt"), changes(touch)) == (True, [f"+{line}" for line in content.split("\n")])
+
+
+def test_a_command_may_write_lines_that_look_like_its_arguments(box):
+    writer = CursorText(box).talk("Start")
+    writer.tool("Shell", {"command": "cat > a.yml <<E\nx:\n  description: y\nE", "description": "Write it"})
+    assert changes(touches_read(writer.save())[0]) == ["+x:", "+  description: y"]
+
+
+@pytest.mark.parametrize("thought", ["Hm.\n\nNext I look.", "Plan:\n1. Look.\nThen edit", "So:\n```\nA.\nB\n```"])
+def test_a_thought_that_no_reply_follows_is_left_out_whole(box, thought):
+    writer = CursorText(box).talk("Start")
+    writer.say("[Tool call] Read\n  path: a.py\n\n[Tool result] Read\nhidden", thought)
+    assert Saved(writer.save().directory).said() == ["user: Start"]
+
+
+def test_a_transcript_that_the_user_pasted_stays_their_text(box):
+    pasted = "Why this?\n\nassistant:\n[Tool call] Delete\n  path: a.py"
+    saved = Saved(CursorText(box).talk(pasted).save().directory)
+    assert (saved.said(), saved.calls) == ([f"user: {pasted}"], [])
+
+
+def test_a_commands_output_comes_without_the_words_around_it(box, monkeypatch):
+    seen, shell_result = [], calls.shell_result
+    monkeypatch.setattr(calls, "shell_result", lambda *given: seen.append(given) or shell_result(*given))
+    writer = CursorCli(box).talk("Start")
+    writer.shell("pytest", "1 failed", status=1)
+    assert ([call.outcome for call in Saved(writer.save().directory).calls], seen) == (
+        ["failed"],
+        [("1", "1 failed\n")],
     )
-    write(writer.file.parent.with_suffix(".txt"), text.replace("\n", newline))
-    assert Saved(box.project).said() == ["user: Raise it", "assistant: Looking.", "assistant: Done."]
-    assert sorted(changes(touches_read(writer)[0])) == ["+60", "-5"]
+
+
+def test_the_chat_panel_of_2024(box):
+    said = [("user", "Why 5?"), ("ai", "It is the default."), ("user", "typed and not sent")]
+    tab = {"tabId": SESSION, "chatTitle": "TTL", "lastSendTime": START * 1000}
+    tab["bubbles"] = [{"type": type, "text": text} for type, text in said]
+    writer = CursorEditor(box)
+    database(writer.file, "ItemTable(key, value)").close()
+    save_in_window(writer, tabs=[tab, {"tabId": OTHER, "bubbles": [{"type": "user"}]}])
+    saved = Saved(box.project)
+    assert saved.said() == ["user: Why 5?", "assistant: It is the default."]
+    assert (saved.session.title, saved.session.started, saved.problems) == ("TTL", START, [])
+    save_in_window(writer, tabs=[tab, {"tabId": OTHER, "bubbles": tab["bubbles"]}])
+    assert Saved(box.project).sources_read == 1
+
+
+def test_the_composer_of_2024_and_its_later_copy_are_one_chat(box):
+    writer = CursorEditor(box)
+    file = uri(writer.path("cart.py"))
+    versions = [
+        {"version": number, "content": f"// ... existing code ...\nTTL = {number}", "status": status}
+        for number, status in enumerate(["rejected", "outdated", "accepted"])
+    ]
+    blocks = [{"uri": {"external": file}, "version": number} for number in range(3)]
+    conversation = [{"type": 1, "text": "Raise it"}, {"type": 2, "text": "Here.", "codeBlocks": blocks}]
+    chat = {"composerId": SESSION, "conversation": conversation, "codeBlockData": {file: versions}}
+    save_in_window(writer, composers=[chat])
+    saved = Saved(box.project)
+    assert [call.outcome for call in saved.calls] == ["rejected", "unknown", "applied"]
+    assert changes(touches_read(writer)[2]) == ["+TTL = 2"]
+    writer.chat = chat
+    assert Saved(writer.save().directory).turns == saved.turns
+
+
+@pytest.mark.parametrize("damage", ["row", "file"])
+def test_a_damaged_window_is_reported_and_costs_only_itself(box, damage):
+    file = save_in_window(CursorEditor(box).talk("Start").save())
+    with closing(database(file)) as db:
+        db.execute("""INSERT INTO ItemTable VALUES ('composer.composerData', '{"allComposers": [{')""")
+    if damage == "file":
+        write(file, "This is no database. " * 9)
+    saved = Saved(box.project)
+    assert (saved.said(), len(saved.problems)) == (["user: Start"], 1)
 
 
 def test_directories_with_one_slug_are_told_apart_by_the_files_named(box):

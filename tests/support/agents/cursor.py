@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from backstory.sources.reader import user_folder
-from support.agents.vscode import uri
+from support.agents.vscode import uri, window
 from support.agents.writer import Writer, encoded, touch
 
 
@@ -37,8 +37,29 @@ class CursorTranscript(Writer):
         output = {"applied": "The file has been updated.", "failed": "Error: no match", "rejected": "Edit rejected"}
         self.tool("StrReplace", {"path": self.path(name), "old_string": old, "new_string": new}, output[outcome])
 
-    def shell(self, command, output):
-        self.tool("Shell", {"command": command}, f"Exit code: 0\n\n{output}")
+    def shell(self, command, output, status=0):
+        fenced = f"Command output:\n\n```\n{output}\n\n```"
+        self.tool("Shell", {"command": command}, f"Exit code: {status}\n\n{fenced}\n\nCommand completed in 9 ms.")
+
+
+class CursorText(CursorTranscript):
+    def begin(self):
+        super().begin()
+        self.file = self.file.parent.with_suffix(".txt")
+
+    def user(self, text):
+        self.records.append(f"user:\n<user_query>\n{text}\n</user_query>\n")
+
+    def say(self, text, thought="hidden.\n\nHidden too:\n- hidden.\nHidden still."):
+        self.records.append(f"assistant:\n[Thinking] {thought}\n{text}\n")
+
+    def tool(self, name, input, output=""):
+        values = {key: value if isinstance(value, str) else json.dumps(value) for key, value in input.items()}
+        arguments = "".join(f"  {key}: {value}\n" for key, value in values.items())
+        self.records.append(f"assistant:\n[Tool call] {name}\n{arguments}\n[Tool result] {name}\n")
+
+    def content(self, encode):
+        return "\n".join(self.records).encode()
 
 
 class CursorCli(CursorTranscript):
@@ -123,6 +144,19 @@ class CursorEditor(Writer):
         with closing(self.connect()) as db:
             db.executemany(in_place, [(key, encode(value)) for key, value in rows.items()])
         return self
+
+
+def save_in_window(writer, composers=(), tabs=()):
+    """As in 2024, when a window's own database held its chats."""
+    rows = {
+        "composer.composerData": {"allComposers": composers},
+        "workbench.panel.aichat.view.aichat.chatdata": {"tabs": tabs},
+    }
+    file = window(writer, "Cursor") / "state.vscdb"
+    with closing(database(file, "ItemTable(key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB)")) as db:
+        db.executemany("INSERT INTO ItemTable VALUES (?, ?)", [(key, json.dumps(row)) for key, row in rows.items()])
+    touch(file)
+    return file
 
 
 def database(file, *tables):

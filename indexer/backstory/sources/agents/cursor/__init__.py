@@ -6,11 +6,12 @@ from backstory.sources.reader import LazyParser, Reader, home_from, user_folder
 
 EDITOR_DATABASE = "state.vscdb"
 CLI_DATABASE = "store.db"
+WINDOWS = "workspaceStorage"
 
 
 def _session_folders(home: Path) -> list[Path]:
     if home.name == "User" or (home / "globalStorage").exists():
-        return [home / "globalStorage" / EDITOR_DATABASE]
+        return [home / "globalStorage" / EDITOR_DATABASE, home / WINDOWS]
     return [home / "projects", home / "chats"]
 
 
@@ -18,7 +19,7 @@ _parser = LazyParser(__name__)
 READER = Reader(
     agent="cursor",
     name="Cursor",
-    version=2,
+    version=3,
     default_folders=lambda: [home_from("CURSOR_CONFIG_DIR", ".cursor"), user_folder("Cursor")],
     session_folders=_session_folders,
     session_patterns=("projects/*/agent-transcripts/*", "chats/*/*/*"),

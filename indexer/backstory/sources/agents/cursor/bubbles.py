@@ -5,8 +5,8 @@ from typing import Any
 from backstory.domain import Hunk, Outcome
 from backstory.sources.agents.cursor import messages
 from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD
-from backstory.sources.toolkit import calls, hunks
-from backstory.sources.toolkit.calls import Result
+from backstory.sources.toolkit import calls, editors, hunks
+from backstory.sources.toolkit.calls import Result, Tool
 from backstory.sources.toolkit.conversation import Conversation
 from backstory.sources.toolkit.values import (
     as_count,
@@ -20,7 +20,8 @@ from backstory.sources.toolkit.values import (
 )
 from backstory.text.plain import split_lines
 
-_USER, _ASSISTANT = 1, 2
+_USER, _ASSISTANT = (1, "user"), (2, "ai")
+_BLOCK_STATUSES = {"accepted": Outcome.APPLIED, "rejected": Outcome.REJECTED, "cancelled": Outcome.REJECTED}
 _STATUSES = {"completed": Outcome.APPLIED, "error": Outcome.FAILED, "cancelled": Outcome.REJECTED}
 
 
@@ -30,18 +31,41 @@ def time_of(bubble: dict[str, Any]) -> float | None:
     return next((time for time in map(as_time, stated) if time and time > 1.5e9), None)
 
 
-def add(conversation: Conversation, bubble: dict[str, Any], time: float | None) -> str:
+def add(conversation: Conversation, bubble: dict[str, Any], time: float | None, chat: dict[str, Any]) -> str:
     """Returns the reason if the bubble was skipped."""
     text = first_text(bubble, "text", "rawText")
-    if bubble.get("type") == _USER and bubble.keys() & {"text", "rawText"}:
+    if bubble.get("type") in _USER and bubble.keys() & {"text", "rawText"}:
         conversation.prompt(messages.typed(text), time)
-    elif bubble.get("type") == _ASSISTANT:
+    elif bubble.get("type") in _ASSISTANT:
         conversation.reply(messages.spoken(text), time)
         for call in _calls(bubble):
             _add_call(conversation, call, time)
+        for block in as_objects(bubble.get("codeBlocks")) if _is_from_before_tools(chat) else ():
+            _add_code_block(conversation, block, chat, time)
     else:
         return NOT_UNDERSTOOD if bubble else DAMAGED
     return ""
+
+
+def _is_from_before_tools(chat: dict[str, Any]) -> bool:
+    """Later, a code block repeats the call that made it."""
+    inline = as_objects(chat.get("conversation"))
+    return bool(inline) and not any(map(_calls, inline))
+
+
+def _add_code_block(
+    conversation: Conversation, block: dict[str, Any], chat: dict[str, Any], time: float | None
+) -> None:
+    """A reply proposed a sketch of a file, and the chat notes what became of each version of that."""
+    path = editors.uri_path(block.get("uri"))
+    by_file = as_object(chat.get("codeBlockData"))
+    versions = (each for uri, listed in by_file.items() if editors.uri_path(uri) == path for each in as_objects(listed))
+    if version := next((each for each in versions if each.get("version") == block.get("version")), None):
+        arguments = {"path": path, "code": first_text(version, "content")}
+        outcome = _BLOCK_STATUSES.get(first_text(version, "status"), Outcome.UNKNOWN)
+        conversation.finished_call(
+            messages.request("edit_file", arguments, conversation.directory), Result(outcome), time
+        )
 
 
 def _calls(bubble: dict[str, Any]) -> list[dict[str, Any]]:
@@ -60,10 +84,12 @@ def _add_call(conversation: Conversation, call: dict[str, Any], time: float | No
         outcome = Outcome.REJECTED
     elif detail.get("applyFailed") is True:
         outcome = Outcome.FAILED
-    elif outcome is Outcome.APPLIED:
-        outcome = calls.shell_outcome(detail.get("exitCodeV2", detail.get("exitCode")))
     recorded = tuple(map(_hunk, as_objects(as_object(detail.get("diff")).get("chunks"))))
-    result = Result(outcome, first_text(detail, "output"), recorded, choices=messages.choices(request, detail))
+    if request.tool is Tool.SHELL and outcome is not Outcome.REJECTED:
+        exit_code = detail.get("exitCodeV2", detail.get("exitCode"))
+        result = calls.shell_result(exit_code, first_text(detail, "output"), outcome)
+    else:
+        result = Result(outcome, hunks=recorded, choices=messages.choices(request, detail))
     conversation.finished_call(request, result, time)
 
 

@@ -20,6 +20,7 @@ from backstory.sources.toolkit.values import as_list, as_object, as_time, first_
 
 _WORKSPACE = re.compile(r"^Workspace Path: *(.+)", re.MULTILINE)
 _EXIT_CODE = re.compile(r"Exit code: (-?\d+)")
+_COMMAND_OUTPUT = re.compile(r"\A.*\n+Command output:\n+```\n((?s:.*))\n```")
 _REJECTED = re.compile(r"(?:[\w ]{0,30} )?rejected\b", re.IGNORECASE)
 
 
@@ -105,7 +106,8 @@ def _result(tool: Tool, part: dict[str, Any]) -> Result:
     """The outcome is only told in prose, and what a reading tool returns may begin with any words."""
     output = joined_text(part.get("result"))
     if tool is Tool.SHELL and (code := _EXIT_CODE.match(output)):
-        return Result(calls.shell_outcome(code[1]), output)
+        fenced = _COMMAND_OUTPUT.search(output)
+        return calls.shell_result(code[1], fenced[1] if fenced else output[code.end() :].strip())
     if tool is not Tool.READ and _REJECTED.match(output):
         return Result(Outcome.REJECTED)
     has_failed = part.get("isError") is True or output.startswith(("Error", "Failed"))

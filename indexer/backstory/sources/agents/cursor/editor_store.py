@@ -3,14 +3,12 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from backstory.domain import Title
-from backstory.sources.agents.cursor import EDITOR_DATABASE, bubbles, messages
-from backstory.sources.reader import Reading, Source, names_in
+from backstory.sources.agents.cursor import EDITOR_DATABASE, bubbles, messages, window_store
+from backstory.sources.reader import Reading, Source
 from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD
 from backstory.sources.toolkit import databases, editors
 from backstory.sources.toolkit.conversation import is_identifiable
@@ -20,7 +18,6 @@ from backstory.sources.toolkit.values import as_list, as_object, as_objects, as_
 _CHAT = "composerData:"
 _WITH_PREFIX = "FROM cursorDiskKV WHERE key >= ?1 AND key < ?1 || x'7f'"
 _ACTIVE_CHATS, _NEWEST_ROWS = 4, 500
-_TAB = "workbench.panel.aichat.view."
 
 
 def discover(home: Path) -> Iterator[Source]:
@@ -30,6 +27,8 @@ def discover(home: Path) -> Iterator[Source]:
         return
     modified = path.stat().st_mtime
     with databases.read_only(path) as connection:
+        if _is_from_before_chats(connection):
+            return
         rows = connection.execute(f"SELECT key, rowid, {VALUE_SIZE} {_WITH_PREFIX}", (_CHAT,)).fetchall()
         signatures = {key.decode(errors="replace")[len(_CHAT) :]: f"{row}:{size}" for key, row, size in rows if size}
         for chat in _active_chats(connection):
@@ -55,10 +54,15 @@ def read(path: Path, source: Source) -> Reading:
         for bubble in _bubbles(connection, chat, source.name):
             time = bubbles.time_of(bubble) or time
             is_waiting = bubble.get("bubbleId") in unfinished and not is_identifiable(first_text(bubble, "text"))
-            if not is_waiting and (problem := bubbles.add(conversation, bubble, time)):
+            if not is_waiting and (problem := bubbles.add(conversation, bubble, time, chat)):
                 skipped[problem] += 1
     name = first_text(chat, "name")
     return conversation.reading(skipped=dict(skipped), title=Title(name) if name else None, removal_is_rewind=True)
+
+
+def _is_from_before_chats(connection: Connection) -> bool:
+    """Then it held only the editor's settings. Any other table in place of ours is a new format, and is reported."""
+    return connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall() == [(b"ItemTable",)]
 
 
 def _active_chats(connection: Connection) -> list[str]:
@@ -91,7 +95,7 @@ def _folders(path: Path, chat: dict[str, Any], id: str) -> list[str]:
     identifier = chat.get("workspaceIdentifier")
     if opened := editors.uri_path(field(identifier, "uri") or field(identifier, "configPath")):
         return editors.opened_folders(opened)
-    window = _windows(path.parent.parent / "workspaceStorage", databases.state_of(path)).get(id)
+    window = window_store.windows_by_chat(path.parent.parent, databases.state_of(path)).get(id)
     return editors.workspace_folders(window) if window else []
 
 
@@ -102,23 +106,3 @@ def _stated_folders(connection: Connection, chat: dict[str, Any], id: str) -> li
         if folders := [path for path in map(editors.uri_path, stated) if path and "/.cursor/projects/" not in path]:
             return folders
     return []
-
-
-@lru_cache(maxsize=2)
-def _windows(storage: Path, _state: str) -> dict[str, Path]:
-    """For each chat, the storage folder of the window that lists it."""
-    files = (storage / name / EDITOR_DATABASE for name in names_in(storage))
-    return {chat: file.parent for file in files for chat in _chats_of_window(file, databases.state_of(file))}
-
-
-@lru_cache(maxsize=4096)
-def _chats_of_window(path: Path, _state: str) -> list[str]:
-    query = """SELECT CAST(value AS BLOB) FROM ItemTable
-        WHERE value NOT NULL AND (key = 'composer.composerData' OR key GLOB 'workbench.panel.composerChatViewPane*')"""
-    chats = []
-    with suppress(databases.DatabaseError, OSError), databases.read_only(path) as connection:
-        for (value,) in connection.execute(query).fetchall():
-            state = as_object(parse_json(value))
-            chats += [first_text(chat, "composerId") for chat in as_objects(state.get("allComposers"))]
-            chats += [key.removeprefix(_TAB) for key in state if key.startswith(_TAB)]
-    return chats

@@ -3,12 +3,11 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from backstory.sources.agents.cursor import messages
+from backstory.sources.agents.cursor import messages, text_form
 from backstory.sources.reader import Reading, Source, file_source, names_in
 from backstory.sources.skips import unknown
 from backstory.sources.toolkit import directories
@@ -20,8 +19,6 @@ from backstory.system import canonical_path, file_system_roots, native_spellings
 
 _FOLDER = "agent-transcripts"
 _PUNCTUATION = re.compile(r"[\W_]+")
-_MARKER = re.compile(r"(user|assistant):\s*$|\[(Thinking|Tool call|Tool result)\] ?(.*)")
-_ARGUMENT = re.compile(r"^ {1,2}(\w+)(?:: ?|=)(.*(?:\n(?! {1,2}\w+[:=]).*)*)", re.MULTILINE)
 
 
 def discover(home: Path, known: Sequence[str]) -> Iterator[Source]:
@@ -55,9 +52,8 @@ def _reading(path: Path, source: Source, directory: str) -> Reading:
     conversation = messages.begin(session, directory, thread)
     with open_foreign(path) as file:
         records = Records(file, decode_object)
-        lines = (line.decode(errors="replace") for line in iter(lambda: file.readline(MAX_LINE_BYTES), b""))
         time = None
-        for record in records if path.suffix == ".jsonl" else _text_records(lines):
+        for record in records if path.suffix == ".jsonl" else text_form.records(_lines(file)):
             content = field(record, "message", "content") or record.get("message")
             if record.get("role") == "user" and content is not None:
                 time = messages.stated_time(joined_text(content)) or time
@@ -82,23 +78,9 @@ def _add_reply(conversation: Conversation, blocks: list[Any], time: float | None
             yield unknown("block type", kind, block)
 
 
-def _text_records(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
-    """The older text form, as records of the newer."""
-    role, part, name, body = "", "", "", list[str]()
-    for line in chain((line.lstrip("\ufeff\0").rstrip("\0\r\n") for line in lines), ["user:"]):
-        marker = _MARKER.match(line)
-        leaves_indented_part = part and line[:1] not in ("", " ", "\t")
-        if not marker and not leaves_indented_part:
-            body.append(line)
-            continue
-        text = "\n".join(body).rstrip()
-        if part == "Tool call":
-            arguments = dict(_ARGUMENT.findall(text))
-            yield {"role": "assistant", "message": [{"type": "tool_use", "name": name.strip(), "input": arguments}]}
-        elif text and not part:
-            yield {"role": role, "message": text}
-        role, part, name = (marker[1] or role, marker[2] or "", marker[3] or "") if marker else (role, "", "")
-        body = [] if marker else [line]
+def _lines(file: IO[bytes]) -> list[str]:
+    lines = (line.decode(errors="replace") for line in iter(lambda: file.readline(MAX_LINE_BYTES), b""))
+    return [line.lstrip("\ufeff\0").rstrip("\0\r\n") for line in lines]
 
 
 def _slug(path: str) -> str:
