@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from backstory.system import canonical_path
+from support import git
 from support.agents.writer import Saved
 from support.git import add_worktree, remove_worktree
 
@@ -80,6 +81,59 @@ def test_a_session_that_only_edited_a_file_here_is_in_its_history_but_not_listed
     guest.write(str(box.project / "cart.py"), "TTL = 60\n")
     assert shown(box.project) == set()
     assert [row["session"] for row in box.json("why", "cart.py")] == [guest.session]
+
+
+@pytest.mark.parametrize("repositories", ["none", "the project", "both"])
+def test_a_session_begun_in_the_parent_folder_belongs_to_the_projects_that_it_edited(box, repositories):
+    parent = box.project.parent
+    for folder in {"none": [], "the project": [box.project], "both": [parent, box.project]}[repositories]:
+        box.repository(folder)
+    ours, theirs = (box.session("Let's use Redis instead of Postgres.", directory=parent) for _ in range(2))
+    ours.write("shop/cart.py", "CART_TTL_SECONDS = minutes(60)\n")
+    theirs.write("blog/post.py", "DRAFT = True\n")
+    theirs.read("shop/cart.py")
+    assert shown(box.project) == {ours.session}
+    assert box.search("Redis") == [row["session"] for row in box.json("decisions")] == [ours.session]
+    assert [row["session"] for row in box.json("why", "cart.py:1")] == [ours.session]
+
+
+@pytest.mark.parametrize("saved_before", [False, True])
+def test_a_session_in_the_parent_folder_that_edited_an_excluded_project_too_is_left_out(box, saved_before):
+    client = box.repository(box.repository().with_name("client"))
+    session = box.session("Start", directory=box.project.parent)
+    session.write("shop/cart.py", "CART_TTL_SECONDS = minutes(60)\n")
+    session.write("client/plan.py", "PRICE = 9\n")
+    if saved_before:
+        shown(box.project)
+    box.configure(f"exclude = ['{client}']")
+    assert shown(box.project) == shown() == set()
+    assert bool(box.index().library.session(session.session)) == saved_before
+
+
+def with_submodule(box, checkout):
+    git.run(checkout, "-c", "protocol.file.allow=always", "submodule", "add", box.repository(box.root / "lib"), "v/lib")
+    return checkout / "v" / "lib"
+
+
+def test_a_submodule_is_part_of_its_superproject_and_a_project_too(box):
+    submodule = with_submodule(box, box.repository())
+    above, within = box.session("Start"), box.session("Start", directory=submodule)
+    above.write("v/lib/money.py", "CENTS_PER_UNIT = currency.scale()\n")
+    within.write("dates.py", "WEEK_LENGTH = timedelta(days=7)\n")
+    outside = held_in(box, box.project)
+    held_in(box, box.repository(box.project / "v" / "clone"))
+    assert shown(submodule) == {above.session, within.session}
+    assert shown(box.project) == {above.session, within.session} | outside
+    for session, name in ((above, "money.py"), (within, "dates.py")):
+        for folder, path in ((box.project, f"v/lib/{name}"), (submodule, name)):
+            assert [row["session"] for row in box.json("why", f"{path}:1", cwd=folder)] == [session.session]
+
+
+def test_excluding_a_repository_takes_in_the_submodules_of_its_worktrees(box):
+    submodule = with_submodule(box, add_worktree(box.repository(), box.root / "anywhere"))
+    held_in(box, submodule)
+    box.configure(f"exclude = ['{box.project}']")
+    assert shown(submodule) == shown() == set()
 
 
 def test_other_projects_are_parsed_once_and_saved_only_when_asked_for(box):

@@ -1,14 +1,18 @@
 """Read what is new in the archives, and save what the scope has a claim to."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from enum import Enum, auto
 
 from msgspec.structs import replace
 
 from backstory.config.settings import Config
-from backstory.domain import Title
+from backstory.domain import Title, Turn
 from backstory.indexing.discovery import Discovery, Job
 from backstory.indexing.own_sessions import without_own_runs
+from backstory.indexing.strays import adopt_strays, is_stray
+from backstory.library import clock, clues
+from backstory.library.changes import Cached, Derived, Input
 from backstory.library.erasure import forgetting, patterns
 from backstory.library.ledger import Ledger, LedgerEntry, SourceState
 from backstory.library.library import Library
@@ -20,6 +24,16 @@ from backstory.sources.reader import Reading, Source
 from backstory.text.plain import one_line
 
 _log = logging.getLogger(__name__)
+_ADOPTIONS = Derived("adopted strays", 1, Input.PLACES)
+
+
+class _Claim(Enum):
+    """What is kept of a session."""
+
+    DIRECTORIES = auto()
+    CLUES = auto()
+    """It is a stray, and is claimed if they lead to this scope."""
+    ALL = auto()
 
 
 class Ingest:
@@ -30,6 +44,7 @@ class Ingest:
         self._ledger = Ledger(library)
         self._patterns = config.settings.redact
         self._redact = patterns.for_new_text(library, self._patterns)
+        self._adoptions = Cached[None](library.changes, _ADOPTIONS)
         self.discovery = Discovery(library, config, scope)
 
     def run(self, jobs: list[Job]) -> Iterator[tuple[int, int]]:
@@ -48,11 +63,12 @@ class Ingest:
                 yield done, total
             # A subagent's file may be read before its parent's shows that the session belongs here.
             claims.update(job.key for job in jobs if job.is_claimed)
-            jobs = [job for job in self.discovery.claimed() if job.key not in claims]
+            jobs = [job for job in self._claimed() if job.key not in claims]
 
     def pending(self, changed: Collection[str] | None = None) -> list[Job]:
         """The workspace's likely sessions first, and the newest first. With paths, in their archives alone."""
-        jobs = {job.key: job for job in (*self.discovery.claimed(), *self.discovery.changed(changed))}
+        self._redate()
+        jobs = {job.key: job for job in (*self._claimed(), *self.discovery.changed(changed))}
         return sorted(jobs.values(), key=lambda job: (not job.source.likely, -job.source.modified))
 
     def take_in(self, job: Job) -> None:
@@ -66,11 +82,12 @@ class Ingest:
                 reading = reader.read(source, entry.state.checkpoint if entry and is_current else None)
                 reading = without_own_runs(replace(reading, session=safe_id(reading.session)), source)
                 visits = visits_of(reading.visits or [(source.directory, "")] * bool(source.directory), reading.turns)
-                wanted = self._wants(reading.session, visits)
-                if wanted and not reading.from_start and entry and not entry.saved:
+                claim = self._claim(job, reading.session, visits)
+                if claim is _Claim.ALL and not reading.from_start and entry and not entry.saved:
                     from_start = True
                     continue
-                cleaned = self._cleaned(reading, source) if wanted else None
+                cleaned = self._cleaned(reading, source) if claim is _Claim.ALL else None
+                found = self._clues(claim, reading, cleaned)
             except FileNotFoundError:
                 return
             except Exception as error:
@@ -82,6 +99,7 @@ class Ingest:
                     if self._ledger.entry(reader.agent, source.name) != entry:
                         continue  # Another process read it meanwhile.
                     self._commit(job, entry, reading, visits, cleaned)
+                    self._note_clues(reading.session, found)
             except (ValueError, TypeError, OverflowError, RecursionError) as error:
                 # These come of the source's content. A failing disk is not the source's fault, and stops the run.
                 self._note_failure(job, entry, error)
@@ -90,14 +108,43 @@ class Ingest:
             if not reading.more:
                 return
 
-    def _wants(self, session_id: str, visits: list[Visit]) -> bool:
-        places = self._library.places
-        claims = places.of_session(session_id) + [(places.locate(v.directory), v.branch, v.worked_in) for v in visits]
-        is_excluded = any(worked_in and self._scope.excludes(place) for place, _, worked_in in claims)
+    def _claimed(self) -> list[Job]:
+        self._adoptions.get(lambda: adopt_strays(self._library, self._scope))
+        return self.discovery.claimed()
+
+    def _redate(self) -> None:
+        """For what was saved under another clock than today's."""
+        for id in clock.misdated_sessions(self._library):
+            modified = max((entry.state.source.modified for entry in self._ledger.of_session(id)), default=0)
+            with self._library.writing():
+                saving.redate(self._library, id, modified)
+
+    def _claim(self, job: Job, session_id: str, visits: list[Visit]) -> _Claim:
+        scope, located = self._scope, self._library.places.with_new(session_id, visits)
+        is_excluded = any(worked_in and scope.excludes(place) for place, _, worked_in in located)
         if is_excluded or forgetting.is_forgotten(self._library, session_id):
-            return False
-        is_covered = self._scope.is_everything or any(self._scope.covers(place, branch) for place, branch, _ in claims)
-        return is_covered or self._library.session(session_id) is not None
+            return _Claim.DIRECTORIES
+        if self._library.session(session_id):
+            return _Claim.ALL
+        is_covered = scope.is_everything or any(scope.covers(place, branch) for place, branch, _ in located)
+        if not is_stray(scope, located):
+            return _Claim.ALL if is_covered else _Claim.DIRECTORIES
+        # Its clues may yet lead to an excluded repository.
+        return _Claim.ALL if is_covered and (job.is_claimed or not scope.exclusions) else _Claim.CLUES
+
+    def _clues(self, claim: _Claim, reading: Reading, cleaned: Reading | None) -> clues.Clues:
+        turns: Iterable[Turn] = ()
+        if cleaned:
+            turns = clues.last_edits(cleaned.turns)
+        elif claim is _Claim.CLUES:
+            turns = (clean(turn, self._redact) for turn in clues.last_edits(reading.turns))
+        return clues.clues_in(reading.remote, turns)
+
+    def _note_clues(self, session_id: str, found: clues.Clues) -> None:
+        if (found.remote or found.lines) and not forgetting.is_forgotten(self._library, session_id):
+            clues.record(self._library, session_id, found)
+            if is_stray(self._scope, self._library.places.of_session(session_id)):
+                self._library.changes.record(Input.PLACES)
 
     def _cleaned(self, reading: Reading, source: Source) -> Reading:
         return replace(

@@ -13,7 +13,8 @@ _KIN = """
     JOIN sessions AS one ON one.key = ours.session
     JOIN sessions AS other ON other.key = theirs.session
     WHERE ours.session = ? AND ours.role = 'user' AND theirs.role = 'user' AND theirs.text = ours.text
-        AND (theirs.time = ours.time OR one.forked_from = other.id OR other.forked_from = one.id)
+        AND (coalesce(theirs.future_time, theirs.time) = coalesce(ours.future_time, ours.time)
+            OR one.forked_from = other.id OR other.forked_from = one.id)
 """
 
 

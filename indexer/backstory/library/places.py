@@ -1,7 +1,7 @@
 """The directories that sessions worked in, and through them which sessions a scope covers."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
 
 from msgspec import Struct
@@ -10,9 +10,9 @@ from backstory.domain import Action, Outcome, Turn
 from backstory.library.changes import Cached, Changes, Derived, Input
 from backstory.library.storage.database import Database
 from backstory.library.storage.rows import LISTED, listed
-from backstory.projects.checkouts import Place, locate
+from backstory.projects.checkouts import Place, Project, is_lost, locate
 from backstory.projects.scope import Scope
-from backstory.system import canonical_path
+from backstory.system import canonical_path, relative_to
 
 _VERDICTS = Derived("what a scope covers", 1, Input.PLACES)
 
@@ -21,7 +21,11 @@ class Visit(Struct, frozen=True):
     directory: str
     branch: str = ""
     worked_in: bool = True
-    """False where the session only edited a file, from a working directory elsewhere."""
+    """False where the session only edited a file. See `with_projects_below` for an exception."""
+
+
+LocatedVisit = tuple[Place, str, bool]
+"""A place with its branch, and whether the session worked in it."""
 
 
 class _Verdicts(Struct):
@@ -57,29 +61,65 @@ class Places:
         """Call it within a write transaction."""
         return self._key_of_place(self.locate(directory))
 
+    def find(self, scope: Scope, place: Place) -> tuple[Project, str] | None:
+        """As `Scope.find`, also in a checkout that is gone and was inferred to be a project's."""
+        if found := scope.find(place):
+            return found
+        query = "SELECT DISTINCT ?1, repository, checkout FROM places WHERE inferred AND instr(?1, checkout) = 1"
+        rows = self._database.execute(f"{query} ORDER BY length(checkout) DESC", (place.path,)).fetchall()
+        return next(filter(None, (scope.find(Place(*row)) for row in rows)), None)
+
+    def with_new(self, session_id: str, visits: Iterable[Visit]) -> list[LocatedVisit]:
+        """The session's visits as they will be when these are recorded."""
+        new = [(self.locate(visit.directory), visit.branch, visit.worked_in) for visit in visits]
+        return with_projects_below(self.of_session(session_id) + new)
+
     def record(self, session_id: str, visits: Iterable[Visit]) -> bool:
         """Returns whether any visit was new."""
-        rows = [(session_id, self.key_of(visit.directory), visit.branch, visit.worked_in) for visit in visits]
-        return self._insert_visits(rows)
+        return self._insert_visits(session_id, self.with_new(session_id, visits))
 
-    def record_as_they_were(self, session_id: str, visits: Iterable[tuple[Place, str, bool]]) -> bool:
+    def infer(self, visits: Iterable[tuple[str, Place, str]]) -> None:
+        """Record that each session worked in a place, on a branch, where only clues tell the place's repository."""
+        new = [(id, place, branch) for id, place, branch in visits if (place, branch, True) not in self.of_session(id)]
+        if new:
+            with self._database.writing():
+                for id, place, branch in new:
+                    if self.of_session(id):  # It may have been forgotten meanwhile.
+                        self._key_of_place(place, inferred=True)
+                        self._insert_visits(id, [(place, branch, True)])
+
+    def record_as_they_were(self, session_id: str, visits: Sequence[LocatedVisit]) -> bool:
         """For another library's visits, of which this machine's disk knows nothing. Returns whether any was new."""
-        rows = [(session_id, self._key_of_place(place), branch, worked_in) for place, branch, worked_in in visits]
         self.look_again()
-        return self._insert_visits(rows)
+        return self._insert_visits(session_id, with_projects_below(visits))
 
-    def of_session(self, session_id: str) -> list[tuple[Place, str, bool]]:
-        """Each place with its branch, and whether the session worked in it."""
+    def of_session(self, session_id: str) -> list[LocatedVisit]:
         rows = self._database.execute("SELECT place, branch, worked_in FROM visits WHERE session = ?", (session_id,))
         return [(self[key], branch, bool(worked_in)) for key, branch, worked_in in rows.fetchall()]
 
-    def all_visits(self) -> list[tuple[Place, str, bool]]:
-        """As `of_session`, of all sessions, saved or not, and each once."""
-        rows = self._database.execute("SELECT DISTINCT place, branch, worked_in FROM visits").fetchall()
+    def all_visits(self) -> list[LocatedVisit]:
+        """Of all sessions, saved or not, and each once. Those whose repository had to be inferred are left out."""
+        rows = self._database.execute(
+            "SELECT DISTINCT place, branch, worked_in FROM visits"
+            " WHERE session NOT IN (SELECT session FROM visits WHERE place IN (SELECT key FROM places WHERE inferred))"
+        ).fetchall()
         return [(self[key], branch, bool(worked_in)) for key, branch, worked_in in rows]
 
     def working_directories(self) -> list[Place]:
         return [self[key] for (key,) in self._database.execute("SELECT DISTINCT place FROM visits WHERE worked_in")]
+
+    def confined_to(self, places: Iterable[Place]) -> dict[str, list[tuple[Place, str]]]:
+        """By id, the sessions that were seen to work in these places and in no others, with each place and branch."""
+        rows = self._database.execute(
+            f"""WITH seen AS (
+                SELECT session, place, branch FROM visits JOIN places ON key = place WHERE worked_in AND NOT inferred
+            ) SELECT * FROM seen WHERE session NOT IN (SELECT session FROM seen WHERE place NOT IN {LISTED})""",
+            (listed(map(self._key_of_place, places)),),
+        )
+        found: dict[str, list[tuple[Place, str]]] = {}
+        for session_id, key, branch in rows.fetchall():
+            found.setdefault(session_id, []).append((self[key], branch))
+        return found
 
     def membership(self, scope: Scope, session: str = "sessions.id", *, guests: bool = False) -> tuple[str, list[str]]:
         """An SQL condition on a session id column, with its parameters. Guests only edited the scope's files."""
@@ -97,12 +137,14 @@ class Places:
     def excluded(self, scope: Scope) -> set[int]:
         return self._judge(scope).excluded if scope.exclusions else set()
 
-    def _key_of_place(self, place: Place) -> int:
+    def _key_of_place(self, place: Place, *, inferred: bool = False) -> int:
         columns = (place.path, place.repository, place.checkout)
         found = self._database.value("SELECT key FROM places WHERE (path, repository, checkout) = (?, ?, ?)", *columns)
-        return found or self._database.execute("INSERT INTO places VALUES (NULL, ?, ?, ?)", columns).lastrowid or 0
+        insert = "INSERT INTO places VALUES (NULL, ?, ?, ?, ?)"
+        return found or self._database.execute(insert, (*columns, inferred)).lastrowid or 0
 
-    def _insert_visits(self, rows: list[tuple[str, int, str, bool]]) -> bool:
+    def _insert_visits(self, session_id: str, visits: Iterable[LocatedVisit]) -> bool:
+        rows = [(session_id, self._key_of_place(place), branch, worked_in) for place, branch, worked_in in visits]
         is_new = self._database.executemany("INSERT OR IGNORE INTO visits VALUES (?, ?, ?, ?)", rows).rowcount > 0
         if is_new:
             self._changes.record(Input.PLACES)
@@ -126,12 +168,25 @@ class Places:
         return verdicts
 
     def _checkouts(self) -> Iterable[Place]:
-        query = "SELECT DISTINCT checkout, repository, checkout FROM places WHERE checkout != '' ORDER BY key DESC"
-        yield from (Place(*row) for row in self._database.execute(query).fetchall())
+        query = "SELECT DISTINCT checkout, repository, checkout FROM places WHERE checkout != '' AND NOT inferred"
+        yield from (Place(*row) for row in self._database.execute(f"{query} ORDER BY key DESC").fetchall())
 
     def _load(self) -> None:
         rows = self._database.execute("SELECT * FROM places WHERE key > ?", (max(self._by_key, default=0),))
-        self._by_key |= {key: Place(*columns) for key, *columns in rows}
+        self._by_key |= {key: Place(*columns) for key, *columns, _ in rows}
+
+
+def with_projects_below(visits: Sequence[LocatedVisit]) -> list[LocatedVisit]:
+    """A session that began above a project, and edited its files, worked in it too."""
+    working = {place for place, _, worked_in in visits if worked_in}
+
+    def is_below(edited: Place) -> bool:
+        above = (place for place in working if relative_to(edited.path, place.path))
+        if edited.repository:
+            return any(place.repository != edited.repository for place in above)
+        return any(not place.repository for place in above) and not is_lost(edited)
+
+    return list(dict.fromkeys((place, branch, worked_in or is_below(place)) for place, branch, worked_in in visits))
 
 
 def visits_of(directories: Iterable[tuple[str, str]], turns: Iterable[Turn]) -> list[Visit]:

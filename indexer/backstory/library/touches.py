@@ -10,7 +10,7 @@ from backstory.domain import Action, Hunk, Outcome, Turn
 from backstory.library.fingerprints import sample_fingerprints
 from backstory.library.library import Library
 from backstory.library.storage.rows import LISTED, listed
-from backstory.projects.checkouts import Project
+from backstory.projects.checkouts import Place, Project, is_lost
 from backstory.projects.scope import Scope
 from backstory.system import path_key, relative_to
 
@@ -74,7 +74,7 @@ def save_touches(library: Library, turn_key: int, turn: Turn) -> None:
 def project_file(library: Library, scope: Scope, path: str) -> ProjectFile | None:
     """`path` is canonical and absolute. None for a file outside the scope."""
     directory, name = posixpath.split(path)
-    found = scope.find(library.places.locate(directory))
+    found = library.places.find(scope, library.places.locate(directory))
     return ProjectFile(found[0], posixpath.join(found[1], name)) if found else None
 
 
@@ -109,7 +109,7 @@ def likenesses(
 def files_named(library: Library, scope: Scope, name: str) -> list[ProjectFile]:
     """The scope's touched files that have this base name."""
     places = library.database.execute("SELECT DISTINCT place FROM touches WHERE name = ?", (name,)).fetchall()
-    found = filter(None, (scope.find(library.places[place]) for (place,) in places))
+    found = filter(None, (library.places.find(scope, library.places[place]) for (place,) in places))
     return list(dict.fromkeys(ProjectFile(project, posixpath.join(inside, name)) for project, inside in found))
 
 
@@ -170,17 +170,17 @@ class _Folders:
         if place not in self._inside:
             self._inside[place] = self._project.relative(self._scope.after_moves(self._library.places[place]))
         inside = self._inside[place]
-        if inside is None:
-            directory = self._scope.after_moves(self._library.places[place]).path
-            inside = _in_pruned_worktree(self._library, self._project, directory, session)
+        if inside is None and is_lost(self._library.places[place]):
+            inside = self._in_lost_checkout(self._library.places[place].path, session)
         return f"{inside}/{name}" if inside else None if inside is None else name
 
-
-def _in_pruned_worktree(library: Library, project: Project, directory: str, session: int) -> str | None:
-    """Git no longer knows where such a checkout began, so take the outermost directory that the session worked in."""
-    session_id = library.database.value("SELECT id FROM sessions WHERE key = ?", session)
-    visits = library.places.of_session(session_id)
-    roots = (place.path for place, branch, _ in visits if project.relative(place, branch) == "")
-    return max(
-        (inside for root in roots if (inside := relative_to(directory, root)) is not None), key=len, default=None
-    )
+    def _in_lost_checkout(self, directory: str, session: int) -> str | None:
+        """Git no longer knows where it began. Unless that was inferred, take the outermost directory worked in."""
+        session_id = self._library.database.value("SELECT id FROM sessions WHERE key = ?", session)
+        found = []
+        for place, branch, _ in self._library.places.of_session(session_id):
+            root = Place(place.checkout or place.path, place.repository, place.checkout)
+            inside = relative_to(directory, root.path)
+            if inside is not None and self._project.relative(self._scope.after_moves(root), branch) == "":
+                found.append(inside)
+        return max(found, key=len, default=None)

@@ -1,4 +1,4 @@
-"""A project is a git repository with all its worktrees, or else a plain folder with its subfolders."""
+"""A project is a git repository with all its worktrees and submodules, or else a plain folder with its subfolders."""
 
 import os
 import posixpath
@@ -15,6 +15,7 @@ TRUNK_BRANCHES = frozenset({"", "HEAD", "main", "master", "develop", "dev", "tru
 """Names that say nothing of the repository or of the work."""
 
 _NESTED_WORKTREE = re.compile(r"(?:\.[\w-]+/worktrees|\.worktrees?|\.trees)/[^/]+(?:/|$)")
+_SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?(.*?)/?"?[ \t]*$', re.MULTILINE)
 
 
 class Place(Struct, frozen=True):
@@ -38,6 +39,22 @@ def locate(directory: str, earlier: Iterable[Place] = ()) -> Place:
     return place
 
 
+def is_lost(place: Place) -> bool:
+    """Whether its repository is gone or, if it is not known to have had one, the directory itself."""
+    return not os.path.exists(on_disk(place.repository or place.path))
+
+
+def in_superproject(place: Place) -> Place | None:
+    """The place as part of the repository around its own, if that lists it as a submodule."""
+    parent = posixpath.dirname(place.checkout)
+    outer = find_repository(parent) if parent != place.checkout else Place(parent)
+    if not outer.checkout:
+        return None
+    submodules = _SUBMODULE_PATH.findall(_text(Path(on_disk(outer.checkout), ".gitmodules")))
+    is_listed = relative_to(place.checkout, outer.checkout) in submodules
+    return Place(place.path, outer.repository, outer.checkout) if is_listed else None
+
+
 class Project:
     def __init__(self, folder: str | Path) -> None:
         place = find_repository(real_path(folder))
@@ -50,7 +67,8 @@ class Project:
         if place.repository and path_key(place.repository) == path_key(self.root):
             inside = relative_to(place.path, place.checkout)
         elif place.repository and not self._absorbed(place.repository):
-            return None
+            outer = in_superproject(place)
+            return self.relative(outer) if outer else None
         else:
             candidates = (relative_to(place.path, checkout) for checkout in self.checkouts)
             inside = min((found for found in candidates if found is not None), key=len, default=None)

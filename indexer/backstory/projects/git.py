@@ -30,19 +30,23 @@ def signatures(repository: str, known: frozenset[str] = frozenset()) -> frozense
     """What clones of one repository have in common: a remote or a first commit. The `known` ones are kept."""
     if not is_repository(repository):
         return known
-    settings = ask(repository, "config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
-    addresses = {_remote_signature(line.partition(" ")[2]) for line in settings.splitlines()}
     # Finding the first commit walks the whole history, so it is done once.
     has_first_commit = any(signature.startswith(_FIRST_COMMIT) for signature in known)
     firsts = "" if has_first_commit else ask(repository, "rev-list", "--max-parents=0", "--first-parent", "HEAD") or ""
-    return known | addresses | {f"{_FIRST_COMMIT}{commit}" for commit in firsts.split()}
+    return known | current_remotes(repository) | {f"{_FIRST_COMMIT}{commit}" for commit in firsts.split()}
+
+
+def current_remotes(repository: str) -> set[str]:
+    settings = ask(repository, "config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
+    return {remote_signature(line.partition(" ")[2]) for line in settings.splitlines()}
 
 
 def remotes(signatures: frozenset[str]) -> set[str]:
     return {signature for signature in signatures if not signature.startswith(_FIRST_COMMIT)}
 
 
-def _remote_signature(url: str) -> str:
+def remote_signature(url: str) -> str:
     """The same for SSH and HTTPS. It is a hash, since an address may be private."""
     address = _PORT_OR_COLON.sub(r"\1/", _SCHEME_AND_USER.sub("", url.strip()))
-    return f"remote {hashlib.sha256(address.lower().rstrip('/').removesuffix('.git').encode()).hexdigest()[:16]}"
+    name = address.lower().rstrip("/").removesuffix(".git")
+    return f"remote {hashlib.sha256(name.encode(errors='replace')).hexdigest()[:16]}"

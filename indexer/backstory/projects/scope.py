@@ -1,6 +1,6 @@
 """Which projects a workspace covers.
 
-A project is a git repository with all its worktrees, or else a plain folder with its subfolders.
+A project is a git repository with all its worktrees and submodules, or else a plain folder with its subfolders.
 """
 
 import copy
@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from backstory.config.settings import Settings
-from backstory.projects.checkouts import Place, Project, find_repository, locate
+from backstory.projects.checkouts import Place, Project, find_repository, in_superproject, locate
 from backstory.projects.exclusions import Exclusion, configured_path
 from backstory.system import canonical_path, path_key, relative_to
 
@@ -57,7 +57,10 @@ class Scope:
 
     def is_excluded_by(self, exclusion: Exclusion, place: Place) -> bool:
         moved = self.after_moves(place)
-        return any(map(exclusion.holds, {place.path, place.repository, moved.path, moved.repository} - {""}))
+        if any(map(exclusion.holds, {place.path, place.repository, moved.path, moved.repository} - {""})):
+            return True
+        outer = in_superproject(place)
+        return outer is not None and self.is_excluded_by(exclusion, outer)
 
     def without_exclusions(self) -> "Scope":
         scope = copy.copy(self)
@@ -66,8 +69,10 @@ class Scope:
 
     def roots(self) -> list[str]:
         """Of its projects, and then of the excluded folders."""
-        excluded = (folder for exclusion in self.exclusions for folder in exclusion.folders)
-        return [*(project.root for project in self.projects), *excluded]
+        return [*(project.root for project in self.projects), *self.excluded_folders()]
+
+    def excluded_folders(self) -> list[str]:
+        return [folder for exclusion in self.exclusions for folder in exclusion.folders]
 
     def after_moves(self, place: Place) -> Place:
         """Where the place is today, by the path aliases."""

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory.domain import Session, Turn
-from backstory.library import forks
+from backstory.library import clock, clues, forks
 from backstory.library.changes import Input
 from backstory.library.erasure.traces import note_traces, reset_session
 from backstory.library.library import Library
@@ -89,9 +89,11 @@ def is_forgotten(library: Library, session_id: str) -> bool:
 
 
 def without_forgotten(library: Library, reading: Reading) -> Reading:
-    # Without times, a fork that does not name its origin can only be told by its text.
-    turns = unforgotten(library, reading.turns, lambda turn: bool(reading.forked_from or not turn.time))
-    return replace(reading, turns=turns)
+    def text_tells(turn: Turn) -> bool:
+        """Without true times, a fork that does not name its origin can only be told by its text."""
+        return bool(reading.forked_from) or not turn.time or clock.is_future(turn.time)
+
+    return replace(reading, turns=unforgotten(library, reading.turns, text_tells))
 
 
 def unforgotten(library: Library, turns: Sequence[Turn], text_tells: Callable[[Turn], bool]) -> tuple[Turn, ...]:
@@ -120,6 +122,7 @@ def _note_forgotten(library: Library, forgotten: Forgettings) -> None:
     database.executemany("INSERT OR IGNORE INTO forgotten_turns VALUES (?, ?, ?)", forgotten.turns)
     database.executemany("DELETE FROM visits WHERE session = ?", zip(forgotten.sessions))
     database.executemany("DELETE FROM reminders WHERE recipient = ?", zip(forgotten.sessions))
+    clues.forget(library, forgotten.sessions)
     forget_successors(library, forgotten.sessions)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from backstory.domain import Session
+from backstory.library import clues
 from backstory.library.changes import Input
 from backstory.library.erasure import patterns
 from backstory.library.erasure.traces import note_traces, reset_session
@@ -36,6 +37,7 @@ def _redact(library: Library, session: Session, redact: Redactor, stamp: int) ->
     for key, turn in turns_with_hunks(library, session).items():
         if (cleaned := clean(turn, redact)) != turn:
             ThreadWriter(library, session.key, turn.subagent, stamp).rewrite(key, cleaned)
+            clues.forget_lines(library, [session.id])
             changed = True
     facts: Sequence[str | None] = database.execute(
         "SELECT given_title, branch FROM sessions WHERE key = ?", (session.key,)

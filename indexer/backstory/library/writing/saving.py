@@ -1,7 +1,9 @@
 """Merge a reading into the library. Call these functions within a write transaction."""
 
+import time
+
 from backstory.domain import Title, Turn
-from backstory.library import forks
+from backstory.library import clock, forks
 from backstory.library.changes import Input
 from backstory.library.library import Library
 from backstory.library.storage.database import Database
@@ -34,6 +36,12 @@ def save(library: Library, agent: str, reading: Reading, modified: float, *, is_
         revise_parts(library, key)
 
 
+def redate(library: Library, session_id: str, modified: float) -> None:
+    """For one of the `misdated_sessions`."""
+    if session := library.session(session_id):
+        summarise(library.database, session.key, library.changes.record(Input.TURNS), modified)
+
+
 def session_key(database: Database, id: str, agent: str) -> int:
     """The session is added if it is new."""
     found = database.value("SELECT key FROM sessions WHERE id = ?", id)
@@ -49,6 +57,12 @@ def given_title(database: Database, key: int) -> Title | None:
 
 def summarise(database: Database, key: int, stamp: int, modified: float = 0) -> None:
     """Bring a session's row in line with its turns."""
+    is_redated = clock.settle_times(database, key, stamp)
+    started, updated = database.execute("SELECT started, updated FROM sessions WHERE key = ?", (key,)).fetchone()
+    if clock.is_future(updated):
+        started, updated, is_redated = 0, 0, True
+    if clock.is_future(modified) or (is_redated and not modified):
+        modified = updated or time.time()
     count, first, last = database.execute(
         "SELECT count(*), min(time), max(time) FROM turns WHERE session = ? AND NOT inherited", (key,)
     ).fetchone()
@@ -56,18 +70,19 @@ def summarise(database: Database, key: int, stamp: int, modified: float = 0) -> 
     database.execute(
         """UPDATE sessions SET
             turn_count = :count,
-            started = coalesce(:first, nullif(started, 0), :modified),
-            updated = coalesce(:last, max(updated, :modified)),
-            time_guessed = :first IS NULL,
-            reset_stamp = CASE WHEN title = :title THEN reset_stamp ELSE :stamp END,
+            started = :started,
+            updated = :updated,
+            time_guessed = :time_guessed,
+            reset_stamp = CASE WHEN title = :title AND NOT :is_redated THEN reset_stamp ELSE :stamp END,
             title = :title,
             stamp = :stamp
         WHERE key = :key""",
         {
             "count": count,
-            "first": first,
-            "last": last,
-            "modified": modified,
+            "started": first or started or modified,
+            "updated": last or max(updated, modified),
+            "time_guessed": first is None,
+            "is_redated": is_redated,
             "title": title,
             "stamp": stamp,
             "key": key,
