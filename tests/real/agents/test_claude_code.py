@@ -7,9 +7,10 @@ import pytest
 
 from support import scenario
 from support.real_agents.claude_code import Interjection, RealClaudeCode, choose, select
-from support.real_agents.terminal import ESCAPE, TAB
+from support.real_agents.terminal import ENTER, ESCAPE, TAB
 from support.scripted_model import ScriptedModel
 
+UP = "\x1b[A"
 EDITED_PLAN = f"{scenario.PLAN}\n3. Leave wishlists alone."
 PASTED = "\n".join(f"line {number} of the importer's log" for number in range(60))
 
@@ -72,6 +73,30 @@ def test_words_typed_into_dialogs(box, claude):
         ("message", "Then rebuild it."),
     ]
     assert read_back(box) == (said, ["applied", "applied", "rejected", "applied", "rejected"])
+
+
+def test_a_rewind_a_shell_command_and_a_new_name(box, claude):
+    claude.follow("An hour it is.", "A day it is.", "Noted.")
+    with claude.terminal("claude") as terminal:
+        for prompt, reply in ((scenario.PROMPT, "An hour it is."), ("Or a day?", "A day it is.")):
+            terminal.submit(prompt)
+            terminal.wait_for(reply)
+        terminal.submit("/rewind")
+        terminal.answer("❯ (current)", UP, 2)
+        terminal.answer("(current)", ENTER, 2)
+        choose(terminal, "Restore conversation")
+        terminal.submit(" Or a week?")
+        terminal.wait_for("Noted.")
+        terminal.press("!")
+        terminal.submit("ls cache")
+        terminal.wait_for("prices")
+        terminal.submit("/rename Longer carts")
+        terminal.wait_for(lambda: claude.has_recorded("custom-title"))
+    said = [scenario.PROMPT, "Or a day?", "Or a day? Or a week?", "! ls cache"]
+    assert read_back(box) == ([("message", text) for text in said], [])
+    (session,) = box.json("list")
+    assert session["title"] == "Longer carts"
+    assert [turn.text for turn in box.turns(session["session"]) if turn.rewound] == ["Or a day?", "A day it is."]
 
 
 def test_a_host_that_edits_the_plan_and_denies_calls(box, claude):
