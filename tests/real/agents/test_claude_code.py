@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from support import scenario
-from support.real_agents.claude_code import Interjection, RealClaudeCode, choose, select
+from support.real_agents.claude_code import SECONDS_BETWEEN_TRIES, Interjection, RealClaudeCode, choose, select
 from support.real_agents.terminal import ENTER, ESCAPE, TAB
 from support.scripted_model import ScriptedModel
 
@@ -64,7 +64,7 @@ def test_words_typed_into_dialogs(box, claude):
         terminal.wait_for("Do you want to proceed?")
         choose(terminal, "1. Yes", TAB)
         terminal.submit("Then rebuild it.")
-        terminal.answer("❯ 1. SQLite", ESCAPE, 2)
+        terminal.answer("❯ 1. SQLite", ESCAPE, SECONDS_BETWEEN_TRIES)
         terminal.wait_for(lambda: claude.has_recorded("[Request interrupted"))
     said = [
         ("message", scenario.PROMPT),
@@ -82,8 +82,8 @@ def test_a_rewind_a_shell_command_and_a_new_name(box, claude):
             terminal.submit(prompt)
             terminal.wait_for(reply)
         terminal.submit("/rewind")
-        terminal.answer("❯ (current)", UP, 2)
-        terminal.answer("(current)", ENTER, 2)
+        terminal.answer("❯ (current)", UP, SECONDS_BETWEEN_TRIES)
+        terminal.answer("(current)", ENTER, SECONDS_BETWEEN_TRIES)
         choose(terminal, "Restore conversation")
         terminal.submit(" Or a week?")
         terminal.wait_for("Noted.")

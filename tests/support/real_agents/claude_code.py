@@ -9,7 +9,7 @@ from support.real_agents.terminal import DOWN, ENTER, TAB, Terminal
 from support.scripted_model import Say
 
 _KEY = "made-up"
-_SECONDS_BETWEEN_TRIES = 2
+SECONDS_BETWEEN_TRIES = 4
 _SELECTED = re.compile(r"❯ \d\. [^│\n]*\w")
 _PLAN_FILE = re.compile(r"/[^\s\"]+/plans/[\w-]+\.md")
 
@@ -147,14 +147,14 @@ class Interjection:
 
 def choose(terminal, option, key=ENTER):
     selected = select(terminal, option)
-    terminal.answer("tab to amend" if key == TAB else selected, key, _SECONDS_BETWEEN_TRIES)
+    terminal.answer("tab to amend" if key == TAB else selected, key, SECONDS_BETWEEN_TRIES)
 
 
 def select(terminal, option):
     """Returns the line that is then marked. A dialog ignores keys in its first moments."""
     terminal.wait_for(option)
     while option not in (selected := _selected(terminal)):
-        terminal.answer(selected, DOWN, _SECONDS_BETWEEN_TRIES)
+        terminal.answer(selected, DOWN, SECONDS_BETWEEN_TRIES)
     return selected
 
 
