@@ -143,6 +143,12 @@ def test_a_plan_is_what_its_file_held_when_it_was_proposed(box, argument):
     assert saved.calls[0].touches[0].path.endswith("/.gemini/plans/a.md")
 
 
+def test_edits_follow_a_project_that_has_moved(box):
+    writer = Gemini(box).talk("Start")
+    writer.tool("write_file", {"file_path": "a.py", "content": "x"}, shown={"filePath": "/old/shop/a.py"})
+    assert Saved(writer.save().directory).turns[-1].text == "a.py"
+
+
 def test_a_subagents_report_is_its_reply(box):
     parent, child = Gemini(box).talk("Start").save(), Gemini(box, session=OTHER).talk("Find the TTL")
     child.file = parent.file.parent / parent.session / f"{OTHER}.jsonl"

@@ -37,6 +37,15 @@ def test_a_command_stands_for_its_expansion_however_the_file_is_read(box):
     ]
 
 
+def test_a_goal_is_the_users_request(box):
+    writer = Qwen(box)
+    for command in ("/goal make carts last", "/goal pause"):
+        writer.event("goal_state", snapshot={"goal": {"objective": "make carts last"}})
+        writer.event("slash_command", phase="invocation", rawCommand=command, sentToModel=False)
+        writer.user("hidden", subtype="goal_runtime", provenance="goal_runtime")
+    assert Saved(writer.save().directory).said() == ["user: /goal make carts last"]
+
+
 @pytest.mark.parametrize("kept", [0, 1])
 def test_a_rewind_marks_turns_that_were_saved_before(box, kept):
     writer = Qwen(box).talk("One", "1", "Two", "2", "Three", "3")

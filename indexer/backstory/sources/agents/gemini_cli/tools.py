@@ -42,9 +42,9 @@ class Tools:
         request = calls.request(_TOOLS, call.get("name"), call.get("args"), self._directory)
         if request.tool is Tool.PLAN and (file := request.text("plan_filename", "plan_path")):
             return replace(request, arguments=request.arguments | {"plan": self._written.get(_name(file), "")})
-        # A bare name is not always of a file in the project: while planning, it is of one in the agent's own folder.
-        given, real = request.text("file_path"), first_text(call.get("resultDisplay"), "filePath")
-        if real and given == _name(real):
+        # While the agent plans, a bare name is of a file in its folder of plans, not in the project's root.
+        real = first_text(call.get("resultDisplay"), "filePath")
+        if real.replace("\\", "/").endswith(f"/plans/{request.text('file_path')}"):
             return replace(request, arguments=request.arguments | {"file_path": real})
         return request
 

@@ -17,7 +17,7 @@ _SENT_BY_THE_AGENT = ("notification", "cron", "goal_runtime")
 _INJECTED_TAGS = ("system-reminder", "qwen:user-prompt-submit-context")
 _BOOKKEEPING = """
     agent_bootstrap agent_launch_prompt agent_retry agent_session_ready at_command attribution_snapshot
-    background_task_completed branch_checkpoint file_history_snapshot goal_state goal_turn_end omni_recall
+    background_task_completed branch_checkpoint file_history_snapshot goal_turn_end omni_recall
     parent_session rewind session_artifact_event session_artifact_snapshot session_model session_source
     session_sources_snapshot turn_result ui_telemetry
 """.split()
@@ -29,7 +29,7 @@ class Transcript:
         self._conversation = Conversation(session, thread, records.memory)
         self._title: Title | None = None
         self._forked_from: str | None = None
-        self._last_prompt = ""
+        self._last_prompt = self._objective = ""
         self._command = ""
         """A slash command whose expansion is yet to be recorded, as if the user had typed that."""
 
@@ -84,8 +84,17 @@ class Transcript:
             case "custom_title" if name := first_text(payload, "customTitle"):
                 title = Title(name, by_user=payload.get("titleSource") != "auto")
                 self._title = title if title.replaces(self._title) else self._title
+            case "goal_state":
+                self._objective = first_text(field(payload, "snapshot", "goal"), "objective")
             case "slash_command" if payload.get("phase") == "invocation":
-                command = first_text(payload, "rawCommand")
-                self._command = command if payload.get("sentToModel") and command != self._last_prompt else ""
+                self._add_command(first_text(payload, "rawCommand"), record, time)
             case subtype if subtype not in (*_BOOKKEEPING, "custom_title", "slash_command"):
                 self._records.skip(unknown("event", subtype, record))
+
+    def _add_command(self, command: str, record: dict[str, Any], time: float | None) -> None:
+        """Most only operate the agent. A goal is a request, of which no prompt is recorded."""
+        is_new, words = command != self._last_prompt, self._objective.split()
+        self._command = command if is_new and field(record, "systemPayload", "sentToModel") else ""
+        if is_new and words and command.startswith("/goal") and command.split()[-len(words) :] == words:
+            self._conversation.anchor(first_text(record, "uuid"))
+            self._conversation.prompt(command, time)
