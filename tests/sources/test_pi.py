@@ -67,6 +67,15 @@ def test_a_damaged_entry_rewinds_nothing(box):
     assert Saved(box.project).said() == ["user: One", "user: Two", "assistant: Done."]
 
 
+def test_a_prompt_is_a_text_or_blocks_and_a_block_that_lost_its_text_is_reported(box):
+    pi = Pi(box)
+    pi.message("user", content="One")
+    pi.message("user", content=[{"type": "text", "text": "Two"}, {"type": "image", "data": "AAAA"}])
+    pi.message("user", content=[{"type": "text"}])
+    saved = Saved(pi.save().directory)
+    assert (saved.said(), saved.agents["pi"].skipped) == (["user: One", "user: Two"], {"not understood": 1})
+
+
 def test_a_fork_shows_only_its_own_turns(box):
     original = Pi(box).talk("Cache the prices", "Cached.").save()
     fork = Pi(box, session=OTHER)

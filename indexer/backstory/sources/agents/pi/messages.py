@@ -9,7 +9,7 @@ from backstory.sources.agents.pi import tools
 from backstory.sources.toolkit import calls, turns
 from backstory.sources.toolkit.conversation import Call, Conversation
 from backstory.sources.toolkit.jsonl import Records
-from backstory.sources.toolkit.values import as_objects, as_text, as_time, field, first_text, joined_text
+from backstory.sources.toolkit.values import as_objects, as_time, field, first_text
 
 _INJECTED_ROLES = ("system", "custom", "hookMessage", "branchSummary", "compactionSummary")
 _SKILL = re.compile(r'\A<skill name="([^"]+)" location="[^"]*">\n.*?\n</skill>(?:\n\n|\Z)', re.DOTALL)
@@ -28,7 +28,7 @@ class Messages:
             case "user":
                 # A fork's copy keeps its time. So does an entry of the first format, when pi makes up an id for it.
                 conversation.anchor(str(time or conversation.session))
-                text = _as_typed(joined_text(message["content"]))
+                text = _as_typed("\n".join(map(self._text_in, _blocks(message))))
                 conversation.prompt(text, time, tail=self._entries if may_resume_here else None)
             case "assistant":
                 self._add_reply(message, time)
@@ -42,17 +42,23 @@ class Messages:
                 self._entries.skip(skips.unknown("role", role, message))
 
     def _add_reply(self, message: dict[str, Any], time: float | None) -> None:
-        self._conversation.reply(as_text(message["content"]), time, self._thread)
-        for block in as_objects(message["content"]):
-            match block.get("type"):
-                case "text" if isinstance(block.get("text"), str):
-                    self._conversation.reply(block["text"], time, self._thread)
-                case "toolCall":
-                    # Those of a reply that broke off are never run.
-                    if message.get("stopReason") not in ("error", "aborted"):
-                        self._add_call(self._thread + first_text(block, "id"), block, time)
-                case kind if kind != "thinking":
-                    self._entries.skip(skips.unknown("block", kind, block))
+        # The calls of a reply that broke off are never run.
+        broke_off = message.get("stopReason") in ("error", "aborted")
+        for block in _blocks(message):
+            if block.get("type") != "toolCall":
+                self._conversation.reply(self._text_in(block), time, self._thread)
+            elif not broke_off:
+                self._add_call(self._thread + first_text(block, "id"), block, time)
+
+    def _text_in(self, block: dict[str, Any]) -> str:
+        match block.get("type"), block.get("text"):
+            case "text", str(text):
+                return text
+            case "text", _:
+                self._entries.skip(skips.NOT_UNDERSTOOD)
+            case kind, _ if kind not in ("thinking", "image"):
+                self._entries.skip(skips.unknown("block", kind, block))
+        return ""
 
     def _add_call(self, key: str, record: dict[str, Any], time: float | None) -> None:
         request = tools.request(record.get("name"), record.get("arguments"), self._conversation.directory)
@@ -77,6 +83,11 @@ class Messages:
             for message in as_objects(run.get("messages")):
                 if message.get("role") in ("assistant", "toolResult"):
                     subagent.add(message, as_time(message.get("timestamp")) or call.turn.time)
+
+
+def _blocks(message: dict[str, Any]) -> list[dict[str, Any]]:
+    content = message["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else as_objects(content)
 
 
 def _as_typed(text: str) -> str:
