@@ -1,6 +1,7 @@
 """After `backstory connect`, each real agent calls our tools and runs our hook, and none of it becomes history."""
 
 import json
+import sys
 
 import pytest
 
@@ -31,7 +32,7 @@ def test_a_connected_agent_is_reminded_and_reads_the_session(box, monkeypatch, k
     steps = steps_to_read(kind.agent, {"session": earlier})
     with ScriptedModel(lambda request: next(steps, lambda _: REPLY)(request) if request.tools else "A title") as model:
         agent = kind(box, model, monkeypatch)
-        rows = box.json("connect", kind.agent, "--mcp", "--hook", "--yes")
+        rows = box.json("connect", kind.agent, "--mcp", "--hook", "--yes", program=[unhurried_installation(box)])
         assert [(row["kind"], row["state"]) for row in rows] == [("mcp", "changed"), ("hook", "changed")]
         agent.run(PROPOSAL, *APPROVALS.get(kind.agent, ()))
 
@@ -47,6 +48,23 @@ def test_a_connected_agent_is_reminded_and_reads_the_session(box, monkeypatch, k
     assert REFUSAL not in box.run("show", session).stdout
     # The agent may have rewritten its settings meanwhile.
     assert [row["state"] for row in box.json("connect", kind.agent, "--undo", "--yes")] == ["changed", "changed"]
+
+
+def unhurried_installation(box):
+    """On a busy machine the hook would rightly give up, which other tests cover."""
+    script = box.root / "our programs" / "backstory"
+    script.parent.mkdir()
+    script.write_text(
+        f"#!{sys.executable}\n"
+        "from backstory_server import __main__\n"
+        "from backstory_server.connecting import program\n"
+        "from backstory_server.hook import events\n"
+        "program.program = lambda: [__file__]\n"
+        "events.DEADLINE_SECONDS[events.PROMPT] = 120\n"
+        "__main__.main()\n"
+    )
+    script.chmod(0o755)
+    return script
 
 
 def steps_to_read(agent, arguments):
