@@ -8,6 +8,7 @@ import pytest
 from backstory_server.connecting.agents import agents
 from support.decisions import reject_redis
 from support.real_agents import REAL_AGENTS
+from support.real_agents.claude_code import RealClaudeCode
 from support.scripted_model import Say, ScriptedModel
 
 PROPOSAL = "Could we move the job queue into Redis to make the workers faster?"
@@ -48,6 +49,19 @@ def test_a_connected_agent_is_reminded_and_reads_the_session(box, monkeypatch, k
     assert REFUSAL not in box.run("show", session).stdout
     # The agent may have rewritten its settings meanwhile.
     assert [row["state"] for row in box.json("connect", kind.agent, "--undo", "--yes")] == ["changed", "changed"]
+
+
+def test_the_projects_own_hook_reminds_claude_code_and_saves_its_session(box, monkeypatch):
+    reject_redis(box)
+    box.index().close()
+    with ScriptedModel(REPLY) as model:
+        agent = RealClaudeCode(box, model, monkeypatch)
+        box.run("hook", "install", program=[unhurried_installation(box)])
+        agent.run(PROPOSAL)
+    assert REFUSAL in model.requests[-1].text
+    for file in agent.session_files():
+        file.unlink()
+    assert [turn.text for turn in box.turns(box.search("faster")[0])] == [PROPOSAL, REPLY]
 
 
 def unhurried_installation(box):
