@@ -13,7 +13,7 @@ ENTER, ESCAPE, DOWN, TAB = "\r", "\x1b", "\x1b[B", "\t"
 _ROWS, _COLUMNS = 60, 160
 _PATIENCE_SECONDS, _REPEAT_SECONDS = 180, 10
 # pyte misreads the sequences with which programs ask for newer keyboard protocols.
-_UNKNOWN_SEQUENCE = re.compile(r"\x1b\[[<>=][\d;?]*[a-z]|\x1b\[\?u|\x1b[P_].*?\x1b\\")
+_UNKNOWN_SEQUENCE = re.compile(r"\x1b\[[<>=][\d;?]*[a-z]|\x1b\[\?(?:u|\d+n)|\x1b[P_].*?\x1b\\")
 
 
 class Terminal:
