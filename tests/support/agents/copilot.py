@@ -20,7 +20,7 @@ class CopilotCli(Writer):
     def say(self, text):
         self.event("assistant.message", content=text, reasoningText="hidden")
 
-    def tool(self, name, arguments, output="ok", success=True, detail="", permission=None):
+    def tool(self, name, arguments, output="ok", success=True, detail="", permission=None, response=None, **facts):
         id = self.next_id()
         self.event(
             "assistant.message", content="", toolRequests=[{"toolCallId": id, "name": name, "arguments": arguments}]
@@ -28,8 +28,10 @@ class CopilotCli(Writer):
         self.event("tool.execution_start", toolCallId=id, toolName=name, arguments=arguments)
         if permission:
             self.event("permission.completed", toolCallId=id, result=permission)
+        if response:
+            self.event("human_response.recorded", toolCallId=id, **{"actor": "human_response"} | response)
         result = {"content": output, "detailedContent": detail}
-        self.event("tool.execution_complete", toolCallId=id, success=success, result=result)
+        self.event("tool.execution_complete", toolCallId=id, success=success, result=result, **facts)
 
     def read(self, name):
         self.tool("view", {"path": self.path(name)}, "hidden")
@@ -40,7 +42,11 @@ class CopilotCli(Writer):
         self.tool("edit", arguments, "", outcome == "applied", f"--- a/x\n+++ b/x\n{diff(old, new)}", permission)
 
     def shell(self, command, output):
-        self.tool("bash", {"command": command}, f"{output}\n<exited with exit code 0>")
+        report = f"{output}\n<shellId: 0 completed with exit code 0>"
+        self.tool("bash", {"command": command}, report, shellExecution={"exitCode": 0})
+
+    def sql(self, query, success=True):
+        self.tool("sql", {"description": "To-dos", "query": query}, success=success)
 
 
 class VsCodeEvents(CopilotCli):

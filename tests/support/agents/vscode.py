@@ -1,3 +1,4 @@
+import hashlib
 import json
 from urllib.parse import quote
 
@@ -13,6 +14,16 @@ def window(writer, product):
     folder = user_folder(product) / "workspaceStorage" / f"window{writer.session[-1]}"
     write(folder / "workspace.json", encoded({"folder": uri(writer.directory)}))
     return folder
+
+
+def serve(writer, label, authority=""):
+    """Move the chat to where VS Code's server keeps it. That folder has no `workspace.json`."""
+    remote = uri(writer.directory).replace("file://", f"vscode-remote://{quote(authority)}")
+    id = hashlib.md5(remote.encode()).hexdigest()
+    folder = writer.home / ".vscode-server/data/User/workspaceStorage" / id
+    write(folder / "meta.json", encoded({"id": id, "name": label}))
+    writer.window, writer.file = folder, folder / "GitHub.copilot-chat/transcripts" / writer.file.name
+    return writer
 
 
 class VsCodeLog(Writer):

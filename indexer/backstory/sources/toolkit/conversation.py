@@ -38,6 +38,8 @@ class Call(Struct):
     request: Request
     exchange: str
     result: Result | None = None
+    plan: str = ""
+    """The id of the plan that it presents."""
 
 
 class Conversation:
@@ -124,13 +126,22 @@ class Conversation:
 
     def call(self, key: str, request: Request, time: float | None, thread: str = "") -> None:
         """A call whose result may come later, under the same key."""
-        if request.tool is Tool.PLAN:
-            self.reply(request.text("plan", "summary"), time, thread, Kind.PLAN)
+        plan = request.text("plan", "summary") if request.tool is Tool.PLAN else ""
+        self.reply(plan, time, thread, Kind.PLAN)
         described = calls.describe(request, Result())
         id = self._id(thread, "call", _gist(request, described))
         turn = turns.tool_call(id, described, calls.subject(request, described), time, thread or self.thread)
         self._put(turn)
-        self.calls[key] = Call(self._turns[id], request, self._exchange)
+        self.calls[key] = Call(self._turns[id], request, self._exchange, plan=plan.strip() and self._last_reply)
+
+    def plan_in_full(self, call: Call, text: str) -> None:
+        """The call had only a summary, which stays as a reply. A plan comes just before the call that presents it."""
+        turn, summary = call.turn, self._turns.get(call.plan)
+        plan = turns.message(turns.turn_id(turn.id, "plan"), Role.ASSISTANT, text, turn.time, turn.subagent, Kind.PLAN)
+        if plan and not (summary and summary.text == plan.text):
+            self._put(summary and replace(summary, kind=Kind.MESSAGE))
+            self._put(plan)
+            self._put(self._turns.pop(turn.id))
 
     def result(self, key: str, result: Result, time: float | None = None) -> None:
         if (call := self.calls.get(key)) is None:

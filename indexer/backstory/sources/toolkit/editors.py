@@ -17,11 +17,16 @@ _TRAILING_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|,(?=\s*[\]}])')
 
 def workspace_folders(storage: Path) -> list[str]:
     """The folders of the window whose state is in `workspaceStorage/<hash>`."""
-    try:
-        description = read_object(storage / "workspace.json")
-    except OSError:
-        return []
+    description = window_file(storage / "workspace.json")
     return opened_folders(uri_path(description.get("folder") or description.get("workspace")))
+
+
+def window_file(path: Path) -> dict[str, Any]:
+    """Empty if the window has no such file."""
+    try:
+        return read_object(path)
+    except OSError:
+        return {}
 
 
 def opened_folders(path: str) -> list[str]:

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from backstory.domain import Title
+from msgspec.structs import replace
+
+from backstory.domain import Outcome, Title
 from backstory.sources.reader import Checkpoint, Reading, Source, file_source, names_in
 from backstory.sources.toolkit.conversation import Conversation
-from backstory.sources.toolkit.copilot_events import add_event
+from backstory.sources.toolkit.copilot.events import EventLog
 from backstory.sources.toolkit.jsonl import Records, decode_object
 from backstory.sources.toolkit.values import as_time
 from backstory.system import open_foreign
@@ -33,16 +35,24 @@ def read(source: Source, checkpoint: Checkpoint | None) -> Reading:
     with open_foreign(source.paths[0]) as file:
         records = Records(file, decode_object, checkpoint)
         conversation = Conversation(source.name, memory=records.memory)
+        log = EventLog(conversation, records, tail=records)
         for event in records:
             if event.get("type") == "user.message":
                 # A fork's copy may get a new id, but it keeps its time.
                 conversation.anchor(str(as_time(event.get("timestamp")) or source.name))
                 if not conversation.directory:
                     conversation.visit(facts.get("cwd", ""), facts.get("branch", ""))
-            add_event(conversation, event, records, tail=records)
+            log.add(event)
         name = facts.get("name")
         title = Title(name, by_user=facts.get("user_named") == "true") if name else None
-        return conversation.reading(records, title=title, removal_is_rewind=True)
+        reading = conversation.reading(records, title=title, remote=log.remote, removal_is_rewind=True)
+    return replace(reading, turns=reading.turns[:-1]) if _ends_in_a_review(reading) else reading
+
+
+def _ends_in_a_review(reading: Reading) -> bool:
+    """Its answer will bring the full plan, which belongs before the call. So the call is not saved until then."""
+    call = reading.turns[-1].call if reading.turns else None
+    return call is not None and call.name == "exit_plan_mode" and call.outcome is Outcome.UNKNOWN
 
 
 def _workspace_facts(path: str) -> dict[str, str]:
