@@ -29,9 +29,10 @@ def test_answers_plans_rejections_and_to_dos(box):
     assert [(todo.text, todo.done) for todo in saved.calls[-1].todos] == [("Cache", True), ("Test", False)]
 
 
-def test_a_command_fails_by_its_exit_code(box):
+@pytest.mark.parametrize("facts", [None, {"exitCode": 2}, {"exitCode": "n/a"}])
+def test_a_command_fails_by_its_exit_code(box, facts):
     writer = CopilotCli(box).talk("Start")
-    writer.tool("bash", {"command": "make"}, "oops\n<shellId: 3 completed with exit code 2>")
+    writer.tool("bash", {"command": "make"}, "oops\n<shellId: 3 completed with exit code 2>", shellExecution=facts)
     assert Saved(writer.save().directory).calls[0].outcome == "failed"
 
 

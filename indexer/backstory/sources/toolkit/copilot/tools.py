@@ -82,7 +82,7 @@ def _shell_result(completion: dict[str, Any]) -> Result:
     output, worded_code = _cut(output, _EXITED)
     code = field(completion, "shellExecution", "exitCode")
     outcome = Outcome.UNKNOWN if running else calls.outcome_of(completion.get("success"))
-    return calls.shell_result(worded_code if code is None else code, output, outcome)
+    return calls.shell_result(code if isinstance(code, int) else worded_code, output, outcome)
 
 
 def _cut(report: str, ending: re.Pattern[str]) -> tuple[str, str]:
