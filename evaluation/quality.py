@@ -27,8 +27,11 @@ def rank_figures(cases: list[dict[str, Any]], rankings: list[list[str]]) -> Figu
     return figures | {"mrr": mean(mean(1 / r for r in rs) for rs in ranks.values())}
 
 
-def search(suite: Path, data: Path, labels: str = "queries") -> Figures:
-    cases = list(read_jsonl(suite / f"labels/{labels}.jsonl"))
+def search(suite: Path, data: Path) -> Figures:
+    return _searched(suite, data, list(read_jsonl(suite / "labels/queries.jsonl")))
+
+
+def _searched(suite: Path, data: Path, cases: list[dict[str, Any]]) -> Figures:
     with Editor(suite, data) as editor:
         editor.wait_until_ready("keywords", "vectors")
         answers = [editor.request("workspace/symbol", query=case["query"]) or [] for case in cases]
@@ -38,10 +41,17 @@ def search(suite: Path, data: Path, labels: str = "queries") -> Figures:
 
 def errors(suite: Path, data: Path) -> Figures:
     """Pasted into a search, does a failed command's error line find a session that met it?"""
-    if len(list(read_jsonl(suite / "labels/errors.jsonl"))) < 8:
+    if len(cases := list(read_jsonl(suite / "labels/errors.jsonl"))) < 8:
         return {}
-    figures = search(suite, data, "errors")
-    return {name: figures[name] for name in ("hit@1", "hit@3")}
+    changed = [case | {"query": with_other_numbers_and_paths(case["query"])} for case in cases]
+    runs = {"": _searched(suite, data, cases), "changed.": _searched(suite, data, changed)}
+    return {prefix + name: figures[name] for prefix, figures in runs.items() for name in ("hit@1", "hit@3")}
+
+
+def with_other_numbers_and_paths(line: str) -> str:
+    """Every digit is another, and so is every folder of whatever has a slash in it."""
+    elsewhere = re.sub(r"(?:[\w.@-]+/)+", "other/place/", line)
+    return elsewhere.translate(str.maketrans("0123456789", "3456789012"))
 
 
 def insert(suite: Path, data: Path) -> Figures:

@@ -80,6 +80,19 @@ class Todo(Struct, frozen=True, omit_defaults=True):
     done: bool = False
 
 
+class Run(Struct, frozen=True, omit_defaults=True):
+    """A shell command."""
+
+    command: str
+    purpose: str = ""
+    """The agent's own few words on it."""
+    status: int | None = None
+    error: str = ""
+    """The lines of its output that tell what went wrong. A pipe may hide a failure, so the status can be 0."""
+    output: str = ""
+    """All that a failed command printed, on its way from a reader to redaction. It is never stored."""
+
+
 class ToolCall(Struct, frozen=True, omit_defaults=True):
     name: str
     outcome: Outcome = Outcome.UNKNOWN
@@ -87,6 +100,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     commits: tuple[Commit, ...] = ()
     todos: tuple[Todo, ...] = ()
     replaces_todos: bool = False
+    run: Run | None = None
 
 
 class Choice(Struct, frozen=True, omit_defaults=True):
@@ -115,6 +129,19 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     def is_prompt(self) -> bool:
         """Whether the person at the keyboard asked or approved this."""
         return self.role is Role.USER and not self.subagent and self.kind is not Kind.COMPACTION
+
+    @property
+    def run(self) -> Run | None:
+        return self.call.run if self.call else None
+
+    @property
+    def error(self) -> str:
+        return self.run.error if self.run else ""
+
+    @property
+    def has_passed(self) -> bool:
+        """Whether it is a command that succeeded, by its status and by its output."""
+        return bool(self.call and self.call.run and self.call.outcome is Outcome.APPLIED and not self.error)
 
     @property
     def is_retired(self) -> bool:

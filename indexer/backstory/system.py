@@ -190,6 +190,7 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
         partial.replace(path)
 
     try:
+        partial.touch(0o600)
         partial.write_bytes(content)
         partial.chmod(mode)
         patiently(replace)

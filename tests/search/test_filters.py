@@ -10,6 +10,7 @@ def names(box):
     first.write("src/prices/cache.py", "CACHE = {}\n")
     second = box.session("The list of prices is slow", "A Redis cache would help.", day=10, branch="feature/speed")
     second.read("docs/notes.md")
+    second.read("docs/Übersicht.md")
     return {first.session: "first", second.session: "second"}
 
 
@@ -37,6 +38,27 @@ def names(box):
         ("--cache", "first second"),
         ('"cache', "first second"),
         ("price cache file:///tmp", "first second"),
+        ("cache before: 2026-03-05", "first"),
+        ("cache after:2026-03-05", "second"),
+        ("cache After: 2026-03-05", "second"),
+        ("cache by: me", "first"),
+        ("cache agent: codex", ""),
+        ('cache agent:"Claude Code"', "first second"),
+        ("cache file: cache.py", "first"),
+        ("cache file:cache", "first"),
+        ("cache file:cache.py:12", "first"),
+        ("cache file:“cache.py”", "first"),
+        ("cache file:Übersicht.md", "second"),
+        ("cache file:U\u0308BERSICHT", "second"),
+        ("cache branch:speed", "second"),
+        ("cache branch:feature", "second"),
+        ("cache branch:spee", ""),
+        ("cache -“in memory”", "second"),
+        ("cache commit -a", "first second"),
+        ("cache go test -redis", "second"),
+        ("cache `run -redis`", "second"),
+        ("error: the price cache said -redis", "first second"),
+        ("the cache before: it was slow", "first second"),
     ],
 )
 def test_filter(box, names, query, expected):

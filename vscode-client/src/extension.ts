@@ -10,7 +10,7 @@ import { offerToSaveAllProjects, openWalkthrough } from "./firstRun";
 import { insertDecision, restoreDecision, supersede } from "./pickers/decisions";
 import { setUpModel } from "./pickers/models";
 import { registerPickerKeys } from "./pickers/picker";
-import { chooseSession, searchSessions } from "./pickers/search";
+import { chooseSession, searchSessions, searchTerminalSelection } from "./pickers/search";
 import { showStatus } from "./pickers/status";
 import { pickVisit, type Visits } from "./pickers/visits";
 import type { DecisionRow, SessionRow } from "./protocol";
@@ -68,6 +68,7 @@ function historyCommands(connection: Connection, workplace: Workplace): vscode.D
   };
   return registerCommands({
     search: () => searchSessions(connection, actions),
+    searchTerminalSelection: () => searchTerminalSelection(connection, actions),
     insertDecision: () => insertDecision(connection, actions),
     pickSession: (visits: Visits) => pickVisit(actions, visits),
     showFileSessions: async () => {

@@ -3,7 +3,7 @@
 import type { Location, Position, Range, TextDocumentIdentifier, WorkspaceEdit } from "vscode-languageclient/node";
 
 export interface Requests {
-  search: [{ query: string; all: boolean; activeDocument?: string }, HitRow[]];
+  results: [{ query: string; all: boolean; activeDocument?: string; limit?: number }, Results];
   sessions: [{ limit: number; all?: boolean }, SessionRow[]];
   status: [{ all?: boolean }, Status];
   location: [Place, Location];
@@ -66,6 +66,14 @@ export interface HitRow extends SessionRow {
   /** In code points. */
   highlights: [number, number][];
   weak?: boolean;
+  fix?: { turn: string; summary: [label: string, text: string][] };
+  invocation?: { command: string; uses: number };
+}
+
+export interface Results {
+  rows: HitRow[];
+  total: number;
+  remarks: string[];
 }
 
 export interface VisitRow extends SessionRow {

@@ -19,6 +19,8 @@ const PROTOCOL = path.join(ROOT, "vscode-client/src/protocol.ts");
 
 test("the server answers every request in the shape that the client declares", async ({ fresh: { sandbox } }) => {
   await sandbox.removeLibrary();
+  const failure = ["bash", "make zeppelin | tail", "error: the zeppelin has no mooring mast"];
+  await sandbox.record({ id: "mast", daysAgo: 400, steps: [["user", "Moor it"], failure, ["bash", "make zeppelin"]] });
   const server = spawn(BACKSTORY, ["serve"], { cwd: sandbox.home, env: sandbox.environment });
   const connection = createProtocolConnection(server.stdout, server.stdin);
   const exchanges: { method: string; params: unknown; answer: unknown }[] = [];
@@ -71,9 +73,11 @@ async function askEverything(ask: Ask, sandbox: Sandbox): Promise<void> {
   const cursor = { textDocument: inProject("NOTES.md"), position: { line: 0, character: 0 } };
 
   await expect.poll(() => ask("status", {})).toMatchObject({ keywords: "ready", vectors: "ready" });
-  const hit = first(
-    await ask("search", { query: "thundering herd", all: false, activeDocument: code.textDocument.uri }),
-  );
+  const search = async (query: string) =>
+    first((await ask("results", { query, all: false, activeDocument: code.textDocument.uri, limit: 1 })).rows);
+  const hit = await search("thundering herd");
+  expect((await search("error: the zeppelin has no mooring mast")).fix).toBeDefined();
+  expect((await search("how did we run the zeppelin")).invocation).toBeDefined();
   const decision = decisionId(first(await ask("decisions", { query: "jitter", limit: 1 })));
   first(await ask("sessions", { limit: 1 }));
   first(await ask("lines", code));

@@ -20,7 +20,8 @@ from backstory.text.plain import decode_file
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 EVERY_FOLDER = "**"
 """Stands in for an `exclude` that cannot be read."""
-_PRIVACY_SETTINGS = ("exclude", "redact")
+_LISTS = ("exclude", "redact")
+_PRIVACY_SETTINGS = (*_LISTS, "keep_errors")
 _ESCAPE_ADVICE = "which is what TOML makes of a backslash between double quotes; write it in 'single quotes'"
 _WHOLE_PATH = re.compile(r"[/\\~]|[A-Za-z]:|file://")
 _SYNTAX_HINTS = (
@@ -36,6 +37,8 @@ class Settings(Struct, frozen=True):
     save_all_projects: bool = False
     infer_reversals: bool = False
     """Whether a decision that a later one seems to reverse is shown as possibly changed."""
+    keep_errors: bool = True
+    """Whether the lines that tell why a command failed are saved."""
     exclude: tuple[str, ...] = ()
     redact: tuple[str, ...] = ()
     aliases: dict[str, str] = {}
@@ -105,7 +108,7 @@ def editing_settings(folders: Folders) -> Iterator[MutableMapping[str, Any]]:
 def _checked(name: str, value: Any) -> Any:
     if name not in Settings.__struct_fields__:
         raise ValueError(f"the settings are {', '.join(Settings.__struct_fields__)}")
-    if name in _PRIVACY_SETTINGS and isinstance(value, str):
+    if name in _LISTS and isinstance(value, str):
         value = [value]
     own_keys = DistilSettings.__struct_fields__ if name == "distil" else ()
     if isinstance(value, dict) and (misplaced := set(value).difference(own_keys) & set(Settings.__struct_fields__)):

@@ -19,7 +19,7 @@ from backstory.library.library import Library
 from backstory.library.places import Visit, visits_of
 from backstory.library.writing import saving
 from backstory.projects.scope import Scope
-from backstory.redaction.cleaning import clean, safe_id
+from backstory.redaction.cleaning import clean, safe_id, without_errors
 from backstory.sources.reader import Reading, Source
 from backstory.text.plain import one_line
 
@@ -42,7 +42,7 @@ class Ingest:
     def __init__(self, library: Library, config: Config, scope: Scope) -> None:
         self._library, self._scope = library, scope
         self._ledger = Ledger(library)
-        self._patterns = config.settings.redact
+        self._patterns, self._keeps_errors = config.settings.redact, config.settings.keep_errors
         self._redact = patterns.for_new_text(library, self._patterns)
         self._adoptions = Cached[None](library.changes, _ADOPTIONS)
         self.discovery = Discovery(library, config, scope)
@@ -147,9 +147,10 @@ class Ingest:
                 self._library.changes.record(Input.PLACES)
 
     def _cleaned(self, reading: Reading, source: Source) -> Reading:
+        turns = reading.turns if self._keeps_errors else map(without_errors, reading.turns)
         return replace(
             reading,
-            turns=tuple(clean(turn, self._redact) for turn in reading.turns),
+            turns=tuple(clean(turn, self._redact) for turn in turns),
             title=reading.title and Title(self._redact(reading.title.text), reading.title.by_user),
             branch=self._redact(reading.branch),
             visits=reading.visits or ((source.directory, ""),) * bool(source.directory),

@@ -46,6 +46,20 @@ def said_after(library: Library, point: ThreadPosition, count: int) -> list[Turn
     return _turns(library, point, f"position > ? AND {_SAID} ORDER BY position", count)
 
 
+def turns_after(library: Library, session: Session, turn: Turn, count: int) -> list[Turn]:
+    """In its own thread."""
+    position = library.database.value("SELECT position FROM turns WHERE session = ? AND id = ?", session.key, turn.id)
+    point = ThreadPosition(session.key, turn.subagent, position or 0, turn.rewound)
+    return _turns(library, point, "position > ? ORDER BY position", count)
+
+
+def changes_of(library: Library, session: Session, turn: Turn, touch: int) -> tuple[Hunk, ...]:
+    """The hunks of one of the turn's touches, given by its number."""
+    query = "SELECT hunks FROM touches JOIN turns ON turns.key = turn WHERE session = ? AND id = ? AND number = ?"
+    encoded = library.database.value(query, session.key, turn.id, touch)
+    return msgspec.json.decode(encoded or b"[]", type=tuple[Hunk, ...])
+
+
 def prompts_before(library: Library, point: ThreadPosition, count: int) -> list[tuple[ThreadPosition, Turn]]:
     """What the user said and the plans that were made up to the point, latest first."""
     condition = f"position <= ? AND (role = 'user' OR kind = 'plan') AND {_SAID} ORDER BY position DESC"

@@ -1,7 +1,10 @@
 """Which turns read or changed a file."""
 
 import posixpath
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from fnmatch import translate
 
 import msgspec
 from msgspec import Struct
@@ -114,16 +117,30 @@ def files_named(library: Library, scope: Scope, name: str) -> list[ProjectFile]:
 
 
 def sessions_touching(library: Library, pattern: str) -> set[int]:
-    """The keys of sessions that touched a file or folder whose path ends with the pattern, which may hold `*`."""
-    query = """SELECT DISTINCT session FROM touches JOIN places ON places.key = place JOIN turns ON turns.key = turn
-        WHERE lower(path || '/' || name || '/') GLOB ? AND NOT inherited"""
-    return {key for (key,) in library.database.execute(query, (path_glob(pattern),))}
+    """The keys of sessions that touched a file which the pattern of a `file:` filter matches."""
+    matches = path_matcher(pattern)
+    # SQLite folds only ASCII letters, so it can only narrow the search.
+    longest = max(re.findall(r"[A-Za-z0-9_]+", _without_line(pattern)), key=len, default="")
+    query = """SELECT DISTINCT path || '/' || name, session FROM touches JOIN places ON places.key = place
+        JOIN turns ON turns.key = turn WHERE instr(lower(path || '/' || name), lower(?)) AND NOT inherited"""
+    return {
+        key for path, key in library.database.execute(query, (longest if pattern.isascii() else "",)) if matches(path)
+    }
 
 
-def path_glob(pattern: str) -> str:
-    """What a `file:` filter asks of a path, which is in lower case and has a slash at each end."""
-    glob = pattern.replace("\\", "/").removeprefix("./").strip("/").lower().replace("[", "[[]")
-    return f"*/{glob}/*"
+def path_matcher(pattern: str) -> Callable[[str], bool]:
+    """A pattern is some whole names of a path, and may hold `*`. A file's extensions may be left out."""
+    glob = _folded(_without_line(pattern)).replace("\\", "/").removeprefix("./").strip("/").replace("[", "[[]")
+    wanted = re.compile(f"{translate(f'*/{glob}/*')}|{translate(f'*/{glob}.*/')}")
+    return lambda path: bool(wanted.match(f"/{_folded(path)}/"))
+
+
+def _without_line(pattern: str) -> str:
+    return re.sub(r"(?::\d+){1,2}$", "", pattern)
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def hunks_of(library: Library, touch: Touch) -> tuple[Hunk, ...]:

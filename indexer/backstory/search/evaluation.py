@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from backstory.errors import BackstoryError
 from backstory.library.library import Library
 from backstory.projects.scope import Scope
-from backstory.search.query.parsing import Query, parse_moment, parse_query
+from backstory.search.query.moments import parse_moment
+from backstory.search.query.parsing import Query, parse_query
 from backstory.search.searcher import Method, Searcher
 from backstory.text.plain import decode_file, split_lines
 

@@ -17,16 +17,19 @@ from backstory.search.index.passages import OF_A_WHOLE_SESSION, Field, plain_wor
 from backstory.search.index.snapshots import KeywordIndex, Snapshot
 from backstory.search.index.texts import Passage, load_passages
 from backstory.search.index.vector_store import VectorStore
+from backstory.search.invocations import invocations, subject_of_how
 from backstory.search.query.filters import Mask, eligible
 from backstory.search.query.parsing import Query
 from backstory.search.query.spelling import Lexicon, Word, corrected, query_words
 from backstory.search.query.vocabulary import Vocabulary
-from backstory.search.rank import fusion
+from backstory.search.rank import errors, fusion
 from backstory.search.rank.bm25 import KeywordScorer
 from backstory.search.rank.cosines import MeaningScorer
 
 _RECENCY_BONUS, _RECENCY_SECONDS = 0.1, 30 * 86400
 _OPEN_FILE_BONUS = 0.3
+_SAME_ERROR = "same error"
+_INVOCATIONS_AMONG_SESSIONS = 3
 
 
 class Method(StrEnum):
@@ -46,6 +49,13 @@ class Hit(Struct, frozen=True):
     """How the query was read."""
     signals: dict[str, float] = {}
     """What adds up to its rank."""
+    uses: int = 0
+    """If the query asks how something was run: how often this command succeeded."""
+
+    @property
+    def quotes_error(self) -> bool:
+        """Whether the query is an error that the session met. The passage is then that line."""
+        return bool(self.signals.get(_SAME_ERROR))
 
     @property
     def is_weak(self) -> bool:
@@ -54,6 +64,13 @@ class Hit(Struct, frozen=True):
     @property
     def terms(self) -> frozenset[str]:
         return frozenset(term for word in self.words for term in (*word.terms, *word.related))
+
+
+class Listing(Struct, frozen=True):
+    hits: list[Hit]
+    total: int
+    """How many there would be without a limit."""
+    words: tuple[Word, ...] = ()
 
 
 class Searcher:
@@ -81,33 +98,26 @@ class Searcher:
 
         A query without words lists the latest sessions. `favoured` sessions, given by key, win near ties.
         """
+        return self._sessions(query, limit, tuple(fields), method, favoured).hits
+
+    def listing(self, query: Query, limit: int, *, favoured: Collection[int] = ()) -> Listing:
+        """As `search`. A question of how something was run is first answered with the commands."""
+        sessions = self._sessions(query, limit, tuple(Field), Method.BOTH, favoured)
+        if not (subject := subject_of_how(query.text)):
+            return sessions
         snapshot = self.index.snapshot()
-        mask = eligible(self._library, snapshot, self._visible(snapshot), query)
-        shown, latest = self._quotable(snapshot, mask, tuple(fields))
-        if not query.text:
-            return self._latest(snapshot, shown, latest, limit)
-        words, fused = self._rank(snapshot, mask, query, method)
-        bonuses = {
-            "recency": _RECENCY_BONUS * np.exp((latest - float(latest.max())) / _RECENCY_SECONDS),
-            "open file": _OPEN_FILE_BONUS * np.isin(np.arange(len(latest)), list(favoured)),
-            **fusion.topic_signal(snapshot, mask, fused),
-        }
-        is_hit = (latest > 0) & (fused.total > 0)
-        if not query.phrases and method is not Method.LITERAL:
-            is_hit = fusion.worth_listing(fused, is_hit)
-        keys = np.flatnonzero(is_hit)
-        keys = keys[np.argsort(-(fused.total + sum(bonuses.values()))[keys], kind="stable")[:limit]]
-        passages = load_passages(self._library, snapshot, fusion.best_passages(snapshot, fused.passages, shown, keys))
-        signals = fused.signals | bonuses
-        return [
-            Hit(
-                passage,
-                fused.relevance(passage.session.key),
-                tuple(words),
-                {name: float(values[passage.session.key]) for name, values in signals.items()},
-            )
-            for passage in passages.values()
-        ]
+        found = invocations(self._library, snapshot, self._eligible(snapshot, query), subject)
+        words = tuple(Word(term, {term: 1}) for term in subject)
+        commands = [Hit(each.passage, 1, words, uses=each.uses) for each in found]
+        if commands and query.within:
+            return Listing(commands[:limit], len(commands))
+        commands = commands[:_INVOCATIONS_AMONG_SESSIONS]
+        return Listing([*commands, *sessions.hits][:limit], len(commands) + sessions.total, sessions.words)
+
+    def failures(self, query: Query) -> list[errors.MetError]:
+        """Those that the query quotes, the most alike first. It needs no model."""
+        snapshot = self.index.snapshot()
+        return errors.failures_quoted(self._library, snapshot, self._eligible(snapshot, query), query)
 
     def has_passages(self) -> bool:
         return len(self.index.snapshot()) > 0
@@ -128,6 +138,45 @@ class Searcher:
         before, self._health = self._health, (self.index.is_usable, self.store.epoch)
         return before[0] > self._health[0] or before[1] != self._health[1]
 
+    def _sessions(
+        self, query: Query, limit: int, fields: tuple[Field, ...], method: Method, favoured: Collection[int]
+    ) -> Listing:
+        snapshot = self.index.snapshot()
+        mask = self._eligible(snapshot, query)
+        shown, latest = self._quotable(snapshot, mask, fields)
+        if not query.text:
+            return Listing(self._latest(snapshot, shown, latest, limit), int(np.count_nonzero(latest)))
+        words, fused = self._rank(snapshot, mask, query, method)
+        quoted = errors.failures_quoted(self._library, snapshot, shown, query) if method is not Method.VECTORS else []
+        met = {each.passage.session.key: each for each in reversed(quoted)}
+        bonuses = {
+            "recency": _RECENCY_BONUS * np.exp((latest - float(latest.max())) / _RECENCY_SECONDS),
+            "open file": _OPEN_FILE_BONUS * np.isin(np.arange(len(latest)), list(favoured)),
+            **fusion.topic_signal(snapshot, mask, fused),
+        }
+        is_hit = (latest > 0) & (fused.total > 0)
+        if not query.phrases and method is not Method.LITERAL:
+            is_hit = fusion.worth_listing(fused, is_hit)
+        if met:
+            bonuses[_SAME_ERROR] = np.zeros(len(latest))
+            bonuses[_SAME_ERROR][list(met)] = [errors.WEIGHT * each.likeness for each in met.values()]
+            is_hit[list(met)] = True
+        keys = np.flatnonzero(is_hit)
+        keys = keys[np.argsort(-(fused.total + sum(bonuses.values()))[keys], kind="stable")[:limit]]
+        passages = load_passages(self._library, snapshot, fusion.best_passages(snapshot, fused.passages, shown, keys))
+        signals = fused.signals | bonuses
+
+        def hit(passage: Passage, key: int) -> Hit:
+            own = {name: float(values[key]) for name, values in signals.items()}
+            if key in met:
+                return Hit(met[key].passage, max(met[key].likeness, fused.relevance(key)), tuple(words), own)
+            return Hit(passage, fused.relevance(key), tuple(words), own)
+
+        return Listing([hit(each, each.session.key) for each in passages.values()], int(is_hit.sum()), tuple(words))
+
+    def _eligible(self, snapshot: Snapshot, query: Query) -> Mask:
+        return eligible(self._library, snapshot, self._visible(snapshot), query)
+
     def _visible(self, snapshot: Snapshot) -> Mask:
         """The index holds a newly excluded session until a writer comes to it."""
         is_hidden = np.isin(snapshot.session, keys) if (keys := self._library.hidden_sessions(self._scope)) else None
@@ -135,7 +184,8 @@ class Searcher:
 
     def _rank(self, snapshot: Snapshot, mask: Mask, query: Query, method: Method) -> tuple[list[Word], fusion.Ranking]:
         scorer = self._scorer(snapshot, mask)
-        lexicon = Lexicon(list if method is Method.LITERAL else lambda: snapshot.words, scorer.frequency)
+        is_literal = method is Method.LITERAL or query.pasted
+        lexicon = Lexicon(list if is_literal else lambda: snapshot.words, scorer.frequency, is_spoken=scorer.is_spoken)
         model, meaning = self.models.embedder if method in (Method.BOTH, Method.VECTORS) else None, self._meaning
         if model:
             self.store.refresh()
@@ -143,13 +193,16 @@ class Searcher:
             meaning = MeaningScorer(self.store) if query.before else meaning
             meaning.update(snapshot, mask if query.before else snapshot.alive)
         if not model or not meaning.has_vectors or not any(map(str.isalnum, query.text)):
-            words = query_words(query.text, lexicon)
+            words = query_words(query.text, lexicon, is_finished=query.is_finished)
             return words, fusion.fuse(snapshot, mask, scorer.score(words), None)
 
-        words = query_words(query.text, Lexicon(lexicon.vocabulary, lexicon.frequency, model.knows))
+        words = query_words(query.text, replace(lexicon, is_real=model.knows), is_finished=query.is_finished)
         # ONNX Runtime lets go of the interpreter, so the query is embedded while its keywords are scored.
         vector = self.models.lane.submit(model.query, plain_words(corrected(query.text, words)))
-        words = [self._with_related(snapshot, model, word) if word.is_foreign else word for word in words]
+        words = [
+            self._with_related(snapshot, model, word) if word.is_foreign and not query.pasted else word
+            for word in words
+        ]
         keywords = scorer.score(words) if method is Method.BOTH else None
         return words, fusion.fuse(snapshot, mask, keywords, meaning.score(vector.result()))
 

@@ -53,7 +53,7 @@ def diagnose(history: History) -> Diagnosis:
     reports, problems = [], []
     if not history.config.may_save:
         hidden = ", and no session is shown," * history.config.hides_everything
-        problems.append(f"Nothing new is saved{hidden} until `exclude` and `redact` in config.toml can be read.")
+        problems.append(f"Nothing new is saved{hidden} until the privacy settings in config.toml can be read.")
     for agent, reader in readers().items():
         homes = archive_folders(reader, settings)
         unread = skipped.get(agent, Counter()) if homes else Counter()

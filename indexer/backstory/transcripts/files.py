@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from backstory.decisions.catalog import Decisions
 
 SUFFIX = ".backstory.md"
-TRANSCRIPT = Derived("transcript", 5, Input.TURNS | Input.MARKS | Input.LINKS)
+TRANSCRIPT = Derived("transcript", 6, Input.TURNS | Input.MARKS | Input.LINKS)
 _MOST_REMEMBERED = 2000
 _FOOTER = re.compile(r"<!-- \w+ \d+ \d+ (?:guessing )?session (\d+) -->\s*\Z")
 

@@ -39,8 +39,9 @@ def render_turns(session: Session, turns: Sequence[Turn]) -> Iterator[str]:
             yield from ("", "### Subagent" if turn.subagent else "### Back in the main thread")
             previous = None
         if turn.call is not None:
-            yield from () if previous and previous.call else ("",)
+            yield from () if previous and previous.call and not _details(previous) else ("",)
             yield _tool_line(turn) + turn_mark(turn.id)
+            yield from _details(turn)
         elif turn.kind is Kind.COMPACTION:
             yield from ("", f"*The agent's context was compacted here.*{turn_mark(turn.id)}")
         else:
@@ -81,11 +82,24 @@ def _byline(session: Session, turn: Turn) -> str:
 def _tool_line(turn: Turn) -> str:
     assert turn.call
     parts = [f"- {markdown.literal(turn.call.name, 60)}" + (f" {markdown.code(turn.text)}" if turn.text else "")]
-    parts += [f"*{_OUTCOME_LABELS[turn.call.outcome]}*"] if turn.call.outcome in _OUTCOME_LABELS else []
+    parts += [f"*{label}*"] if (label := _outcome_label(turn)) else []
     parts += [
         f"committed {markdown.code(commit.hash)} {markdown.literal(commit.subject)}" for commit in turn.call.commits
     ]
     return " · ".join(parts + ["*rewound*"] * turn.rewound)
+
+
+def _outcome_label(turn: Turn) -> str:
+    assert turn.call
+    if turn.run and turn.run.status:
+        return f"failed with status {turn.run.status}"
+    return _OUTCOME_LABELS.get(turn.call.outcome, "reported a failure" if turn.error else "")
+
+
+def _details(turn: Turn) -> list[str]:
+    """The command, if its line does not show all of it, and what went wrong."""
+    command = turn.run.command if turn.run and turn.text.endswith("…") else ""
+    return [line for text in (command, turn.error) if text for line in ("", *markdown.quoted_code(text))]
 
 
 _KEY_DECISIONS = 3

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _UUID_START = re.compile(r"[0-9a-fA-F]{8}-")
 _SHORT_ID = 8
+DETAIL_INDENT = " " * (_SHORT_ID + 2)
 _IDS = ("session", "turn", "quoteHash")
 _TIME_ORDERED_SHORT_ID = 13
 
@@ -74,7 +75,7 @@ def print_detail(text: str, highlights: Sequence[tuple[int, int]] = ()) -> None:
     """An indented paragraph under a session's line. `highlights` point into the text, which is one line already."""
     if (shown := hidden(text)) != text:
         text, highlights = shown, ()
-    indent, position = " " * (_SHORT_ID + 2), 0
+    indent, position = DETAIL_INDENT, 0
     width = max(min(shutil.get_terminal_size().columns, 120) - len(indent), 20)
     for line in textwrap.wrap(text if highlights else one_line(text), width):
         start = position = text.find(line, position)

@@ -9,12 +9,15 @@ from backstory.decisions.listing import listed
 from backstory.decisions.lookup.criteria import Criteria
 from backstory.domain import Decision, Session
 from backstory.errors import BadRequestError
+from backstory.fixes.fix import fix_of_passage
 from backstory.handoff import inert
 from backstory.handoff.labels import with_paraphrase
 from backstory.history import History
 from backstory.provenance.why import saved_text
 from backstory.search.query.parsing import parse_query
 from backstory.search.quoting import whole_passage
+from backstory.search.results import results_of
+from backstory.search.searcher import Hit
 from backstory.system import on_disk
 from backstory.text.plain import counted
 from backstory.transcripts.render import turn_mark
@@ -24,14 +27,10 @@ _ENTRY_CHARACTERS = 600
 
 
 def search(history: History, query: str, limit: int) -> str:
-    hits = history.searcher.search(parse_query(query), limit)
-    lines = [
-        _entry(p.session, Citation(p.session.id, p.turn.id), p.turn.time, whole_passage(hit, _ENTRY_CHARACTERS))
-        + f" (relevance {hit.relevance:.2f}{', weak' * hit.is_weak})"
-        for hit in hits
-        if (p := hit.passage).turn
-    ]
-    return "\n".join(lines) or "Nothing in this history seems to be about that."
+    results = results_of(history.searcher, parse_query(query), limit)
+    entries = [line for hit in results.hits for line in _hit_lines(history, hit)]
+    ending = [f"That is {results.shown}."] * bool(results.shown)
+    return "\n".join([*(inert.line(remark, _ENTRY_CHARACTERS) for remark in results.remarks), *entries, *ending])
 
 
 def read_session(history: History, session_id: str, page: int, turn: str | None) -> str:
@@ -91,6 +90,18 @@ def decisions(history: History, query: str, limit: int, minor: bool) -> str:
         if change := catalog.possible_change(decision):
             lines += (f"  - {POSSIBLY_CHANGED.capitalize()}. That is a guess, from this:", entry(change, "    "))
     return "\n".join(lines) or "No decision was found."
+
+
+def _hit_lines(history: History, hit: Hit) -> Iterator[str]:
+    session, turn = hit.passage.session, hit.passage.turn
+    assert turn
+    if hit.uses and turn.run:
+        text, facts = turn.run.command.replace("\n", " ⏎ "), f"succeeded {counted(hit.uses, 'time')}"
+    else:
+        text, facts = whole_passage(hit, _ENTRY_CHARACTERS), f"relevance {hit.relevance:.2f}{', weak' * hit.is_weak}"
+    yield f"{_entry(session, Citation(session.id, turn.id), turn.time, text)} ({facts})"
+    if fix := fix_of_passage(history.library, hit.passage):
+        yield from (f"  - {label}: {inert.line(text, _ENTRY_CHARACTERS)}" for label, text in fix.labelled())
 
 
 def _entry(session: Session, citation: Citation, time: float | None, text: str) -> str:

@@ -54,7 +54,8 @@ def serve(workspace: str) -> None:
     async def search(query: str, limit: _Limit = 8) -> str:
         """Find earlier sessions by keyword and by meaning.
 
-        The query may hold "phrases", -word, agent:, branch:, file:, since:, before: and by:me.
+        Paste an error to learn what fixed it before, or ask "how did we run …" for commands that worked. The query
+        may hold "phrases", -word, agent:, branch:, file:, since:, before:, by:me, in:errors and in:commands.
         """
         return await answer(lambda history: enveloped(answers.search(history, query, limit)))
 

@@ -59,7 +59,11 @@ def check_edit(box, turns):
 
 
 def check_failed_command(box, turns):
-    assert call_of(turns, scenario.FAILING_COMMAND).outcome is Outcome.FAILED
+    call = call_of(turns, scenario.FAILING_COMMAND)
+    assert call.outcome is Outcome.FAILED
+    assert (call.run.command, call.run.error) == (scenario.FAILING_COMMAND, scenario.ERROR)
+    assert call.run.status == scenario.EXIT_STATUS
+    assert box.json("search", scenario.ERROR)[0]["fix"]["passed"] is None
 
 
 def check_commit(box, turns):

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 
 import { registerCommands, setContext } from "../commands";
-import { describe } from "../text";
+import { describe, plain } from "../text";
 import { Throttle } from "../throttle";
 import { Preview, type Excerpt } from "./preview";
 
@@ -15,6 +15,8 @@ export interface Item<Row> extends vscode.QuickPickItem {
 export interface Source<Row> {
   title(): string;
   placeholder: string;
+  /** What the input holds at first. */
+  value?: string;
   list(query: string, token: vscode.CancellationToken): Promise<Item<Row>[]>;
   preview(row: Row): Promise<Excerpt>;
   /** Otherwise, merely opening the picker leaves the editor alone. */
@@ -66,7 +68,7 @@ class Picker<Row> {
   constructor(private readonly source: Source<Row>) {
     const { box } = this;
     // Without `sortByLabel`, which the typings lack, labels that match the input jump ahead of better hits.
-    Object.assign(box, { sortByLabel: false, placeholder: source.placeholder });
+    Object.assign(box, { sortByLabel: false, placeholder: source.placeholder, value: source.value ?? "" });
     box.onDidChangeValue(() => this.load());
     box.onDidChangeActive(([item]) => this.activate(item));
     box.onDidAccept(() => this.accept(false));
@@ -114,8 +116,8 @@ class Picker<Row> {
     box.buttons = source.toggle ? [source.toggle.button()] : [];
     box.title = source.title();
     this.loaded = source
-      .list(box.value.trim(), token)
-      .catch((error: unknown) => [failure(error)])
+      .list(box.value.trimStart(), token)
+      .catch((error: unknown) => [remark("warning", describe(error))])
       .then((items) => {
         if (!token.isCancellationRequested) this.show(items, keepPlace ? this.active : undefined);
       });
@@ -149,7 +151,7 @@ class Picker<Row> {
 }
 
 /** A row has two short lines: the first sentence says what is wrong, and the rest what to do. */
-function failure(error: unknown): Item<never> {
-  const [problem, ...advice] = describe(error).split(/(?<=\.) /);
-  return notice(`$(warning) ${problem ?? ""}`, advice.join(" "));
+export function remark(icon: string, sentences: string): Item<never> {
+  const [problem, ...advice] = plain(sentences).split(/(?<=\.) /);
+  return notice(`$(${icon}) ${problem ?? ""}`, advice.join(" "));
 }

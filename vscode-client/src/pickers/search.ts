@@ -6,10 +6,11 @@ import type { Actions } from "../actions";
 import type { HitRow, SessionRow, Status } from "../protocol";
 import type { Connection } from "../server/connection";
 import { day, facts, plain, summaryOf, titleOf } from "../text";
-import { ALTERNATIVE_KEY, notice, pick, type Item, type Source } from "./picker";
+import { ALTERNATIVE_KEY, notice, pick, remark, type Item, type Source } from "./picker";
 import type { Excerpt } from "./preview";
 
 const RECENT_SESSIONS = 30;
+const QUERY_CHARACTERS = 10_000;
 /** A row shows about this much of a snippet. */
 const SNIPPET_CHARACTERS = 85;
 const CHARACTERS_BEFORE_MATCH = 30;
@@ -19,9 +20,21 @@ export const INSERT_BUTTON = {
   tooltip: `Insert at the Cursor (${ALTERNATIVE_KEY})`,
 };
 
-export async function searchSessions(connection: Connection, actions: Actions): Promise<void> {
-  const choice = await pick(new SessionSearch(connection, actions, "Search Sessions", INSERT_BUTTON));
+export async function searchSessions(connection: Connection, actions: Actions, pasted?: string): Promise<void> {
+  const choice = await pick(new SessionSearch(connection, actions, "Search Sessions", INSERT_BUTTON, pasted));
   if (choice) await (choice.isAlternative ? actions.insert(choice.row) : actions.open(choice.row));
+}
+
+/** Extensions can reach a terminal's selection only through the clipboard, which is put back. */
+export async function searchTerminalSelection(connection: Connection, actions: Actions): Promise<void> {
+  const { clipboard } = vscode.env;
+  const before = await clipboard.readText();
+  await clipboard.writeText("");
+  await vscode.commands.executeCommand("workbench.action.terminal.copySelection");
+  const selected = await clipboard.readText();
+  await clipboard.writeText(before);
+  if (!selected.trim()) throw new Error("Select some text in the terminal first.");
+  await searchSessions(connection, actions, selected.slice(-QUERY_CHARACTERS));
 }
 
 export async function chooseSession(
@@ -33,9 +46,11 @@ export async function chooseSession(
 }
 
 class SessionSearch implements Source<SessionRow> {
-  readonly placeholder = "Ask in your own words, or filter with agent: branch: file: since: before: by:me";
+  readonly placeholder = "Ask in your own words, paste an error, or filter with agent: branch: file: since: by:me in:";
+  readonly value: string | undefined;
   private readonly activeDocument = vscode.window.activeTextEditor?.document.uri.toString();
   private all = false;
+  private shown: string | undefined;
   private status: Status | undefined;
 
   readonly toggle = {
@@ -59,10 +74,13 @@ class SessionSearch implements Source<SessionRow> {
     private readonly actions: Actions,
     private readonly purpose: string,
     readonly alternative?: vscode.QuickInputButton,
-  ) {}
+    private readonly pasted?: string,
+  ) {
+    this.value = pasted?.replace(/\s+/g, " ").trim();
+  }
 
   title(): string {
-    return facts(this.purpose, this.all ? "all projects" : "this workspace", this.caveat());
+    return facts(this.purpose, this.all ? "all projects" : "this workspace", this.shown, this.caveat());
   }
 
   preview(row: SessionRow): Promise<Excerpt> {
@@ -72,15 +90,31 @@ class SessionSearch implements Source<SessionRow> {
   async list(query: string, token: vscode.CancellationToken): Promise<Item<SessionRow>[]> {
     const { connection, all, activeDocument } = this;
     this.status = all ? await connection.ask("status", { all }, token) : connection.status;
+    this.shown = undefined;
     if (query) {
-      const hits = await connection.ask("search", { query, all, activeDocument }, token);
-      const items = hits.map((hit) => this.item(hit, hit.date, fromMatch(hit)));
-      if (!hits[0]) return [notice("Nothing in this history seems to be about that")];
-      return hits[0].weak ? [notice("$(info) Nothing matches closely"), ...items] : items;
+      // The input has one line, and the server reads a trace better with its breaks.
+      const whole = (query === this.value && this.pasted) || query;
+      const { rows, total, remarks } = await connection.ask("results", { query: whole, all, activeDocument }, token);
+      if (rows.length < total && !token.isCancellationRequested) this.shown = `${rows.length} of ${total}`;
+      return [...remarks.map((each) => remark("info", each)), ...rows.flatMap((hit, rank) => this.hitItems(hit, rank))];
     }
     const recent = await connection.ask("sessions", { limit: RECENT_SESSIONS, all }, token);
     if (recent.length) return recent.map((row) => this.item(row, row.updated, summaryOf(row)));
     return [notice("No sessions yet", "“Backstory: Show Status” lists the folders that were searched.")];
+  }
+
+  /** The best hit on an error is followed by its fix, each part of which opens the transcript there. */
+  private hitItems(hit: HitRow, rank: number): Item<SessionRow>[] {
+    const { fix, invocation } = hit;
+    if (invocation) {
+      const description = facts(`succeeded ${invocation.uses}×`, day(hit.date));
+      return [{ row: hit, label: `$(terminal) ${plain(invocation.command)}`, description, detail: titleOf(hit, 80) }];
+    }
+    const item = this.item(hit, hit.date, fromMatch(hit));
+    if (!fix || rank > 0) return [item];
+    const row = { ...hit, turn: fix.turn, start: undefined, end: undefined };
+    const parts = fix.summary.map(([label, text]) => ({ row, label: `$(indent) ${label}`, description: plain(text) }));
+    return [item, ...parts];
   }
 
   private item(row: SessionRow, date: string, detail = ""): Item<SessionRow> {

@@ -100,7 +100,8 @@ def situation_of(session: Session, turns: Sequence[Turn], number: int) -> Situat
     following = turns[number + 1 : number + 1 + REACH]
     sequel = Sequel.of(following)
     if turn.kind is Kind.PLAN:
-        if not (turn.role is Role.USER or sequel.is_approved or sequel.edited):
+        is_rewritten = sequel.reply is not None and sequel.reply.kind is Kind.PLAN
+        if not (turn.role is Role.USER or ((sequel.is_approved or sequel.edited) and not is_rewritten)):
             return None
         voice = Voice.PLAN
     elif turn.role is Role.USER:

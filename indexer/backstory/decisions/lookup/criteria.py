@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 from typing import Self
 
 from msgspec import Struct
@@ -10,7 +9,7 @@ from msgspec import Struct
 from backstory.domain import Decider, Decision, Mark, Session
 from backstory.errors import BadRequestError
 from backstory.library.library import Library
-from backstory.library.touches import path_glob, sessions_touching
+from backstory.library.touches import path_matcher, sessions_touching
 from backstory.search.query.parsing import Query, parse_query
 
 Sieve = Callable[[Session, Decision], bool]
@@ -32,6 +31,8 @@ class Criteria(Struct, frozen=True):
         for found in _SOMEONE_ELSE.findall(query.text):
             if not any(found in phrase for phrase in query.phrases):
                 raise BadRequestError(f"{found} is not a filter. Use by:me for the decisions that you made.")
+        if query.within:
+            raise BadRequestError(f"in:{query.within[0]} narrows a search of sessions, and not of decisions.")
         if query.since is not None and query.before is not None and query.since >= query.before:
             raise BadRequestError("No time fits those dates. since: must be earlier than before:.")
         return cls(query, minor, dismissed)
@@ -47,12 +48,12 @@ class Criteria(Struct, frozen=True):
             return lambda *_: True
         from backstory.search.query.filters import fits, holds_phrase  # They bring numpy and Whoosh.
 
-        touchers = {path_glob(pattern): sessions_touching(library, pattern) for pattern in query.files}
+        touchers = {path_matcher(pattern): sessions_touching(library, pattern) for pattern in query.files}
 
-        def concerns(session: Session, decision: Decision, glob: str) -> bool:
+        def concerns(session: Session, decision: Decision, matches: Callable[[str], bool]) -> bool:
             # A pattern may also spell out the folders above the checkout.
-            paths = (f"/{session.directory}/{file}/".lower() for file in decision.files)
-            return session.key in touchers[glob] and (not decision.files or any(fnmatchcase(p, glob) for p in paths))
+            paths = (f"{session.directory}/{file}" for file in decision.files)
+            return session.key in touchers[matches] and (not decision.files or any(map(matches, paths)))
 
         def passes(session: Session, decision: Decision) -> bool:
             text = f"{decision.statement} {decision.context} {decision.reason} {decision.alternative}"
@@ -61,7 +62,7 @@ class Criteria(Struct, frozen=True):
                 and (query.before is None or decision.time < query.before)
                 and (decision.by is Decider.USER or not query.only_mine)
                 and fits(session, query)
-                and all(concerns(session, decision, glob) for glob in touchers)
+                and all(concerns(session, decision, matches) for matches in touchers)
                 and all(holds_phrase(text, phrase) for phrase in query.phrases if any(map(str.isalnum, phrase)))
                 and not any(holds_phrase(text, phrase) for phrase in query.excluded)
             )

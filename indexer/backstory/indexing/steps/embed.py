@@ -15,7 +15,7 @@ from backstory.progress import Progress, Report, Stage
 from backstory.projects.scope import Scope
 from backstory.search.analysis import tokens
 from backstory.search.index import vector_writer
-from backstory.search.index.passages import EMBEDDED, field_of, searchable_text, spans, text_hash, topics_text
+from backstory.search.index.passages import EMBEDDED, passages_of, searchable_text, text_hash, topics_text
 from backstory.search.index.vector_store import erase_vectors
 from backstory.search.index.vector_writer import Backlog, Missing
 
@@ -93,6 +93,5 @@ def _embedded_texts(library: Library) -> Iterator[str]:
         for turn in library.turns(session):
             text = searchable_text(turn)
             chunks.update(text.split())
-            if field_of(turn) in EMBEDDED:
-                yield from (text[start:end] for start, end in spans(text))
+            yield from (text[start:end] for field, start, end in passages_of(turn) if field in EMBEDDED)
     yield from (word for chunk in chunks for token in tokens(chunk) for word in token.spellings())

@@ -51,6 +51,9 @@ class Field(IntEnum):
     COMMAND = 8
     TOPIC = 9
     """A distilled title or topic."""
+    RUN = 10
+    """A shell command. `COMMAND` is any other call that touched no file."""
+    ERROR = 11
 
 
 PROSE = (Field.PROMPT, Field.PLAN, Field.REPLY, Field.SUBAGENT)
@@ -58,28 +61,45 @@ EMBEDDED = (Field.TITLE, *PROSE, Field.COMMIT, Field.TOPIC)
 OF_A_WHOLE_SESSION = (Field.TITLE, Field.TOPIC)
 
 
-def field_of(turn: Turn) -> Field:
-    if turn.call is not None:
-        if turn.call.commits:
-            return Field.COMMIT
-        if turn.call.touches:
-            return Field.READ if all(touch.action is Action.READ for touch in turn.call.touches) else Field.EDIT
-        return Field.COMMAND
+def searchable_text(turn: Turn) -> str:
+    """The text that a passage's offsets point into."""
+    return turn.text if turn.call is None else "\n".join(text for _, text in _sections(turn))
+
+
+def passages_of(turn: Turn) -> Iterator[tuple[Field, int, int]]:
+    """A failure's lines are one passage, so that a pasted trace meets them together."""
+    offset = 0
+    for field, text in _sections(turn):
+        cut = [(0, len(text))] if field is Field.ERROR else spans(text)
+        yield from ((field, offset + start, offset + end) for start, end in cut)
+        offset += len(text) + 1
+
+
+def _sections(turn: Turn) -> Iterator[tuple[Field, str]]:
+    if turn.call is None:
+        yield _field_of_message(turn), turn.text
+        return
+    call, subject = turn.call, "" if turn.run else turn.text
+    if call.commits:
+        yield Field.COMMIT, "\n".join(f"{commit.hash} {commit.subject}" for commit in call.commits)
+    elif call.touches:
+        unnamed = (name for touch in call.touches if (name := touch.path.rpartition("/")[2]) not in subject)
+        is_read = all(touch.action is Action.READ for touch in call.touches)
+        yield Field.READ if is_read else Field.EDIT, " ".join((subject, *unnamed)).lstrip()
+    elif subject:
+        yield Field.COMMAND, subject
+    if run := call.run:
+        yield Field.RUN, f"{run.command}\n# {run.purpose}" if run.purpose else run.command
+        if run.error:
+            yield Field.ERROR, run.error
+
+
+def _field_of_message(turn: Turn) -> Field:
     if turn.subagent:
         return Field.SUBAGENT
     if turn.kind is Kind.PLAN:
         return Field.PLAN
     return Field.PROMPT if turn.role is Role.USER else Field.REPLY
-
-
-def searchable_text(turn: Turn) -> str:
-    """The text that a passage's offsets point into."""
-    if turn.call is None:
-        return turn.text
-    if turn.call.commits:
-        return "\n".join(f"{commit.hash} {commit.subject}" for commit in turn.call.commits)
-    unnamed = (name for touch in turn.call.touches if (name := touch.path.rpartition("/")[2]) not in turn.text)
-    return " ".join((turn.text, *unnamed))
 
 
 def topics_text(session: Session) -> str:

@@ -17,7 +17,7 @@ from backstory.search.index import passages
 from backstory.search.index.passages import EMBEDDED, PASSAGE, Field
 from backstory.search.index.postings import Postings, Segment, Store
 
-KEYWORD_INDEX = Derived("keyword index", 3, Input.TURNS)
+KEYWORD_INDEX = Derived("keyword index", 4, Input.TURNS)
 
 
 class Contents(Struct, frozen=True):
@@ -51,15 +51,19 @@ class SegmentBuilder:
         return len(self._rows)
 
     def add_title(self, session: Session) -> None:
-        self._add(session, -session.key, Field.TITLE, session.title, session.started, rewound=False)
+        for start, end in passages.spans(session.title):
+            self._add(session, -session.key, Field.TITLE, session.title[start:end], start, session.started)
+        topics = passages.topics_text(session)
         # Topics tell of all the session, so a search of the time before its end must not see them.
-        self._add(session, -session.key, Field.TOPIC, passages.topics_text(session), session.updated, rewound=False)
+        for start, end in passages.line_spans(topics):
+            self._add(session, -session.key, Field.TOPIC, topics[start:end], start, session.updated)
 
     def add_turn(self, session: Session, stored: StoredTurn) -> None:
         if not stored.inherited:
             turn = stored.turn
             text, time = passages.searchable_text(turn), turn.time or session.started
-            self._add(session, stored.key, passages.field_of(turn), text, time, rewound=turn.rewound)
+            for field, start, end in passages.passages_of(turn):
+                self._add(session, stored.key, field, text[start:end], start, time, rewound=turn.rewound)
 
     def write(self, store: Store, revision: Revision) -> Segment:
         analysed = [list(tokens(chunk)) for chunk in self._chunks]
@@ -73,12 +77,12 @@ class SegmentBuilder:
         postings = _invert(vocabulary, term_numbers, passage_numbers)
         return store.write_segment(len(table), postings, msgspec.msgpack.encode(contents))
 
-    def _add(self, session: Session, turn: int, field: Field, text: str, time: float, *, rewound: bool) -> None:
-        for start, end in (passages.line_spans if field is Field.TOPIC else passages.spans)(text):
-            passage = text[start:end]
-            text_hash = passages.text_hash(passage) if field in EMBEDDED else 0
-            self._rows.append((turn, text_hash, session.key, start, end, min(int(time), 2**32 - 1), 0, field, rewound))
-            self._passage_chunks.append(list(map(self._chunks.__getitem__, passage.split())))
+    def _add(
+        self, session: Session, turn: int, field: Field, text: str, start: int, time: float, *, rewound: bool = False
+    ) -> None:
+        text_hash, end = passages.text_hash(text) if field in EMBEDDED else 0, start + len(text)
+        self._rows.append((turn, text_hash, session.key, start, end, min(int(time), 2**32 - 1), 0, field, rewound))
+        self._passage_chunks.append(list(map(self._chunks.__getitem__, text.split())))
 
     def _occurrences(
         self, chunk_terms: list[list[str]], vocabulary: list[str]

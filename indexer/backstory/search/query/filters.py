@@ -14,13 +14,15 @@ from backstory.search.analysis import stem, tokens
 from backstory.search.index.passages import Field
 from backstory.search.index.snapshots import Snapshot
 from backstory.search.index.texts import load_passages
-from backstory.search.query.parsing import Query
+from backstory.search.query.parsing import COMMANDS, ERRORS, Query
 
 Mask = NDArray[np.bool_]
 
+_PARTS = {ERRORS: Field.ERROR, COMMANDS: Field.RUN}
+
 
 def eligible(library: Library, snapshot: Snapshot, visible: Mask, query: Query) -> Mask:
-    """Dates and `by:me` select passages. The other filters select whole sessions."""
+    """Dates, `by:me` and `in:` select passages. The other filters select whole sessions."""
     if not query.is_filtered:
         return visible
     mask = visible.copy()
@@ -30,6 +32,8 @@ def eligible(library: Library, snapshot: Snapshot, visible: Mask, query: Query) 
         mask &= snapshot.time < query.before
     if query.only_mine:
         mask &= snapshot.field == Field.PROMPT
+    if query.within:
+        mask &= np.isin(snapshot.field, [_PARTS[part] for part in query.within])
     if query.agents or query.branches:
         sessions = library.sessions_by_key(np.unique(snapshot.session[mask]).tolist())
         mask &= np.isin(snapshot.session, [key for key, session in sessions.items() if fits(session, query)])
@@ -50,8 +54,14 @@ def holds_phrase(text: str, phrase: str) -> bool:
 
 def fits(session: Session, query: Query) -> bool:
     """Whether the session is of the agents and on the branches asked for."""
-    on_branch = any(fnmatchcase(session.branch.lower(), pattern.lower()) for pattern in query.branches)
+    on_branch = any(_is_branch(session.branch, pattern) for pattern in query.branches)
     return (not query.agents or session.agent in query.agents) and (not query.branches or on_branch)
+
+
+def _is_branch(branch: str, pattern: str) -> bool:
+    """`cart` is also `feature/cart` and `feature/cart-limits`, and not `cartography`."""
+    name = pattern.casefold().removeprefix("refs/heads/").removeprefix("origin/").strip("/")
+    return fnmatchcase(f"/{branch.casefold()}/", f"*/{name}[-_/]*")
 
 
 def _sessions_saying(library: Library, snapshot: Snapshot, among: Mask, phrase: str) -> list[int]:

@@ -1,25 +1,31 @@
 """The query language: words, "phrases", -exclusions and filters. Whatever is not understood is just words."""
 
 import re
-import time
-from datetime import date, datetime, timedelta
+from collections import defaultdict
+from contextlib import suppress
 
 from msgspec import Struct
 
 from backstory.errors import BadRequestError
+from backstory.search.query import pasting
+from backstory.search.query.moments import parse_moment
 from backstory.sources import readers
-from backstory.text.plain import one_line
+from backstory.text.plain import one_line, printable
 
 MAX_QUERY_CHARACTERS = 10_000
+ERRORS, COMMANDS = "errors", "commands"
 
+_FILTERS = {name: name for name in ("agent", "branch", "file", "since", "before", "by", "in")}
+_FILTERS |= {"after": "since", "path": "file"}
+_OTHER_TOOLS_FILTERS = ("author", "date", "from", "is", "project", "repo", "session", "title", "type", "until")
 _PIECE = re.compile(
-    r"""(?<!\S) (?: (?P<filter>(?i:agent|branch|file|since|before|by)) : (?P<value>"[^"]*"|\S+)
-                  | -(?P<excluded>"[^"]+"|[^\W\d]\S*) (?!\S)
-                  | ["“](?P<phrase>[^"“”]+)["”] )""",
+    rf"""(?<!\S) (?: (?P<negated>-)? (?P<filter>(?i:{"|".join((*_FILTERS, *_OTHER_TOOLS_FILTERS))}))
+                     : (?P<gap>[ ]?) (?P<value>["“][^"“”]*["”]|\S*)
+                   | -(?P<excluded>["“][^"“”]+["”]|[^\W\d]\S*) (?!\S)
+                   | ["“](?P<phrase>[^"“”]+)["”] )""",
     re.VERBOSE,
 )
-_AGE = re.compile(r"(\d{1,4})([hdwmy])")
-_SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400, "m": 30 * 86400, "y": 365 * 86400}
+_LOOKS_LIKE_A_PATH = re.compile(r"[./\\*]")
 
 
 class Query(Struct, frozen=True):
@@ -33,60 +39,106 @@ class Query(Struct, frozen=True):
     since: float | None = None
     before: float | None = None
     only_mine: bool = False
+    within: tuple[str, ...] = ()
+    """`ERRORS`, `COMMANDS` or both."""
+    pasted: tuple[str, ...] = ()
+    """The lines of the text, if it is a program's output."""
+    is_finished: bool = False
+    """Its last word is not being typed, and is not to be completed."""
+    false_filters: tuple[str, ...] = ()
+    """What looks like a filter, and was taken as words."""
 
     @property
     def is_filtered(self) -> bool:
-        return self != Query(self.text)
+        return any(getattr(self, name) not in ((), None, False) for name in FILTER_FIELDS)
+
+
+FILTER_FIELDS = ("phrases", "excluded", "agents", "branches", "files", "since", "before", "only_mine", "within")
 
 
 def parse_query(typed: str) -> Query:
     if len(typed) > MAX_QUERY_CHARACTERS:
         raise BadRequestError(f"The query has {len(typed):,} characters; the limit is {MAX_QUERY_CHARACTERS:,}.")
-    found: dict[str, list[str]] = {
-        name: [] for name in ["phrase", "excluded", "agent", "branch", "file", "since", "before", "by"]
-    }
-
-    def take(piece: re.Match[str]) -> str:
-        if piece["phrase"]:
-            found["phrase"].append(piece["phrase"])
-            return piece["phrase"]
-        name, value = (piece["filter"] or "excluded").lower(), (piece["value"] or piece["excluded"]).strip('"')
-        is_url_or_prose = value.startswith("//") or (name == "by" and value.lower() != "me")
-        if is_url_or_prose or not value:
-            return piece[0]
-        found[name].append(value)
-        return ""
-
-    text = " ".join(_PIECE.sub(take, one_line(typed)).split())
+    pieces = _Pieces(is_pasted=pasting.is_output(typed))
+    rests = (_PIECE.sub(pieces.take, one_line(line)) for line in printable(typed).split("\n"))
+    lines, found = tuple(filter(None, map(one_line, rests))), pieces.found
     return Query(
-        text=text,
+        text=" ".join(lines),
         phrases=tuple(found["phrase"]),
         excluded=tuple(found["excluded"]),
-        agents=tuple(agent for name in found["agent"] for agent in _agents(name)),
+        agents=tuple(agent for name in found["agent"] for agent in _agents(name) or [name]),
         branches=tuple(found["branch"]),
         files=tuple(found["file"]),
-        since=max((parse_moment(value, "since:") for value in found["since"]), default=None),
-        before=min((parse_moment(value, "before:") for value in found["before"]), default=None),
+        since=max(map(parse_moment, found["since"]), default=None),
+        before=min(map(parse_moment, found["before"]), default=None),
         only_mine=bool(found["by"]),
+        within=tuple(dict.fromkeys(_part_named(name) for name in found["in"])),
+        pasted=lines * pieces.is_pasted,
+        is_finished=pieces.is_pasted or typed[-1:].isspace(),
+        false_filters=tuple(found["false"]),
     )
 
 
-def parse_moment(value: str, label: str = "") -> float:
-    """A date means the start of that day, month or year in local time."""
-    word = value.lower()
-    if age := _AGE.fullmatch(word):
-        return time.time() - int(age[1]) * _SECONDS[age[2]]
-    try:
-        if word in ("today", "yesterday"):
-            word = (datetime.now().astimezone().date() - timedelta(days=word == "yesterday")).isoformat()
-        if parts := re.fullmatch(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?", word):
-            word = date(*(int(part or 1) for part in parts.groups())).isoformat()
-        return datetime.fromisoformat(word.upper()).timestamp()
-    except (ValueError, OverflowError, OSError):
-        hint = "Try 2026-03-01, yesterday, 3d or 2w."
-        raise BadRequestError(f"{label}{value} is not a date. {hint}") from None
+class _Pieces:
+    def __init__(self, *, is_pasted: bool) -> None:
+        self.is_pasted = is_pasted
+        self.found: dict[str, list[str]] = defaultdict(list)
+
+    def take(self, piece: re.Match[str]) -> str:
+        """Returns what is left of it as words."""
+        if piece["filter"]:
+            return self._take_filter(piece)
+        if self.is_pasted or (piece["excluded"] and pasting.is_flag(piece.string[: piece.start()], piece[0])):
+            return piece[0]
+        self.found["phrase" if piece["phrase"] else "excluded"].append(_unquoted(piece["phrase"] or piece["excluded"]))
+        return piece["phrase"] or ""
+
+    def _take_filter(self, piece: re.Match[str]) -> str:
+        name, value = _FILTERS.get(piece["filter"].lower(), ""), _unquoted(piece["value"])
+        # Prose and programs also write a word, a colon and a space.
+        is_doubtful = bool(piece["gap"]) or not value
+        if value.startswith("//") or (is_doubtful and self.is_pasted):
+            return piece[0]
+        if not piece["negated"] and value and _fits(name, value, is_doubtful):
+            if name in ("since", "before"):
+                parse_moment(value, f"{piece['filter'].lower()}:")
+            self.found[name].append(value)
+            return ""
+        if not self.is_pasted and (name or not is_doubtful):
+            self.found["false"].append(piece[0].strip())
+        lead = piece.string[piece.start() : piece.start("value")]
+        return lead + _PIECE.sub(self.take, piece["value"]) if piece["gap"] else piece[0]
+
+
+def _fits(name: str, value: str, is_doubtful: bool) -> bool:
+    match name:
+        case "by":
+            return value.lower() == "me"
+        case "in":
+            return bool(_part_named(value))
+        case "agent" if is_doubtful:
+            return len(value) > 1 and any(value.lower() in (agent, agent.split("-")[0]) for agent in _agents(value))
+        case "file" if is_doubtful:
+            return bool(_LOOKS_LIKE_A_PATH.search(value.rstrip(".")))
+        case "branch" if is_doubtful:
+            return bool(_LOOKS_LIKE_A_PATH.search(value.rstrip("."))) or value in ("main", "master", "develop")
+        case "since" | "before" if is_doubtful:
+            with suppress(BadRequestError):
+                return parse_moment(value) is not None
+            return False
+    return bool(name)
+
+
+def _part_named(value: str) -> str:
+    return next((part for part in (ERRORS, COMMANDS) if value.lower() in (part, part[:-1])), "")
+
+
+def _unquoted(value: str) -> str:
+    return value.strip('"“”')
 
 
 def _agents(name: str) -> list[str]:
-    """A name that fits no agent stays as it is, and so matches no session."""
-    return [agent for agent in readers() if agent.startswith(name.lower())] or [name]
+    start = "-".join(name.lower().split())
+    return [
+        agent for agent, reader in readers().items() if agent.startswith(start) or reader.name.lower() == name.lower()
+    ]

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from backstory.search.index.passages import Field
+from backstory.search.index.passages import PROSE, Field
 from backstory.search.index.postings import Postings
 from backstory.search.index.snapshots import Snapshot
 from backstory.search.query.filters import Mask
@@ -16,6 +16,7 @@ _K1, _B = 1.2, 0.5
 _SESSION_K1, _SESSION_B = 2.0, 0.75
 _FIELD_WEIGHTS = np.ones(len(Field), np.float32)
 _FIELD_WEIGHTS[[Field.SUBAGENT, Field.EDIT, Field.READ, Field.COMMAND]] = 0.8, 0.6, 0.4, 0.4
+_FIELD_WEIGHTS[[Field.RUN, Field.ERROR]] = 0.4
 
 
 class KeywordScores(Struct, frozen=True):
@@ -47,6 +48,13 @@ class KeywordScorer:
 
     def frequency(self, term: str) -> int:
         return len(self._live_postings(term)[0])
+
+    def is_spoken(self, term: str) -> bool:
+        """Whether it is in a title, or in the prose of several sessions, or of the only one."""
+        holders = self._live_postings(term)[0]
+        fields = self._snapshot.field[holders]
+        sessions = np.unique(self._snapshot.session[holders[np.isin(fields, PROSE)]])
+        return bool((fields == Field.TITLE).any()) or len(sessions) >= min(2, self._session_count)
 
     def rarity(self, term: str) -> float:
         holders = np.count_nonzero(np.bincount(self._snapshot.session[self._live_postings(term)[0]]))

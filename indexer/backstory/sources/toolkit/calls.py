@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from backstory.domain import Action, Choice, FileTouch, Hunk, Outcome, Todo, ToolCall
-from backstory.sources.toolkit import hunks, patches, shell
+from backstory.domain import Action, Choice, FileTouch, Hunk, Outcome, Run, Todo, ToolCall
+from backstory.sources.toolkit import hunks, patches, runs, shell
 from backstory.sources.toolkit.values import as_list, as_object, as_objects, as_text, embedded_object, first_text
 from backstory.system import canonical_path, relative_to
 
@@ -18,6 +18,7 @@ _NEW = ("new_string", "new_str", "newString", "newText")
 _CONTENT = ("content", "contents", "file_text")
 _PATCH = ("input", "patch", "patchText")
 _COMMAND = ("command", "cmd")
+_PURPOSE = ("description", "explanation")
 _WORKING_DIRECTORY = ("workdir", "dir_path", "cwd", "working_directory", "directory")
 _TOPIC = ("pattern", "glob_pattern", "query", "search_term", "url", "question", "description", *_PATH, "dir_path")
 _PATCHER = re.compile("apply_?patch")
@@ -88,7 +89,8 @@ def describe(request: Request, result: Result) -> ToolCall:
         return ToolCall(request.name, result.outcome, todos=_todos(request), replaces_todos=replaces)
     commits = shell.commits(result.output) if request.tool is Tool.SHELL and shell.may_commit(request.command) else ()
     may_have_written = touches and result.outcome is Outcome.FAILED and shell.goes_on_after_writing(request.command)
-    return ToolCall(request.name, Outcome.UNKNOWN if may_have_written else result.outcome, touches, commits)
+    outcome = Outcome.UNKNOWN if may_have_written else result.outcome
+    return ToolCall(request.name, outcome, touches, commits, run=_run(request, result, touches))
 
 
 def subject(request: Request, call: ToolCall) -> str:
@@ -129,6 +131,13 @@ def shell_outcome(exit_code: Any, otherwise: Outcome = Outcome.APPLIED) -> Outco
     if exit_code is None:
         return otherwise
     return Outcome.APPLIED if str(exit_code) == "0" else Outcome.FAILED
+
+
+def _run(request: Request, result: Result, touches: tuple[FileTouch, ...]) -> Run | None:
+    command = request.command
+    if request.tool is not Tool.SHELL or not command.strip() or (touches and patches.BEGIN_PATCH in command):
+        return None
+    return runs.run_of(command, request.text(*_PURPOSE), result.outcome, result.exit_status, result.output)
 
 
 def _touches(request: Request, recorded: tuple[Hunk, ...]) -> tuple[FileTouch, ...]:

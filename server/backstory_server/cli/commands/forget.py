@@ -11,7 +11,7 @@ from backstory.library.recovery.salvage import set_aside_libraries
 from backstory.progress import Report
 from backstory.projects.checkouts import Project
 from backstory.projects.scope import Scope
-from backstory.search.query.parsing import parse_moment
+from backstory.search.query.moments import parse_moment
 from backstory.system import real_path
 from backstory.text.plain import counted
 from backstory.text.titles import shown_title

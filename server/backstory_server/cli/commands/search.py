@@ -1,11 +1,14 @@
+import sys
+
 import click
 
-from backstory.search.query.parsing import parse_query
-from backstory.text.plain import one_line
+from backstory.search.query.parsing import MAX_QUERY_CHARACTERS, parse_query
+from backstory.search.results import results_of
+from backstory.text.plain import counted, decode_file, one_line, printable
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
-from backstory_server.cli.output import note, print_detail, print_json, print_session
-from backstory_server.rows.hits import Explanation, hit_row
+from backstory_server.cli.output import DETAIL_INDENT, hidden, note, print_detail, print_json, print_session
+from backstory_server.rows.hits import Explanation, HitRow, hit_row
 
 
 @click.command("search", cls=options.TextCommand, context_settings=options.TAKES_ANY_TEXT)
@@ -29,16 +32,15 @@ def command(
 ) -> None:
     """Find sessions by keyword and by meaning.
 
-    QUERY may hold "phrases", -word, agent:, branch:, file:, since:, before: and by:me.
+    QUERY may be a pasted error, or hold "phrases", -word, agent:, branch:, file:, since:, before:, by:me, in:errors
+    and in:commands. A lone - reads it from standard input.
     """
-    query = parse_query(" ".join(words))
+    query = parse_query(_piped() if words == ("-",) else " ".join(words))
     with caught_up(workspace, everything, vectors=not no_vectors) as history:
-        hits = history.searcher.search(query, 1 if first else limit)
-        rows = [hit_row(history, hit, explain=explain) for hit in hits]
-    if not hits:
-        note("Nothing in this history seems to be about that.")
-    elif hits[0].is_weak:
-        note("Nothing matches closely. This may never have been discussed; the nearest sessions follow.")
+        results = results_of(history.searcher, query, 1 if first else limit)
+        hits, rows = results.hits, [hit_row(history, hit, explain=explain) for hit in results.hits]
+    for remark in results.remarks:
+        note(remark)
     if as_json:
         print_json(rows)
     elif first:
@@ -47,11 +49,30 @@ def command(
         if rows and rows[0].explanation:
             _print_reading(rows[0].explanation)
         for hit, row in zip(hits, rows, strict=True):
-            print_session(hit.passage.session, row.project if everything else "", "weak match" if row.weak else "")
-            print_detail(row.snippet, row.highlights)
+            facts = (row.project * everything, "weak match" * row.weak, f"turn {row.turn}")
+            print_session(hit.passage.session, *facts)
+            _print_passage(row)
             if row.explanation:
                 parts = " + ".join(f"{name} {value}" for name, value in row.explanation.signals.items() if value)
                 print_detail(f"relevance {row.relevance:.2f}: {parts}")
+    if results.shown and not first:
+        note(f"{results.shown}. --limit shows more.")
+
+
+def _piped() -> str:
+    """A log's end tells most."""
+    return decode_file(sys.stdin.buffer.read(), "replace")[-MAX_QUERY_CHARACTERS:]
+
+
+def _print_passage(row: HitRow) -> None:
+    if row.invocation:
+        for line in printable(hidden(row.invocation.command)).split("\n"):
+            click.echo(f"{DETAIL_INDENT}{line}")
+        print_detail(f"Succeeded {counted(row.invocation.uses, 'time')}.")
+        return
+    print_detail(row.snippet, row.highlights)
+    for label, text in row.fix.summary if row.fix else ():
+        print_detail(f"{label}: {text}")
 
 
 def _print_reading(explanation: Explanation) -> None:

@@ -21,7 +21,7 @@ from backstory_server.lsp.feature import Feature
 from backstory_server.lsp.features.marks import mark_action, short_title, successor_action
 from backstory_server.lsp.links import lsp_location, saved_turn
 
-_SOURCE = "Backstory"
+SOURCE = "Backstory"
 _QUOTED_CHARACTERS = 240
 
 
@@ -41,7 +41,7 @@ def code_actions(context: Context, params: types.CodeActionParams) -> Iterator[t
             action.diagnostics = [hint]
             yield action
     for diagnostic in params.context.diagnostics:
-        if (diagnostic.source, diagnostic.code) == (_SOURCE, "rejected"):
+        if (diagnostic.source, diagnostic.code) == (SOURCE, "rejected"):
             yield from _answers_to_a_rejection(context, diagnostic)
 
 
@@ -110,7 +110,7 @@ def _answers_to_a_rejection(context: Context, diagnostic: types.Diagnostic) -> I
 def _diagnostic(
     context: Context, range: types.Range, code: str, message: str, linked: Decision | None
 ) -> types.Diagnostic:
-    diagnostic = types.Diagnostic(range, message, types.DiagnosticSeverity.Hint, code=code, source=_SOURCE)
+    diagnostic = types.Diagnostic(range, message, types.DiagnosticSeverity.Hint, code=code, source=SOURCE)
     if linked:
         session, turn = saved_turn(context.history, linked.session, linked.turn)
         location = context.history.transcripts.locate_text(session, turn, linked.start)

@@ -1,4 +1,4 @@
-"""`backstory/search`: the whole query in, ranked rows out."""
+"""The whole query in, ranked rows out: alone from `backstory/search`, and with remarks from `backstory/results`."""
 
 from typing import Annotated
 
@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from backstory.library.touches import project_file, touches_of
 from backstory.search.query.parsing import parse_query
+from backstory.search.results import results_of
 from backstory.system import canonical_path
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import Feature, Route
@@ -20,13 +21,25 @@ class SearchParams(Struct, rename="camel"):
     active_document: str | None = None
 
 
-def search(context: Context, params: SearchParams) -> list[HitRow]:
+class ResultsRow(Struct):
+    rows: list[HitRow]
+    total: int
+    remarks: list[str]
+
+
+def results(context: Context, params: SearchParams) -> ResultsRow:
     history = context.workspace.history(everything=bool(params.all))
     limit, active = DEFAULT_LIMIT if params.limit is None else params.limit, params.active_document or ""
     file = project_file(history.library, history.scope, canonical_path(active)) if active.startswith("file:") else None
-    touching = {touch.session_key for touch in touches_of(history.library, history.scope, file)} if file else ()
-    hits = history.searcher.search(parse_query(params.query), limit, favoured=touching)
-    return [hit_row(history, hit) for hit in hits]
+    touches = touches_of(history.library, history.scope, file) if file else ()
+    found = results_of(history.searcher, parse_query(params.query), limit, frozenset(t.session_key for t in touches))
+    return ResultsRow([hit_row(history, hit) for hit in found.hits], found.total, found.remarks)
 
 
-FEATURE = Feature(methods=(Route("backstory/search", search, SearchParams),))
+def search(context: Context, params: SearchParams) -> list[HitRow]:
+    return results(context, params).rows
+
+
+FEATURE = Feature(
+    methods=(Route("backstory/results", results, SearchParams), Route("backstory/search", search, SearchParams))
+)

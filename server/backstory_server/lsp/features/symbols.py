@@ -38,7 +38,7 @@ def _search(context: Context, typed: str, limit: int) -> list[Hit]:
         query = parse_query(typed)
     except BadRequestError:
         return []  # A picker asks at each keystroke, half-typed dates included, and has no place for a message.
-    return context.history.searcher.search(query, limit)
+    return context.history.searcher.listing(query, limit).hits
 
 
 def _symbol(context: Context, hit: Hit, prefix: str = "") -> types.SymbolInformation:

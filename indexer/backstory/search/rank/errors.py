@@ -1,0 +1,118 @@
+"""Find the failures that a query quotes, although their paths, numbers, hashes and times differ."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from backstory.library.library import Library
+from backstory.search.analysis import tokens
+from backstory.search.index.passages import Field
+from backstory.search.index.snapshots import Snapshot
+from backstory.search.index.texts import Passage, load_passages
+from backstory.search.query.filters import Mask
+from backstory.search.query.parsing import Query
+from backstory.text import failures
+
+WEIGHT = 200.0
+"""It outweighs all other signals, since the session that met an error is the answer to it."""
+
+_FAILURES_READ, _MOST_TERMS = 200, 200
+_TELLING_WORDS = 4
+_VARIABLE = re.compile(
+    r"""[^\s'"`(\[]* [/\\] [^\s'"`)\]]*                                              # a path or an address
+    | [\w.+-]+ \.[A-Za-z+]{1,5} (?=[:(]\d)                                          # a file with a line
+    | [\w.-]+ \.(?:[cm]?[jt]sx?|py|go|rs|cs|java|kt|rb|php|[ch](?:pp)?|json|toml|ya?ml|md|lock|sql|sh|txt|log) \b
+    | \b(?=[a-f]*\d)[0-9a-f]{7,}\b | \b0x[0-9a-f]+ | \b\d+ (?:[.:]\d+)* \ ?(?:[mµn]?s|Z)\b | \b\d{4}-\d\d-\d\dT""",
+    re.VERBOSE,
+)
+_WORD = re.compile(r"[^\W\d]+")
+
+
+class MetError(Struct, frozen=True):
+    passage: Passage
+    """The line that the query quotes."""
+    likeness: float
+    """From 0.5 to 1: more for more of a trace, and for the same paths and numbers."""
+
+
+def failures_quoted(library: Library, snapshot: Snapshot, among: Mask, query: Query) -> list[MetError]:
+    """The most alike first, and of those the earliest in its session."""
+    lines = query.pasted or (query.text,)
+    headline = failures.headline(lines)
+    if len(_shape(headline)) < 2:
+        return []
+    numbers = _candidates(snapshot, among & (snapshot.field == Field.ERROR), query, headline)
+    passages = load_passages(library, snapshot, numbers).values() if numbers else ()
+    met = filter(None, (_met(passage, query, headline) for passage in passages))
+    return sorted(met, key=lambda each: (-each.likeness, (each.passage.turn and each.passage.turn.time) or 0))
+
+
+def holds_error(output: str, line: str) -> bool:
+    """Whether the output has the line again, but for what varies from run to run."""
+    return _shape(line) in map(_shape, output.split("\n"))
+
+
+def _candidates(snapshot: Snapshot, among: Mask, query: Query, headline: str) -> list[int]:
+    if not (count := int(among.sum())):
+        return []
+    lasting = _terms(_VARIABLE.sub(" ", headline))
+    scores, held = np.zeros(len(snapshot), np.float32), np.zeros(len(snapshot), np.int32)
+    for term in list(dict.fromkeys([*lasting, *_terms(query.text)]))[:_MOST_TERMS]:
+        holders = snapshot.postings(term)[0]
+        if len(holders := holders[among[holders]]):
+            scores[holders] += math.log1p(count / len(holders)) * (1 if term in lasting else 0.3)
+            held[holders] += term in lasting
+    # What is pasted may hold a saved line among much else. What is typed must be in one.
+    numbers = np.flatnonzero(held >= (2 if query.pasted else sum(not term.isdigit() for term in lasting)))
+    return [int(number) for number in numbers[np.lexsort((numbers, -scores[numbers]))][:_FAILURES_READ]]
+
+
+def _met(passage: Passage, query: Query, headline: str) -> MetError | None:
+    from rapidfuzz import fuzz
+
+    wanted, lines = _shape(headline), list(re.finditer(".+", passage.text))
+    same = [line for line in lines if _is_same(wanted, line[0], is_pasted=bool(query.pasted))]
+    if not same:
+        return None
+
+    def closeness(line: re.Match[str]) -> float:
+        spaced = " ".join(line[0].split())
+        return (fuzz.ratio(spaced, headline) / 100 + (headline in spaced)) / 2
+
+    best, whole = max(same, key=closeness), _shape(query.text)
+    shared = sum(len(shape) for shape in {_shape(line[0]) for line in lines} if _contains(whole, shape))
+    coverage = min(max(shared, len(wanted) * _contains(_shape(best[0]), wanted)) / len(whole), 1)
+    start = passage.start + best.start()
+    found = replace(passage, start=start, end=start + len(best[0]), text=best[0])
+    return MetError(found, 0.5 + 0.2 * coverage + 0.3 * closeness(best))
+
+
+def _is_same(wanted: tuple[str, ...], line: str, *, is_pasted: bool) -> bool:
+    """A few ordinary words may be in an error by chance, and a summary is the same whatever the cause."""
+    saved = _shape(line)
+    if _contains(saved, wanted):
+        is_most_of_it = len(wanted) >= len(saved) / 2 and is_pasted
+        return is_most_of_it or (len(wanted) >= _TELLING_WORDS and (is_pasted or failures.mentions_failure(line)))
+    if not (is_pasted and len(saved) >= 2 and failures.mentions_failure(line) and not failures.is_summary(line)):
+        return False
+    if _contains(wanted, saved):
+        return len(saved) >= _TELLING_WORDS or failures.reports_failure(line)
+    # Each may have a lead of its own, such as a package's name in a task runner's log.
+    cause = _shape(failures.without_lead(line))
+    return len(cause) >= _TELLING_WORDS and wanted[-len(cause) :] == cause
+
+
+def _contains(words: Sequence[str], part: Sequence[str]) -> bool:
+    return bool(part) and f" {' '.join(part)} " in f" {' '.join(words)} "
+
+
+def _shape(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(_VARIABLE.sub(" ", text).lower()))
+
+
+def _terms(text: str) -> dict[str, None]:
+    return dict.fromkeys(term for token in tokens(text) for term in token.terms())
