@@ -232,3 +232,12 @@ def test_a_decision_is_verbatim_ends_at_no_colon_and_is_found_again_by_its_hash(
             assert requoted(SESSION, turn, decision.quote_hash).quote.split() == decision.quote.split()
             for part in (decision.reason, decision.alternative, decision.context):
                 assert any(part in each.text for each in turns)
+
+
+def test_what_the_user_struck_from_a_plan_was_not_decided(box):
+    kept = "We use SQLite instead of Redis, because one file is easier to back up."
+    struck = "We use polling instead of webhooks, because the firewall blocks them."
+    session = box.session("Plan the queue")
+    session.tool("ExitPlanMode", {"plan": f"{kept}\n\n{struck}"}, detail={"plan": kept, "planWasEdited": True})
+    session.write("queue.py", "import sqlite3\n")
+    assert [row["quote"] for row in box.json("decisions", "--minor")] == [kept]

@@ -3,7 +3,7 @@
 import pytest
 
 from backstory.redaction.cleaning import COMMAND_CHARACTERS
-from backstory.text.failures import EXCERPT_CHARACTERS, excerpt, headline
+from backstory.text.error_lines import EXCERPT_CHARACTERS, excerpt, headline
 from support.failures import TYPE_ERROR, fail, mended_build
 from support.traces import files_holding
 

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from backstory.domain import Action, Outcome, Session, Turn
-from backstory.fixes import diagnosis
-from backstory.fixes.diagnosis import Diagnosis, diagnosis_in
+from backstory.fixes import causes
+from backstory.fixes.causes import Cause, cause_in
 from backstory.fixes.reruns import is_seen_to_pass, reruns, work_of
 from backstory.library.library import Library
 from backstory.library.threads import changes_of, turns_after
 from backstory.search.index.passages import Field
 from backstory.search.index.texts import Passage
-from backstory.search.rank.errors import holds_error
+from backstory.search.rank.same_error import holds_error
 from backstory.system import relative_to
-from backstory.text import failures
+from backstory.text import error_lines
 from backstory.text.plain import counted, one_line
 from backstory.text.prose import without_emphasis
 
@@ -26,7 +26,7 @@ _COMMAND_CHARACTERS, _CHANGE_CHARACTERS = 200, 110
 _SCENERY = re.compile(r"\s*(?:#|(?:echo|cd|ls)\b[^&;]*$|$)")
 
 
-class Change(Struct, frozen=True):
+class Alteration(Struct, frozen=True):
     file: str
     """Relative to the checkout."""
     removed: str
@@ -37,8 +37,8 @@ class Fix(Struct, frozen=True):
     """All of it is what happened next in the failure's thread. That it was the cure is likely, and not known."""
 
     failure: Turn
-    diagnosis: Diagnosis | None
-    changes: tuple[Change, ...]
+    diagnosis: Cause | None
+    changes: tuple[Alteration, ...]
     """Those to the files that the error names come first."""
     steps: tuple[Turn, ...]
     """The other commands that succeeded on the way."""
@@ -58,7 +58,7 @@ class Fix(Struct, frozen=True):
     def labelled(self) -> Iterator[tuple[str, str]]:
         yield "Failed", _command(self.failure)
         if self.diagnosis:
-            yield "Agent said", one_line(without_emphasis(self.diagnosis.text), diagnosis.CHARACTERS)
+            yield "Agent said", one_line(without_emphasis(self.diagnosis.text), causes.CHARACTERS)
         shown = self.changes[:_CHANGES_SHOWN]
         yield from (("Edited", _change(change)) for change in shown)
         if others := [file for file in self.files if file not in (change.file for change in shown)]:
@@ -75,7 +75,7 @@ def fix_of_passage(library: Library, passage: Passage) -> Fix | None:
     """None unless the passage is from a command's error lines."""
     if passage.field is not Field.ERROR or passage.turn is None:
         return None
-    session, failure, error = passage.session, passage.turn, failures.headline(passage.text.split("\n"))
+    session, failure, error = passage.session, passage.turn, error_lines.headline(passage.text.split("\n"))
     later = turns_after(library, session, failure, _TURNS_READ)
     tried = list(reruns(failure, later))
     passed = next((number for number in tried if is_seen_to_pass(later[number], failure)), None)
@@ -84,7 +84,7 @@ def fix_of_passage(library: Library, passage: Passage) -> Fix | None:
     met = (number for number in tried if (gone is None or number < gone) and holds_error(later[number].error, error))
     attempt = _attempt(later, max(met, default=-1) + 1, gone)
     is_gone, between = gone is not None, later[attempt.start : attempt.stop]
-    said = diagnosis_in(later[: attempt.stop + 2 * (gone == attempt.stop)], attempt, error, is_gone=is_gone)
+    said = cause_in(later[: attempt.stop + 2 * (gone == attempt.stop)], attempt, error, is_gone=is_gone)
     if not (is_gone or said):
         between = []
     changes, steps = _changes(library, session, between, error), tuple(filter(_is_step, between))[:_MOST_STEPS]
@@ -103,7 +103,7 @@ def _is_step(turn: Turn) -> bool:
     return turn.has_passed and bool(work_of(turn)) and not (turn.call and (turn.call.touches or turn.call.commits))
 
 
-def _changes(library: Library, session: Session, turns: Sequence[Turn], error: str) -> tuple[Change, ...]:
+def _changes(library: Library, session: Session, turns: Sequence[Turn], error: str) -> tuple[Alteration, ...]:
     checkout, changes = library.checkout_of(session), []
     for turn in turns:
         if turn.call and turn.call.outcome in (Outcome.APPLIED, Outcome.UNKNOWN):
@@ -111,11 +111,11 @@ def _changes(library: Library, session: Session, turns: Sequence[Turn], error: s
                 if touch.action is not Action.READ:
                     lines = [line for hunk in changes_of(library, session, turn, number) for line in hunk.lines()]
                     removed, added = ("\n".join(text for mark, text in lines if mark == sign) for sign in "-+")
-                    changes.append(Change(relative_to(touch.path, checkout) or touch.path, removed, added))
+                    changes.append(Alteration(relative_to(touch.path, checkout) or touch.path, removed, added))
     return tuple(sorted(changes, key=lambda change: posixpath.basename(change.file) not in error))
 
 
-def _change(change: Change) -> str:
+def _change(change: Alteration) -> str:
     sides = (("−", change.removed), ("+", change.added))
     shown = [f"{sign} {one_line(text, _CHANGE_CHARACTERS)}" for sign, text in sides if text.strip()]
     return "  ".join([change.file, *shown])

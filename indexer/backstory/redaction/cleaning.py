@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from backstory.domain import Choice, Commit, FileTouch, Kind, Run, ToolCall, Turn
 from backstory.redaction.key_files import is_key_file, names_key_file
 from backstory.system import canonical_path
-from backstory.text import failures
+from backstory.text import error_lines
 from backstory.text.plain import one_line, printable, shorten
 
 MAX_MESSAGE_CHARACTERS = 200_000
@@ -91,8 +91,8 @@ def _clean_run(run: Run, redact: Redact) -> Run:
     elif names_key_file(run.command):
         error = ""
     else:
-        lines = failures.output_lines(redact(printable(run.output)))
-        error = failures.excerpt("\n".join(line for line in lines if not _may_show_settings(line)))
+        lines = error_lines.output_lines(redact(printable(run.output)))
+        error = error_lines.excerpt("\n".join(line for line in lines if not _may_show_settings(line)))
     purpose = one_line(redact(run.purpose), _TOOL_LINE_CHARACTERS)
     return Run(_clean_command(run.command, redact), purpose, run.status, error)
 

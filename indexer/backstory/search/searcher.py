@@ -22,7 +22,7 @@ from backstory.search.query.filters import Mask, eligible
 from backstory.search.query.parsing import Query
 from backstory.search.query.spelling import Lexicon, Word, corrected, query_words
 from backstory.search.query.vocabulary import Vocabulary
-from backstory.search.rank import errors, fusion
+from backstory.search.rank import fusion, same_error
 from backstory.search.rank.bm25 import KeywordScorer
 from backstory.search.rank.cosines import MeaningScorer
 
@@ -114,10 +114,10 @@ class Searcher:
         commands = commands[:_INVOCATIONS_AMONG_SESSIONS]
         return Listing([*commands, *sessions.hits][:limit], len(commands) + sessions.total, sessions.words)
 
-    def failures(self, query: Query) -> list[errors.MetError]:
+    def failures(self, query: Query) -> list[same_error.MetError]:
         """Those that the query quotes, the most alike first. It needs no model."""
         snapshot = self.index.snapshot()
-        return errors.failures_quoted(self._library, snapshot, self._eligible(snapshot, query), query)
+        return same_error.failures_quoted(self._library, snapshot, self._eligible(snapshot, query), query)
 
     def has_passages(self) -> bool:
         return len(self.index.snapshot()) > 0
@@ -147,7 +147,7 @@ class Searcher:
         if not query.text:
             return Listing(self._latest(snapshot, shown, latest, limit), int(np.count_nonzero(latest)))
         words, fused = self._rank(snapshot, mask, query, method)
-        quoted = errors.failures_quoted(self._library, snapshot, shown, query) if method is not Method.VECTORS else []
+        quoted = [] if method is Method.VECTORS else same_error.failures_quoted(self._library, snapshot, shown, query)
         met = {each.passage.session.key: each for each in reversed(quoted)}
         bonuses = {
             "recency": _RECENCY_BONUS * np.exp((latest - float(latest.max())) / _RECENCY_SECONDS),
@@ -159,7 +159,7 @@ class Searcher:
             is_hit = fusion.worth_listing(fused, is_hit)
         if met:
             bonuses[_SAME_ERROR] = np.zeros(len(latest))
-            bonuses[_SAME_ERROR][list(met)] = [errors.WEIGHT * each.likeness for each in met.values()]
+            bonuses[_SAME_ERROR][list(met)] = [same_error.WEIGHT * each.likeness for each in met.values()]
             is_hit[list(met)] = True
         keys = np.flatnonzero(is_hit)
         keys = keys[np.argsort(-(fused.total + sum(bonuses.values()))[keys], kind="stable")[:limit]]

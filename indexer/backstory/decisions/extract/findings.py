@@ -10,7 +10,7 @@ from backstory.library.changes import Derived, Input
 from backstory.library.library import Library
 from backstory.library.shelf import Shelf
 
-FINDINGS = Shelf(Derived("decisions", 4, Input.TURNS), list[Finding])
+FINDINGS = Shelf(Derived("decisions", 5, Input.TURNS), list[Finding])
 
 
 def findings_of(library: Library, session: Session) -> list[Finding]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from backstory.errors import BusyError
 from backstory.history import History
 from backstory.indexing.steps.step import Phase, Step, Task
-from backstory.library.erasure import errors, patterns, redacting, traces
+from backstory.library.erasure import outputs, patterns, redacting, traces
 from backstory.library.recovery.replacement import discard_superfluous
 
 _PATIENCE_FOR_READERS_SECONDS = 2
@@ -30,7 +30,7 @@ class Scrub(Step):
             patterns.survey_new(library, config.settings.redact)
             redacting.apply_new_patterns(library, config.settings.redact)
         if not config.settings.keep_errors:
-            errors.erase_errors(library)
+            outputs.erase_errors(library)
         traces.scrub_copies(library)
         as_of = library.changes.stamp()
         if since := traces.traces_since(library):

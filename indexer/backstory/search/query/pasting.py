@@ -2,7 +2,7 @@
 
 import re
 
-from backstory.text import failures
+from backstory.text import error_lines
 
 _SHORT_OR_JOINED = re.compile(r"-(?:[A-Za-z]{1,2}|[A-Z][a-z]*[A-Z.]\S*|W[a-z-]+|[^\s\"“]+=\S*)[?.,]?")
 _PROGRAM = re.compile(
@@ -16,13 +16,13 @@ _PROGRAMS_PUNCTUATION = re.compile(r"\w[:)\]]\s|\s[|>=]\s|\w\(|::")
 
 
 def is_output(typed: str) -> bool:
-    lines = failures.output_lines(typed)
+    lines = error_lines.output_lines(typed)
     if len(lines) != 1:
         return bool(lines)
     # A whole line in quotes is a phrase that the user chose.
     unquoted = re.sub(r'^\s*["“][^"“”]+["”]|\b(?:agent|branch|file|since|before|after|by|in):', "", lines[0])
     is_punctuated = _PROGRAMS_PUNCTUATION.search(unquoted)
-    return failures.reports_failure(unquoted) or bool(is_punctuated and failures.mentions_failure(unquoted))
+    return error_lines.reports_failure(unquoted) or bool(is_punctuated and error_lines.mentions_failure(unquoted))
 
 
 def is_flag(before: str, word: str) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from backstory.domain import Outcome, Run
 from backstory.sources.toolkit.shell_work import work_in
-from backstory.text import failures
+from backstory.text import error_lines
 
 _MAY_HIDE_STATUS = re.compile(r"[|;\n]|&\s*$|& ")
 _MAY_REPORT = re.compile(r"rror|ERR|[Ff]ail|FAIL|atal|FATAL|panic|xception|CONFLICT|not found|\.go:\d|\*\*\*|[✗✘×✕]")
@@ -22,13 +22,13 @@ def _if_failed(command: str, outcome: Outcome, output: str) -> str:
     has_status = outcome is Outcome.APPLIED and not _MAY_HIDE_STATUS.search(command)
     if has_status or outcome is Outcome.REJECTED or not _MAY_REPORT.search(output):
         return ""
-    suspects = filter(_MAY_REPORT.search, failures.output_lines(output))
-    return output if any(map(failures.reports_failure, suspects)) and work_in(command) else ""
+    suspects = filter(_MAY_REPORT.search, error_lines.output_lines(output))
+    return output if any(map(error_lines.reports_failure, suspects)) and work_in(command) else ""
 
 
 def _complaints(output: str) -> list[str]:
-    lines = failures.output_lines(output)
-    return [line for line in lines if re.match(r"[\w/()-]+:(?:\w+:)* ", line) and failures.mentions_failure(line)]
+    lines = error_lines.output_lines(output)
+    return [line for line in lines if re.match(r"[\w/()-]+:(?:\w+:)* ", line) and error_lines.mentions_failure(line)]
 
 
 def _ends(output: str) -> str:

@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from backstory.fixes.fix import fix_of_passage
 from backstory.search.query.parsing import MAX_QUERY_CHARACTERS, Query
-from backstory.text import failures
+from backstory.text import error_lines
 from backstory.text.dates import day
 from backstory.text.plain import one_line
 from backstory.text.titles import shown_title
@@ -27,9 +27,9 @@ def _earlier_fix(context: Context, diagnostic: types.Diagnostic) -> types.CodeAc
     history = context.history
     message = diagnostic.message if isinstance(diagnostic.message, str) else diagnostic.message.value
     # The lines after the first explain it, and differ between a server and its compiler.
-    first = one_line("".join(failures.output_lines(message[:MAX_QUERY_CHARACTERS])[:1]))
+    first = one_line("".join(error_lines.output_lines(message[:MAX_QUERY_CHARACTERS])[:1]))
     met = history.searcher.failures(Query(first, pasted=(first,)))
-    same = [each.passage for each in met if failures.names_the_same(first, each.passage.text)][:_FAILURES_COMPARED]
+    same = [each.passage for each in met if error_lines.names_the_same(first, each.passage.text)][:_FAILURES_COMPARED]
     fixes = [(passage.session, fix) for passage in same if (fix := fix_of_passage(history.library, passage))]
     if not fixes:
         return None

@@ -15,7 +15,7 @@ from backstory.search.index.snapshots import Snapshot
 from backstory.search.index.texts import Passage, load_passages
 from backstory.search.query.filters import Mask
 from backstory.search.query.parsing import Query
-from backstory.text import failures
+from backstory.text import error_lines
 
 WEIGHT = 200.0
 """It outweighs all other signals, since the session that met an error is the answer to it."""
@@ -42,7 +42,7 @@ class MetError(Struct, frozen=True):
 def failures_quoted(library: Library, snapshot: Snapshot, among: Mask, query: Query) -> list[MetError]:
     """The most alike first, and of those the earliest in its session."""
     lines = query.pasted or (query.text,)
-    headline = failures.headline(lines)
+    headline = error_lines.headline(lines)
     if len(_shape(headline)) < 2:
         return []
     numbers = _candidates(snapshot, among & (snapshot.field == Field.ERROR), query, headline)
@@ -96,13 +96,13 @@ def _is_same(wanted: tuple[str, ...], line: str, *, is_pasted: bool) -> bool:
     saved = _shape(line)
     if _contains(saved, wanted):
         is_most_of_it = len(wanted) >= len(saved) / 2 and is_pasted
-        return is_most_of_it or (len(wanted) >= _TELLING_WORDS and (is_pasted or failures.mentions_failure(line)))
-    if not (is_pasted and len(saved) >= 2 and failures.mentions_failure(line) and not failures.is_summary(line)):
+        return is_most_of_it or (len(wanted) >= _TELLING_WORDS and (is_pasted or error_lines.mentions_failure(line)))
+    if not (is_pasted and len(saved) >= 2 and error_lines.mentions_failure(line) and not error_lines.is_summary(line)):
         return False
     if _contains(wanted, saved):
-        return len(saved) >= _TELLING_WORDS or failures.reports_failure(line)
+        return len(saved) >= _TELLING_WORDS or error_lines.reports_failure(line)
     # Each may have a lead of its own, such as a package's name in a task runner's log.
-    cause = _shape(failures.without_lead(line))
+    cause = _shape(error_lines.without_lead(line))
     return len(cause) >= _TELLING_WORDS and wanted[-len(cause) :] == cause
 
 

@@ -20,17 +20,17 @@ _EXPLAINS = re.compile(
 _COMMON_TO_ERRORS = frozenset({"error", "fail", "not", "test", "src", "file"})
 
 
-class Diagnosis(Struct, frozen=True):
+class Cause(Struct, frozen=True):
     turn: Turn
     start: int
     text: str
 
 
-def diagnosis_in(turns: Sequence[Turn], attempt: range, error: str, *, is_gone: bool) -> Diagnosis | None:
+def cause_in(turns: Sequence[Turn], attempt: range, error: str, *, is_gone: bool) -> Cause | None:
     """`attempt` has the places of the turns between the last time that the error was met and its going."""
     of_error = _telling_words(error)
 
-    def candidates() -> Iterator[tuple[float, Diagnosis]]:
+    def candidates() -> Iterator[tuple[float, Cause]]:
         said = [n for n, turn in enumerate(turns) if (turn.role, turn.kind) == (Role.ASSISTANT, Kind.MESSAGE)]
         first = next((number for number in said if number in attempt), None)
         for number in said:
@@ -44,7 +44,7 @@ def diagnosis_in(turns: Sequence[Turn], attempt: range, error: str, *, is_gone: 
                 worth += 0.8 * (is_reaction and not paragraph.start())
                 # Where the error was left as it is, the talk may have moved on.
                 if is_gone or is_reaction or shared >= 2:
-                    yield worth, Diagnosis(turns[number], paragraph.start(), paragraph[0])
+                    yield worth, Cause(turns[number], paragraph.start(), paragraph[0])
 
     worth, best = max(candidates(), key=lambda candidate: candidate[0], default=(0, None))
     return best if worth >= _LEAST_WORTH else None
