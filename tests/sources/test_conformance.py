@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import sys
 import unicodedata
 from datetime import datetime, timedelta, timezone
@@ -15,9 +14,11 @@ from backstory.library.ledger import Ledger
 from backstory.sources import readers
 from backstory.system import WINDOWS, canonical_path
 from support.agents import FORMATS, ClaudeCode
-from support.agents.writer import OTHER, SESSION, Saved, changes, encoded, touches_read, write
+from support.agents.writer import OTHER, Saved, changes, encoded, touches_read, write
 
 every_format = pytest.mark.parametrize("format", FORMATS)
+json_formats = pytest.mark.parametrize("format", [format for format in FORMATS if format.layout != "markdown"])
+formats_in_homes = pytest.mark.parametrize("format", [f for f in FORMATS if not readers()[f.agent].is_in_projects])
 line_formats = pytest.mark.parametrize("format", [format for format in FORMATS if format.layout == "lines"])
 
 SAID = [
@@ -48,10 +49,10 @@ def test_every_reader_has_a_format_here():
 
 @every_format
 def test_a_session_is_read_without_injected_text_or_doubles(box, format):
-    story(format(box)).save()
+    writer = story(format(box)).save()
     saved = Saved(box.project)
     assert saved.said() == SAID
-    assert (saved.session.id, saved.session.agent) == (SESSION, format.agent)
+    assert (saved.session.id, saved.session.agent) == (writer.saved_id, format.agent)
     assert saved.session.title == "Raise the cart’s TTL to 一分钟"
     assert saved.problems == []
 
@@ -136,7 +137,7 @@ ENCODINGS = {
 }
 
 
-@every_format
+@json_formats
 def test_other_spellings_of_a_record_read_alike(box, format):
     writer = story(format(box)).save()
     clean = Saved(box.project)
@@ -146,7 +147,7 @@ def test_other_spellings_of_a_record_read_alike(box, format):
         assert (saved.turns, saved.problems) == (clean.turns, []), name
 
 
-@every_format
+@json_formats
 @pytest.mark.parametrize("bad", [b"\xff", rb"\ud83d"])
 def test_a_broken_character_costs_only_itself(box, format, bad):
     format(box).talk("Fix the X glyph", "Fixed.").save(lambda record: encoded(record).replace(b" X ", b" %b " % bad))
@@ -184,7 +185,7 @@ def test_new_bookkeeping_is_counted_and_no_warning(box, format):
     assert (saved.agents[format.agent].skipped, saved.agents[format.agent].ignored) == ({}, 1)
 
 
-@every_format
+@json_formats
 def test_a_renamed_field_is_reported(box, format):
     def encode(record):
         renamed = rb'"(content|message|text)":'
@@ -212,12 +213,12 @@ def test_odd_directory_names(box, format, name):
 def test_a_workspace_opened_through_a_link(box, format):
     link = box.root / "link"
     link.symlink_to(box.project)
-    story(format(box, link)).save()
-    format(box, session=OTHER).talk("Sort the aisles").save()
-    assert set(Saved(link).sessions) == {SESSION, OTHER}
+    linked = story(format(box, link)).save()
+    direct = format(box, session=OTHER).talk("Sort the aisles").save()
+    assert set(Saved(link).sessions) == {linked.saved_id, direct.saved_id}
 
 
-@every_format
+@formats_in_homes
 @pytest.mark.parametrize("recorded", [r"C:\Work\shop", r"c:\Work\shop", "/mnt/c/Work/shop"])
 def test_windows_paths(box, format, recorded):
     story(format(box, recorded)).save()
@@ -250,7 +251,7 @@ def test_a_shrunken_or_deleted_source_erases_nothing(box, format):
     assert Saved(box.project).turns == whole
 
 
-@every_format
+@formats_in_homes
 def test_a_rewritten_source_adds_to_what_is_saved(box, format):
     format(box).talk("First thought", "Noted.").save()
     Saved(box.project)
@@ -269,7 +270,7 @@ def home_of(writer):
     return next(home for home in readers()[writer.agent].default_folders() if home in writer.file.parents)
 
 
-@every_format
+@formats_in_homes
 def test_an_archive_can_be_moved_by_a_setting_or_turned_off(box, format):
     writer = story(format(box)).save()
     whole = Saved(box.project).turns
@@ -309,7 +310,7 @@ def test_an_agents_own_variable_moves_its_archive(box, monkeypatch, agent, varia
 
 @every_format
 def test_a_better_reader_reads_again_and_citations_hold(box, format, monkeypatch):
-    story(format(box)).save()
+    session = story(format(box)).save().saved_id
     before, reader = Saved(box.project).turns, readers()[format.agent]
 
     def read_less(source, checkpoint):
@@ -319,17 +320,18 @@ def test_a_better_reader_reads_again_and_citations_hold(box, format, monkeypatch
     monkeypatch.setitem(readers(), format.agent, replace(reader, version=reader.version + 1, read=read_less))
     assert Saved(box.project).turns == [turn for turn in before if turn.text != "Looking."]
     library = box.index().library
-    assert [library.find_turn(SESSION, turn.id)[1].text for turn in before] == [turn.text for turn in before]
+    assert [library.find_turn(session, turn.id)[1].text for turn in before] == [turn.text for turn in before]
 
 
 @every_format
 def test_reading_leaves_the_archive_as_it_was_and_keeps_no_text_in_the_ledger(box, format):
     def archive():
-        return {file: (file.read_bytes(), file.stat().st_mtime_ns) for file in box.home.rglob("*") if file.is_file()}
+        files = (file for folder in (box.home, box.project) for file in folder.rglob("*") if file.is_file())
+        return {file: (file.read_bytes(), file.stat().st_mtime_ns) for file in files}
 
-    story(format(box)).save()
+    session = story(format(box)).save().saved_id
     before = archive()
-    (entry,) = Ledger(box.index().library).of_session(SESSION)
+    (entry,) = Ledger(box.index().library).of_session(session)
     assert archive() == before
     assert not re.search("TTL|Go on|Done", repr(entry))
 
@@ -347,11 +349,12 @@ def test_discovery_imports_nothing_heavy(box):
     for format in FORMATS:
         story(format(box)).save()
     script = """
-import sys
+import pathlib, sys
 from backstory.sources import readers
-assert all([s for home in r.default_folders() for s in r.discover(home, [])] for r in readers().values())
+here = [pathlib.Path.cwd()]
+assert all([s for home in r.default_folders() or here for s in r.discover(home, [])] for r in readers().values())
 print(*sys.modules)"""
-    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    modules = box.run(program=[sys.executable, "-c", script]).stdout.split()
     assert not {"zstandard", "rapidfuzz", "numpy"} & set(modules)
 
 

@@ -31,7 +31,7 @@ def test_the_status_shows_each_agent(box):
     assert "`archives.kodex` is ignored" in shown
 
 
-@pytest.mark.parametrize("format", [format for format in FORMATS if format.layout != "database"])
+@pytest.mark.parametrize("format", [format for format in FORMATS if format.layout not in ("database", "markdown")])
 def test_files_of_a_new_kind_are_a_warning(box, format):
     file = format(box).file
     write(file.with_name(file.name.partition(".")[0] + ".cbor"), "…")
@@ -86,7 +86,7 @@ def test_every_archive_is_watched_and_reading_raises_no_event(box):
 
     with (
         closing(CursorEditor(box).connect()),
-        closing(Watcher(load_config(Folders.from_environment()), events.put, print)),
+        closing(Watcher(load_config(Folders.from_environment()), [box.project], events.put, print)),
     ):
         changes_until(CursorEditor(box).file)
         # Wine watches a subfolder only once it has been opened, as the first indexing does.

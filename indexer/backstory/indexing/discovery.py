@@ -14,7 +14,8 @@ from backstory.errors import describe
 from backstory.library.ledger import Ledger, LedgerEntry
 from backstory.library.library import Library
 from backstory.projects.scope import Scope
-from backstory.sources import archive_folders, readers
+from backstory.sources import archive_folders, is_turned_off, readers
+from backstory.sources.in_projects import found_in_projects
 from backstory.sources.reader import Reader, Reading, Source, file_source
 from backstory.sources.skips import DAMAGED
 from backstory.text.plain import one_line
@@ -67,9 +68,10 @@ class Discovery:
         if paths is not None and None not in (grown := list(map(self._grown_file, paths))):
             return list(filter(None, grown))
         jobs: list[Job] = []
-        directories = self._directories()
+        directories = known_directories(self._library, self._scope)
         for reader in readers().values():
-            homes = archive_folders(reader, self._config.settings)
+            in_projects, _ = found_in_projects(reader, self._config.settings, directories)
+            homes = [*archive_folders(reader, self._config.settings), *in_projects]
             # Some systems report a change by the path that a symbolic link leads to.
             prefixes = tuple(spelling for home in homes for spelling in (str(home), os.path.realpath(home)))
             if paths is not None and not any(path.startswith(prefixes) for path in paths):
@@ -82,7 +84,7 @@ class Discovery:
 
     def claimed(self) -> list[Job]:
         settings = self._config.settings
-        in_use = {agent: reader for agent, reader in readers().items() if archive_folders(reader, settings)}
+        in_use = {agent: reader for agent, reader in readers().items() if not is_turned_off(reader, settings)}
         entries = (entry for entry in self._ledger.unsaved(self._scope) if entry.agent in in_use)
         return [Job(in_use[e.agent], replace(e.state.source, likely=True), is_claimed=True) for e in entries]
 
@@ -92,7 +94,7 @@ class Discovery:
         if not (homes := archive_folders(reader, self._config.settings)):
             return []
         stem = str(file.with_suffix("")) + os.sep
-        discovered = self._discover(reader, homes, self._directories()).values()
+        discovered = self._discover(reader, homes, known_directories(self._library, self._scope)).values()
         sources = [s for s in discovered if any(each == str(file) or each.startswith(stem) for each in s.paths)]
         if not sources and file.suffix == ".jsonl" and (undiscovered := file_source(str(file), str(file))):
             sources = [undiscovered]
@@ -127,14 +129,16 @@ class Discovery:
                 self._listing_problems[reader.agent, home] = problem
         return found
 
-    def _directories(self) -> list[str]:
-        places = (place for place in self._library.places.working_directories() if self._scope.covers(place))
-        return list(dict.fromkeys([*self._scope.directories(), *(place.path for place in places)]))
-
     def _drop_vanished(self, reader: Reader, names: Collection[str]) -> None:
         entries = filter(None, (self._ledger.entry(reader.agent, name) for name in names))
         if gone := [e.name for e in entries if e.problem or not all(map(os.path.exists, e.state.source.paths))]:
             self._ledger.drop(reader.agent, gone)
+
+
+def known_directories(library: Library, scope: Scope) -> list[str]:
+    """Those of the scope's projects, and those within them that sessions were held in."""
+    places = (place for place in library.places.working_directories() if scope.covers(place))
+    return list(dict.fromkeys([*scope.directories(), *(place.path for place in places)]))
 
 
 def _is_unicode(source: Source) -> bool:

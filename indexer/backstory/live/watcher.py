@@ -3,13 +3,15 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from backstory.config.settings import Config
 from backstory.models.registry import embedding_model
 from backstory.processes.daemons import start_thread
+from backstory.projects.scope import Scope
 from backstory.sources import archive_folders, readers
+from backstory.sources.in_projects import project_folders
 from backstory.sources.toolkit.databases import state_of
 
 _log = logging.getLogger(__name__)
@@ -23,10 +25,14 @@ class Watcher:
     """Calls back from its own thread. `on_archives` gets the changed paths, or None if anything may have changed."""
 
     def __init__(
-        self, config: Config, on_archives: Callable[[frozenset[str] | None], None], on_config: Callable[[], None]
+        self,
+        config: Config,
+        workspace: Sequence[str | Path],
+        on_archives: Callable[[frozenset[str] | None], None],
+        on_config: Callable[[], None],
     ) -> None:
         self._config, self._on_archives, self._on_config = config, on_archives, on_config
-        self._config_state = _state_of_config(config)
+        self._workspace, self._config_state = workspace, _state_of_config(config)
         homes = [(reader, home) for reader in readers().values() for home in archive_folders(reader, config.settings)]
         self._places = [place for reader, home in homes for place in reader.session_folders(home)]
         self._seen: dict[str, object] = {}
@@ -81,15 +87,23 @@ class Watcher:
                 return
 
     def _really_changed(self, reported: Iterable[str]) -> frozenset[str]:
-        """Single files are polled, since a database shares its folder with much else.
+        """Single files are polled, since a database or a project's archive shares its folder with much else.
 
         Opening a database can raise an event for its log, so only another size or time counts as a change.
         """
-        states: dict[str, object] = {str(place): state_of(place) for place in self._places if os.path.isfile(place)}
+        files = filter(os.path.isfile, (*self._places, *self._places_in_projects()))
+        states: dict[str, object] = {str(file): state_of(file) for file in files}
         states |= {path: _state(Path(path)) for path in reported}
         changed = frozenset(path for path, state in states.items() if self._seen.get(path, "unseen") != state)
         self._seen = states if len(self._seen) > _REMEMBERED_FILES else self._seen | states
         return changed
+
+    def _places_in_projects(self) -> list[Path]:
+        """Worked out anew each time, since a worktree may be added."""
+        settings = self._config.settings
+        directories = Scope(self._workspace, settings).directories()
+        homes = ((each, home) for each in readers().values() for home in project_folders(each, settings, directories))
+        return [place for reader, home in homes for place in reader.session_folders(home)]
 
     def _folders(self) -> dict[Path, int]:
         states = {place: _state(place) for place in self._places if os.path.isdir(place)}

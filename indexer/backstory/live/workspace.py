@@ -121,7 +121,7 @@ class LiveWorkspace:
             self._model = ModelLoader(self.config, self._on_change, lambda: self._order(Order(fetch_model=True)))
             self._supervisors: dict[bool, Supervisor] = {}
             self._supervisor(everything=False)
-            self._watcher = Watcher(self.config, lambda changed: self._order(Order(changed)), self.reopen)
+            self._watcher = Watcher(self.config, folders, lambda changed: self._order(Order(changed)), self.reopen)
 
     def _supervisor(self, everything: bool) -> Supervisor:
         if everything not in self._supervisors:

@@ -29,3 +29,7 @@ def archive_folders(reader: Reader, settings: Settings) -> list[Path]:
         return reader.default_folders()
     folders = [configured] if isinstance(configured, str) else configured
     return list(dict.fromkeys(Path(os.path.expanduser(folder)).absolute() for folder in folders))
+
+
+def is_turned_off(reader: Reader, settings: Settings) -> bool:
+    return reader.agent in settings.archives and not archive_folders(reader, settings)

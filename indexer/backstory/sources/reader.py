@@ -85,6 +85,8 @@ class Reader(Struct, frozen=True, kw_only=True):
     """Raise it when the reader gives another result for the same files, and they are read again."""
     default_folders: Callable[[], list[Path]]
     """The agent's home folders. The `archives` setting replaces them."""
+    is_in_projects: bool = False
+    """Every directory that the agent was run in is a home too. The `archives` setting adds to those."""
     session_folders: Callable[[Path], list[Path]]
     """The folders and databases of one home that hold sessions. They are watched."""
     session_patterns: tuple[str, ...]

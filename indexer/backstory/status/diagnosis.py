@@ -9,9 +9,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory.history import History
+from backstory.indexing.discovery import known_directories
 from backstory.library.distilled import DistilCounts, distil_counts
 from backstory.library.ledger import Ledger
-from backstory.sources import archive_folders, readers
+from backstory.sources import archive_folders, is_turned_off, readers
+from backstory.sources.in_projects import found_in_projects
 from backstory.sources.reader import Reader
 from backstory.sources.skips import is_bookkeeping
 from backstory.status.moves import Move, likely_moves
@@ -54,19 +56,23 @@ def diagnose(history: History) -> Diagnosis:
     if not history.config.may_save:
         hidden = ", and no session is shown," * history.config.hides_everything
         problems.append(f"Nothing new is saved{hidden} until the privacy settings in config.toml can be read.")
+    directories = known_directories(history.library, history.scope)
     for agent, reader in readers().items():
-        homes = archive_folders(reader, settings)
-        unread = skipped.get(agent, Counter()) if homes else Counter()
+        in_projects, doubtful = found_in_projects(reader, settings, directories)
+        homes, is_on = [*archive_folders(reader, settings), *in_projects], not is_turned_off(reader, settings)
+        unread = skipped.get(agent, Counter()) if is_on else Counter()
         skips = {reason: count for reason, count in unread.items() if not is_bookkeeping(reason)}
         ignored = unread.total() - sum(skips.values())
         places = [str(place) for home in homes for place in reader.session_folders(home)]
         present = [place for place in places if os.path.exists(place)]
-        looked_in, in_archive = present or [str(home) for home in homes], ledger.session_count(agent) if homes else 0
+        looked_in = present or [str(home) for home in homes] or _in_any_project(reader) * is_on
+        in_archive = ledger.session_count(agent) if is_on else 0
         reports.append(
             AgentReport(agent, reader.name, looked_in, bool(present), counts.get(agent, 0), in_archive, skips, ignored)
         )
         if skips:
             problems.append(_skip_warning(reader, skips))
+        problems += [_doubt_warning(reader, folder) for folder in doubtful]
         if not in_archive:
             problems += filter(None, (_drift_warning(reader, home, has_skips=bool(unread)) for home in homes))
         if agent in settings.archives:
@@ -93,6 +99,18 @@ def diagnose(history: History) -> Diagnosis:
             "`backstory distil` asks again."
         )
     return Diagnosis(reports, problems, distilled)
+
+
+def _in_any_project(reader: Reader) -> list[str]:
+    return [str(place) for place in reader.session_folders(Path("<project>"))]
+
+
+def _doubt_warning(reader: Reader, folder: Path) -> str:
+    setting = f"{reader.agent} = {json.dumps([str(folder)], ensure_ascii=False)}"
+    return (
+        f"{reader.name}: the history in {folder} is not read: git tracks it or cannot be asked, so it may be someone "
+        f"else's. If it is yours, add this below `[archives]` in config.toml: {setting}"
+    )
 
 
 def _skip_warning(reader: Reader, skips: dict[str, int]) -> str:

@@ -19,7 +19,8 @@ def test_the_scenario(box, monkeypatch, kind):
         agent.play()
         (session,) = box.listed()
         library = box.index().library
-        agent.resume(shlex.split(resumption(library, library.session(session), "sh").command))
+        if "resume" not in agent.lacks:
+            agent.resume(shlex.split(resumption(library, library.session(session), "sh").command))
 
     assert [(row["session"], row["agent"]) for row in box.json("list", "--all")] == [(session, kind.agent)]
     turns = box.turns(session)

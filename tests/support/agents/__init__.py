@@ -1,5 +1,6 @@
 """Writers of every format that Backstory reads. A new reader joins the conformance suite by being listed here."""
 
+from support.agents.aider import Aider
 from support.agents.claude_code import ClaudeCode
 from support.agents.cline import Cline, ClineTask
 from support.agents.codex import Codex, CodexCompressed, CodexOldest, CodexPaginated
@@ -33,4 +34,5 @@ FORMATS = [
     VsCodeJson,
     VsCodeLog,
     VsCodeEvents,
+    Aider,
 ]

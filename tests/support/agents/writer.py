@@ -22,7 +22,7 @@ class Writer:
     """Collects `records` through `user`, `say`, `read`, `edit` and `shell`, until `save` writes them to `file`."""
 
     layout = "lines"
-    """Or "document", "compressed", "database"."""
+    """Or "document", "compressed", "database", "markdown"."""
     has_outcomes = True
 
     def __init__(self, box, directory=None, session=SESSION):
@@ -32,6 +32,11 @@ class Writer:
 
     def begin(self):
         pass
+
+    @property
+    def saved_id(self):
+        """The session's id in the library."""
+        return self.session
 
     def next_id(self):
         self.count += 1
@@ -116,7 +121,8 @@ class Saved:
 def touches_read(writer):
     """Hunks are not part of a saved turn, so these come straight from the reader."""
     reader = readers()[writer.agent]
-    sources = (source for home in reader.default_folders() for source in reader.discover(home, [writer.directory]))
+    homes = [writer.file.parent] if reader.is_in_projects else reader.default_folders()
+    sources = (source for home in homes for source in reader.discover(home, [writer.directory]))
     turns = (turn for source in sources for turn in reader.read(source, None).turns)
     return [touch for turn in turns if turn.call for touch in turn.call.touches]
 

@@ -1,5 +1,6 @@
 """The real agents that `make test-agents` installs. Each module but `agent` has one, and listing it is all it takes."""
 
+from support.real_agents.aider import RealAider
 from support.real_agents.claude_code import RealClaudeCode
 from support.real_agents.cline import RealCline
 from support.real_agents.codex import RealCodex
@@ -10,6 +11,7 @@ from support.real_agents.pi import RealPi
 from support.real_agents.qwen import RealQwen
 
 REAL_AGENTS = [
+    RealAider,
     RealClaudeCode,
     RealCline,
     RealCodex,

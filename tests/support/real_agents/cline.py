@@ -4,6 +4,7 @@ from support.real_agents.terminal import ENTER, TAB, Terminal
 from support.scripted_model import Hang, Say
 
 _STEER = "\x13"
+_AFTER_REJECTION = "What should I do instead?"
 
 
 class RealCline(RealAgent):
@@ -26,11 +27,12 @@ class RealCline(RealAgent):
         return {"version": 1, "lastUsedProvider": name, "providers": {name: provider}}
 
     def play(self):
-        """A plan ends its exchange, and the scenario has only two prompts to begin one. So the plan comes last."""
+        """A message that steers it ends the request that the model leaves hanging."""
         edit = {"path": str(self.box.project / scenario.FILE), "old_text": scenario.OLD_LINE}
         question = {"question": scenario.QUESTION, "options": list(scenario.OPTIONS)}
         self.model.steps = [
             Say(scenario.OPENING_REPLY, (("ask_question", question),)),
+            scenario.PLAN,
             Say(calls=(("editor", edit | {"new_text": scenario.NEW_LINE}),)),
             Hang(),
             self.running(scenario.FAILING_COMMAND),
@@ -38,16 +40,20 @@ class RealCline(RealAgent):
             Say(calls=(("spawn_agent", {"systemPrompt": "You search code.", "task": scenario.TASK}),)),
             scenario.REPORT,
             self.running(scenario.REJECTED_COMMAND),
+            _AFTER_REJECTION,
             scenario.DECISION,
-            scenario.PLAN,
             scenario.SUMMARY,
         ]
-        with Terminal(["cline", "--auto-approve", "false"], self.box.project) as terminal:
+        with Terminal(["cline", "--plan", "--auto-approve", "false"], self.box.project) as terminal:
             terminal.wait_for("What can I do for you?")
             terminal.submit(scenario.PROMPT)
             terminal.answer("Type a response", ENTER)
+            _wait_for_reply(terminal, "Commit the change.")
+            terminal.press(TAB)
+            terminal.wait_for("Ask anything")
+            terminal.submit(scenario.PLAN_APPROVAL)
             terminal.answer("Approve tool call?", "y")
-            terminal.wait_for(lambda: len(self.model.requests) == 3)
+            terminal.wait_for(lambda: len(self.model.requests) == 4)
             terminal.press(scenario.INTERJECTION)
             terminal.wait_for(scenario.INTERJECTION)
             terminal.press(_STEER)
@@ -55,11 +61,9 @@ class RealCline(RealAgent):
             terminal.answer(f"$ {scenario.COMMIT_COMMAND}", "y")
             terminal.answer(f"  {scenario.TASK}", "y")
             terminal.answer(f"$ {scenario.REJECTED_COMMAND}", "n")
-            _wait_for_reply(terminal, scenario.DECISION)
-            terminal.press(TAB)
-            terminal.wait_for("Plan something")
+            _wait_for_reply(terminal, _AFTER_REJECTION)
             terminal.submit(scenario.REASON)
-            _wait_for_reply(terminal, "Commit the change.")
+            _wait_for_reply(terminal, scenario.DECISION)
             terminal.submit("/compact")
             terminal.wait_for("Context compacted")
             _quit(terminal)
@@ -67,7 +71,7 @@ class RealCline(RealAgent):
     def resume(self, command):
         self.model.steps = [scenario.RESUMING_REPLY]
         with Terminal(command, self.box.project) as terminal:
-            terminal.wait_for("Commit the change.")
+            terminal.wait_for(scenario.DECISION)
             terminal.submit(scenario.RESUMING_PROMPT)
             _wait_for_reply(terminal, scenario.RESUMING_REPLY)
             _quit(terminal)

@@ -121,6 +121,11 @@ class Conversation:
             id = self._last_reply = self._id(thread, kind, _opening(text), stream)
             self._put(turns.message(id, Role.ASSISTANT, text, time, thread or self.thread, kind))
 
+    def take_reply_for_plan(self) -> None:
+        """For an agent whose plans are replies like any other, until the user has one carried out."""
+        if reply := self._turns.get(self._last_reply):
+            self._turns[reply.id] = replace(reply, kind=Kind.PLAN)
+
     def compaction(self, time: float | None, thread: str = "") -> None:
         self._put(turns.compaction(self._id(thread, "compaction", ""), time, thread or self.thread))
 

@@ -123,11 +123,14 @@ def read_object(path: str | Path) -> dict[str, Any]:
 
 def read_document(path: str | Path) -> Any:
     """A file that is one JSON value. None if it is damaged."""
+    return parse_json(read_whole(path))
+
+
+def read_whole(path: str | Path) -> bytes:
     if os.path.getsize(path) > MAX_DOCUMENT_BYTES:
         raise OSError(errno.EFBIG, f"it is larger than {MAX_DOCUMENT_BYTES >> 20} MB")
     with open_foreign(path) as file:
-        content = file.read()
-    return parse_json(content)
+        return file.read()
 
 
 def _values_in(text: str) -> tuple[list[object], bool]:

@@ -29,6 +29,7 @@ _NO_ANSWER = "[User dismissed the question]"
 def requests(name: str, given: Any, directory: str) -> list[Request]:
     """One for each command or file, since each has a result of its own."""
     arguments = as_object(given)
+    each: list[Any]
     match name:
         case "run_commands":
             each = [{"command": _command(entry)} for entry in _entries(given, "commands")]

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from typing import Any
 
-from backstory.domain import Kind
 from backstory.sources.agents.cline import session_tools
 from backstory.sources.agents.cline.messages import Message
 from backstory.sources.skips import NOT_UNDERSTOOD
@@ -29,7 +28,7 @@ def is_typed(message: Message) -> bool:
 class SessionLog:
     def __init__(self, conversation: Conversation, skipped: Counter[str], *, is_interactive: bool) -> None:
         self._conversation, self._skipped, self._is_interactive = conversation, skipped, is_interactive
-        self._is_planning = self._has_task = False
+        self._is_planning = self._has_proposal = self._has_task = False
         self._keys: dict[str, list[str]] = {}
         """A call that runs several commands is a turn for each."""
 
@@ -47,8 +46,10 @@ class SessionLog:
 
     def _from_model(self, message: Message) -> None:
         uses = message.of_type("tool_use")
-        kind = Kind.PLAN if self._is_planning and not uses else Kind.MESSAGE
-        self._conversation.reply("\n\n".join(message.texts), message.time, kind=kind)
+        if any(use.get("name") == "switch_to_act_mode" for use in uses):
+            self._end_planning()
+        self._conversation.reply("\n\n".join(message.texts), message.time)
+        self._has_proposal |= self._is_planning and bool(message.texts) and not uses
         for use in uses:
             self._call(use, message.time)
 
@@ -81,13 +82,22 @@ class SessionLog:
     def _prompt(self, text: str, time: float | None) -> None:
         if not (wrapper := _wrapper(text)):
             return
-        self._is_planning = 'mode="plan"' in wrapper[2]
+        if 'mode="plan"' in wrapper[2]:
+            self._is_planning = True
+        elif "mode=" in wrapper[2]:
+            self._end_planning()
         wrapper = _WRAPPER.match(wrapper.string[wrapper.end() :].lstrip()) or wrapper  # A command within the input.
         content = wrapper.string[wrapper.end() :].rsplit(f"</{wrapper[1]}>", 1)[0].strip()
         if command := _SLASH_COMMAND.search(wrapper[2]):
             content = f"/{command[1]} {content}"
         if not content.startswith(_WRAPPED_BUT_NOT_TYPED):
             self._conversation.prompt(content, time)
+
+    def _end_planning(self) -> None:
+        """Most replies in plan mode are mere talk. The one that the user leaves it with is the plan."""
+        if self._has_proposal:
+            self._conversation.take_reply_for_plan()
+        self._is_planning = self._has_proposal = False
 
 
 def _wrapper(text: str) -> re.Match[str] | None:

@@ -34,7 +34,8 @@ _FEEDBACK_FOLLOWS = ("The user denied this", "Command is still running")
 
 def split_calls(reply: str) -> tuple[str, list[tuple[str, dict[str, Any]]]]:
     """A reply's prose, and the calls that are written in it. One that was cut short never ran."""
-    prose, found, position = [], [], 0
+    found: list[tuple[str, dict[str, Any]]] = []
+    prose, position = [], 0
     while opening := _CALL.search(reply, position):
         prose.append(reply[position : opening.start()])
         closing = f"</{opening[1]}>"

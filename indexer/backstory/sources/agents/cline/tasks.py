@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from backstory.domain import Kind, Outcome
+from backstory.domain import Outcome
 from backstory.sources.agents.cline import task_tools
 from backstory.sources.agents.cline.messages import Message
 from backstory.sources.skips import NOT_UNDERSTOOD
@@ -20,11 +20,10 @@ from backstory.sources.toolkit.values import as_object, as_text, first_text, joi
 
 _DIRECTORY = re.compile(r"^# Current (?:Working|Workspace) Directory \((?!Primary: )(.+)\) Files$", re.MULTILINE)
 _RESULT_HEADER = re.compile(r"\[(\w+)(?: .*?)?\] Result:\s*", re.DOTALL)
-_USERS_WORDS = re.compile(r"[^<]*<(task|feedback|user_message|answer)>\n(.*?)\n</\1>", re.DOTALL)
+_USERS_WORDS = re.compile(r"(?:(?!<).*\n)*+<(task|feedback|user_message|answer)>\n((?s:.*?))\n</\1>")
 _INTERRUPTION = re.compile(r"^\[Response interrupted by .*\]$|^Failure: I did not provide a response\.$", re.MULTILINE)
-_SPEAKING = {"attempt_completion": Kind.MESSAGE, "act_mode_respond": Kind.MESSAGE} | dict.fromkeys(
-    ("plan_mode_respond", "plan_mode_response"), Kind.PLAN
-)
+_SPEAKING = ("attempt_completion", "act_mode_respond", "plan_mode_respond", "plan_mode_response")
+_END_OF_PLANNING = "[The user has switched to ACT MODE"
 
 
 def named_directory(messages: list[Message]) -> str:
@@ -66,7 +65,7 @@ class TaskLog:
             checklist = calls.Request("task_progress", Tool.TODOS, {"todos": todos}, conversation.directory)
             conversation.finished_call(checklist, Result(Outcome.APPLIED), self._time)
         if name in _SPEAKING:
-            conversation.reply(first_text(arguments, "result", "response"), self._time, kind=_SPEAKING[name])
+            conversation.reply(first_text(arguments, "result", "response"), self._time)
         elif name in ("summarize_task", "condense"):
             conversation.compaction(self._time)
         else:
@@ -83,6 +82,8 @@ class TaskLog:
                 said += task_tools.feedback(text)
             elif not name or name in (*_SPEAKING, "condense"):
                 said += _users_words(text)
+                if text.startswith(_END_OF_PLANNING):
+                    conversation.take_reply_for_plan()
         for key, result in results:
             is_explained = result.outcome is Outcome.REJECTED and said
             conversation.result(key, Result(result.outcome, reason=said.pop()) if is_explained else result, self._time)
