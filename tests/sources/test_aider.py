@@ -6,13 +6,13 @@ import pytest
 
 from backstory.config.folders import Folders
 from backstory.config.settings import load_config
-from backstory.indexing.ingest import Ingest
 from backstory.live.watcher import Watcher
+from backstory.live.workspace import LiveWorkspace
 from backstory.system import canonical_path
 from support.agents import Aider
 from support.agents.aider import search_and_replace
 from support.agents.writer import OTHER, Saved, changes, touches_read, write
-from support.sandbox import START
+from support.sandbox import START, eventually
 
 
 def saved(writer):
@@ -183,8 +183,17 @@ def test_a_history_in_a_new_worktree_is_noticed_and_no_other_file(box):
         write(box.project / "cart.py", "TTL = 5")
         box.git("worktree", "add", str(box.root / "tree"))
         writer = Aider(box, box.root / "tree").talk("Start").save()
-        changed = events.get(timeout=120)
-    assert changed == {str(writer.file)}
-    history = box.index()
-    writer.talk("Go on").save()
-    assert len(Ingest(history.library, history.config, history.scope).pending(changed)) == 1
+        assert events.get(timeout=120) == {str(writer.file)}
+
+
+def test_a_running_server_saves_what_is_appended(box):
+    def turn_counts():
+        history = workspace.history()
+        return [session.turn_count for session in history.library.sessions(history.scope)]
+
+    box.configure('model = "off"')
+    writer = Aider(box).talk("Start").save()
+    with closing(LiveWorkspace([str(box.project)], lambda: None)) as workspace:
+        for count in (1, 2, 3):
+            eventually(lambda count=count: turn_counts() == [count])
+            writer.say(f"Reply {count}").save()

@@ -9,8 +9,6 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-from backstory.text.plain import split_lines
-
 NOT_SENT = ("/", "!", "<blank>")
 """The beginnings of what Aider answers by itself."""
 
@@ -33,7 +31,7 @@ class Entry(Struct, frozen=True):
 
 def entries_in(session: str) -> list[Entry]:
     reports_usage = f"\n{_USAGE}" in session  # Old versions do not.
-    lines, position = ["", *split_lines(session)], 1
+    lines, position = ["", *session.split("\n")], 1
     entries: list[Entry] = []
     while position < len(lines):
         line, last = lines[position], entries[-1] if entries else Entry(Speaker.MODEL, "")

@@ -17,10 +17,10 @@ from backstory.sources.skips import NOT_UNDERSTOOD
 from backstory.sources.toolkit.conversation import Conversation
 from backstory.sources.toolkit.databases import state_of
 from backstory.sources.toolkit.jsonl import read_whole
-from backstory.text.plain import decode_file
+from backstory.text.plain import decode_file, split_lines
 
-_HEADER = re.compile(r"^# aider chat started at (\d[\d: -]*\d)[ \r]*$", re.MULTILINE)
-_PROMPT_MARKER = re.compile(r"^#### ", re.MULTILINE)
+_HEADER = re.compile(r"^# aider chat started at (\d[\d: -]*\d) *$", re.MULTILINE)
+_PROMPT_MARKER = re.compile(r"^####\s", re.MULTILINE)
 
 
 def discover(home: Path, directories: Sequence[str]) -> Iterator[Source]:
@@ -53,7 +53,7 @@ def read(source: Source, checkpoint: Checkpoint | None) -> Reading:
 @lru_cache(maxsize=1)
 def _sessions(path: str, state: str) -> dict[str, str]:
     """Their texts, by their time and their number among those of that time. The file's `state` renews the cache."""
-    headless, *parts = _HEADER.split(decode_file(read_whole(path), "replace"))
+    headless, *parts = _HEADER.split("\n".join(split_lines(decode_file(read_whole(path), "replace"))))
     sessions, repeats = {"/1": headless} if headless.strip() else {}, Counter[str]()
     for started, text in zip(parts[::2], parts[1::2], strict=True):
         repeats[started] += 1
