@@ -12,8 +12,10 @@ class RealCline(RealAgent):
     settings_file, session_pattern = ".cline/data/settings/providers.json", ".cline/data/sessions/*/*.messages.json"
 
     def variables(self):
-        """With the local backend it starts no daemon, and looks for none."""
+        """Only in sandbox mode does its terminal interface neither start a daemon nor look for one."""
         return {
+            "CLINE_SANDBOX": "1",
+            "CLINE_SANDBOX_DATA_DIR": str(self.box.home / ".cline" / "data"),
             "CLINE_SESSION_BACKEND_MODE": "local",
             "CLINE_NO_AUTO_UPDATE": "1",
             "CLINE_TELEMETRY_DISABLED": "1",
