@@ -37,7 +37,7 @@ test("an error that was met before leads to its fix, from a diagnostic and from 
 
   await code.run("Terminal: Create New Terminal");
   await expect(code.terminal).toContainText(/[$#]/);
-  await code.type("clear; printf 'new/a.json:1:2: %s: Property keys must be doublequoted\\n' error\n");
+  await code.type("printf 'new/a.json:1:2: %s: Property keys must be doublequoted\\n' error\n");
   await expect(code.terminal).toContainText("2: error: Property");
   await code.run("Terminal: Select All");
   await code.run("Search Sessions for Terminal Selection");
