@@ -10,14 +10,14 @@ _DIVIDER = re.compile(r"={3,}")
 _REPLACE = re.compile(r"[>+]{3,} REPLACE>?")
 
 
-class Block(Struct, frozen=True):
+class Substitution(Struct, frozen=True):
     old: str
     new: str
     lines: range
     """Where it is, with its markers."""
 
 
-def blocks(lines: Sequence[str]) -> Iterator[Block]:
+def blocks(lines: Sequence[str]) -> Iterator[Substitution]:
     start = divider = None
     for number, line in enumerate(map(str.strip, lines)):
         if _SEARCH.fullmatch(line):
@@ -25,7 +25,9 @@ def blocks(lines: Sequence[str]) -> Iterator[Block]:
         elif start is not None and divider is None and _DIVIDER.fullmatch(line):
             divider = number
         elif start is not None and divider is not None and _REPLACE.fullmatch(line):
-            yield Block(_text(lines[start + 1 : divider]), _text(lines[divider + 1 : number]), range(start, number + 1))
+            yield Substitution(
+                _text(lines[start + 1 : divider]), _text(lines[divider + 1 : number]), range(start, number + 1)
+            )
             start = divider = None
 
 
