@@ -107,7 +107,7 @@ def test_toml_comes_back_as_it_was(pieces, ending, newline):
 
 
 def test_toml_keeps_what_was_added_later(box):
-    later = '\n# Mine.\n[projects."/a"]\ntrust_level = "trusted"\n'
+    later = '\n# Mine.\n[projects."/a/c#/n=[1]"]\ntrust_level = "trusted"\n'
     text = TOML_SERVER.added_to("a = 1\n", Receipt()) + later + "\n[mcp_servers.backstory.tools.why]\nask = false\n"
     assert TOML_SERVER.removed_from(text, Receipt()) == "a = 1\n" + later
 
@@ -125,6 +125,38 @@ def test_an_entry_follows_the_installation(part, monkeypatch, tmp_path):
     after = part.added_to(before, Receipt())
     assert ("earlier one" in before, "earlier one" in after) == (True, False)
     assert after.count(program.program()[0]) == 1
+
+
+def hook_running(command):
+    return json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": command}]}]}})
+
+
+@pytest.mark.parametrize(
+    "command", ["backstory hook", "uvx backstory hook", "BACKSTORY_HOME=/x /bin/backstory hook", "backstory hook 2>log"]
+)
+def test_a_hook_that_was_added_by_hand_keeps_its_wording(command):
+    assert HOOK.added_to(hook_running(command), Receipt()) == hook_running(command)
+    assert HOOK.removed_from(hook_running(command), Receipt()) == "{}"
+
+
+@pytest.mark.parametrize("command", ["/bin/log-prompt;/bin/backstory hook", "backstory hook | tee log"])
+def test_a_command_that_does_more_than_run_the_hook_is_not_lost(command):
+    assert HOOK.added_to(hook_running(command), Receipt()) == hook_running(command)
+    with pytest.raises(UnfitFileError, match="a command of your own"):
+        HOOK.removed_from(hook_running(command), Receipt())
+
+
+@pytest.mark.parametrize(
+    "command", [program.for_sh(["/R&D/O'Neil; 2/backstory", "hook"]), "& 'C:/Jo O''Neil/backstory.exe' hook"]
+)
+def test_a_hook_with_a_quoted_path_is_updated_and_removed(command):
+    assert "Neil" not in HOOK.added_to(hook_running(command), Receipt())
+    assert HOOK.removed_from(hook_running(command), Receipt()) == "{}"
+
+
+def test_only_line_ends_count_for_a_diffs_numbers():
+    before = '{\r\n  "a": "\u2028\x85",\r\n'
+    assert diff(before, before + "ours\r\n", "ours") == "@@ -2,0 +3,1 @@\n+ours"
 
 
 def test_a_path_with_spaces_is_a_command_in_powershell(monkeypatch):

@@ -8,12 +8,13 @@ from itertools import takewhile
 from backstory.text.plain import printable
 
 HIDDEN = "…"
+_LINE = re.compile(r"(?!\Z)(.*?)(?:\r?\n|\Z)")
 _PIECE = re.compile(r"""([\s"',:=\[\]{}…]+)""")
 
 
 def diff(before: str, after: str, ours: str) -> str:
     """Unified hunks with no context, in which only the words of `ours` are shown."""
-    old, new = before.splitlines(), after.splitlines()
+    old, new = _LINE.findall(before), _LINE.findall(after)
     first, last = _shared_ends(old, new)
     old, new = old[first : len(old) - last], new[first : len(new) - last]
     known, lines = {"", *_PIECE.split(ours)}, []

@@ -8,10 +8,13 @@ from typing import Any
 
 from backstory_server.connecting.json_text import JsonText, Keys
 from backstory_server.connecting.part import Part, Receipt, UnfitFileError
-from backstory_server.connecting.program import for_sh, for_system_shell, program
+from backstory_server.connecting.program import MODULE_ARGUMENTS, for_sh, for_system_shell, program
 from backstory_server.hook.events import DEADLINE_SECONDS, PROMPT, SESSION_END
 
-_OUR_COMMAND = re.compile(r"""(?:^|[\\/\s'"])backstory(?:\.exe|_server)?['"]? hook$""")
+_WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'";|&])+"""
+_RUNS_THE_HOOK = re.compile(r"""(?:^|[\\/\s'"])backstory(?:\.exe|_server)?['"]? hook\s*(?:$|[;|&]|\d?>)""")
+_ONE_COMMAND = re.compile(rf"(?:& )?{_WORD}(?: +{_WORD})*")
+_AS_WE_WRITE_IT = re.compile(rf"(?:& )?(?='?(?:\w:)?/){_WORD}(?: {' '.join(MODULE_ARGUMENTS)})? hook")
 _GRACE_SECONDS = 3
 
 
@@ -31,8 +34,9 @@ class Hook(Part):
             receipt.made_version = True
         for event in self.events:
             ours = dict(_ours_in(document, event))
-            for keys in [keys for keys, entry in ours.items() if entry["command"] != command]:
-                document.replace((*keys, "command"), command)
+            for keys, entry in ours.items():
+                if entry["command"] != command and _AS_WE_WRITE_IT.fullmatch(entry["command"]):
+                    document.replace((*keys, "command"), command)
             if not ours:
                 seconds = DEADLINE_SECONDS.get(event, DEADLINE_SECONDS[PROMPT]) + _GRACE_SECONDS
                 entry = {"type": "command", "command": command, "timeout": seconds * self.ticks_per_second}
@@ -44,6 +48,8 @@ class Hook(Part):
         document = self._document(text, receipt)
         for event in self.events:
             for keys, entry in reversed(list(_ours_in(document, event))):
+                if not _ONE_COMMAND.fullmatch(entry["command"]):
+                    raise UnfitFileError("the hook is part of a command of your own there")
                 is_whole_group = _listed(document, event)[int(keys[2])].get("hooks") == [entry]
                 document.remove(keys[:3] if is_whole_group else keys)
         if receipt.made_version and "version" in document.value and not _has_hooks(document):
@@ -81,5 +87,6 @@ def _ours_in(document: JsonText, event: str) -> Iterator[tuple[Keys, dict[str, A
         if isinstance(group, list):
             entries = {("hooks", index): entry for index, entry in enumerate(group)}
         for keys, entry in entries.items():
-            if isinstance(entry, dict) and _OUR_COMMAND.search(str(entry.get("command"))):
+            command = entry.get("command") if isinstance(entry, dict) else None
+            if isinstance(command, str) and _RUNS_THE_HOOK.search(command):
                 yield ("hooks", event, position, *keys), entry

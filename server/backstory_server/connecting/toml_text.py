@@ -8,7 +8,8 @@ import tomlkit
 
 from backstory_server.connecting.part import UnfitFileError, newline_of
 
-_HEADER = re.compile(r"^[ \t]*\[\[?[^\n#=]+\][ \t]*(?:#.*)?\r?$", re.MULTILINE)
+_KEYS = r"""(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\w. \t-])+"""
+_HEADER = re.compile(rf"^[ \t]*\[\[?{_KEYS}\]\]?[ \t]*(?:#.*)?\r?$", re.MULTILINE)
 _LAST_REMARKS = re.compile(r"(?<=\n)(?:[ \t]*(?:#[^\n]*+)?\r?(?:\n|\Z))*+\Z")
 
 
