@@ -110,6 +110,16 @@ def test_a_session_in_the_parent_folder_that_edited_an_excluded_project_too_is_l
     assert bool(box.index().library.session(session.session)) == saved_before
 
 
+def test_a_session_in_the_parent_folder_counts_for_edited_folders_that_are_gone(box):
+    session = box.session("Start", directory=box.project.parent)
+    for folder in (box.project / "old", client := box.project.with_name("client")):
+        session.write(f"{folder.relative_to(box.project.parent).as_posix()}/plan.py", "PRICE = 9\n")
+        shutil.rmtree(folder)
+    assert shown(box.project) == {session.session}
+    box.configure(f"exclude = ['{client}']")
+    assert shown(box.project) == shown() == set()
+
+
 def with_submodule(box, checkout):
     git.run(checkout, "-c", "protocol.file.allow=always", "submodule", "add", box.repository(box.root / "lib"), "v/lib")
     return checkout / "v" / "lib"

@@ -6,7 +6,8 @@ import pytest
 
 from support import git
 from support.agents import Codex
-from support.agents.writer import OTHER, SESSION, Saved
+from support.agents.writer import OTHER, SESSION, Saved, write
+from support.editor import Editor
 
 REMOTE, THEIRS = "git@example.invalid:acme/shop.git", "https://example.invalid/acme/blog"
 CART = "def cart_lifetime(customer):\n    return minutes(60) if customer.is_known else minutes(5)\n"
@@ -62,6 +63,12 @@ def test_a_worktree_that_was_never_seen_is_known_by_its_remote(box, shop, read_f
     assert b"example.invalid" not in stored
 
 
+def test_hover_credits_a_line_to_a_session_in_a_folder_that_is_gone(box, shop):
+    writing(box, box.root / "store", {"cart/ttl.py": CART, "tax/vat.py": TAX}, id="moved")
+    with Editor(shop).ready() as editor:
+        assert "-moved.backstory.md#L" in editor.hover(editor.open("tax/vat.py"), 1, 12)
+
+
 def test_another_clone_that_still_exists_is_a_project_of_its_own(box, shop):
     naming(box, REMOTE, box.repository(box.root / "clone")).save()
     assert shown(shop) == set()
@@ -106,6 +113,17 @@ def test_without_a_remote_the_lines_that_a_folders_sessions_wrote_tell(box, shop
 def test_a_likeness_is_not_enough(box, shop, files):
     (shop / "cart/ttl.py").write_text(CART + TAX)
     writing(box, box.root / "blog", files)
+    assert shown(shop) == set()
+
+
+@pytest.mark.parametrize(
+    "names", [("LICENSE", ".gitignore"), ("web/vite.config.ts", "web/tsconfig.json"), (".github/ci.yml", "Dockerfile")]
+)
+def test_files_that_many_projects_have_alike_are_no_evidence(box, shop, names):
+    files = dict(zip(names, (CART, TAX), strict=True))
+    for name, text in files.items():
+        write(shop / name, text)
+    writing(box, box.root / "blog", files | {"posts.py": POST})
     assert shown(shop) == set()
 
 

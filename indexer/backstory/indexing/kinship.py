@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +18,12 @@ from backstory.text.plain import decode_file
 
 _FEWEST_LINES = 3
 _LARGEST_FILE_BYTES = 1 << 20
+_BOILERPLATE = re.compile(
+    r"(?:^|/)(?:\.|(?:LICEN[CS]E|COPYING|CODE_OF_CONDUCT|CONTRIBUTING|AGENTS|CLAUDE|GEMINI|Dockerfile|Makefile"
+    r"|(?:docker-)?compose\.ya?ml|package\.json|pyproject\.toml|requirements\.txt|[jt]sconfig|[\w-]+\.config)"
+    r"(?:\.[^/]*)?$)"
+)
+"""Files that unrelated projects have alike, hidden ones among them."""
 
 
 class Stray(Struct, frozen=True):
@@ -87,9 +94,9 @@ class Kinship:
         return bool(commits) and not commits.isdisjoint(self._signatures)
 
     def _files_agree(self, checkout: str, fits: list[_Fit]) -> bool:
-        """One file may be boilerplate, so it needs another sign: the project's name, or one of its own branches."""
-        agreeing = {path: lines for fit in fits for path, lines in fit.agreeing.items()}
-        edited = {path for fit in fits for path in fit.edited}
+        """One file may have been copied, so it needs another sign: the project's name, or one of its own branches."""
+        agreeing = {path: lines for fit in fits for path, lines in fit.agreeing.items() if _is_telling(path)}
+        edited = {path for fit in fits for path in fit.edited if _is_telling(path)}
         if sum(agreeing.values()) < _FEWEST_LINES or 2 * len(agreeing) < len(edited):
             return False
         has_name = path_key(posixpath.basename(checkout)) == path_key(posixpath.basename(self._project.root))
@@ -143,6 +150,10 @@ class Kinship:
     @cached_property
     def _signatures(self) -> frozenset[str]:
         return git.signatures(self._project.checkout, self._known)
+
+
+def _is_telling(path: str) -> bool:
+    return not _BOILERPLATE.search(path)
 
 
 def _fingerprints_of(path: str) -> set[int] | None:

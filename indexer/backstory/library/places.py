@@ -184,7 +184,7 @@ def with_projects_below(visits: Sequence[LocatedVisit]) -> list[LocatedVisit]:
         above = (place for place in working if relative_to(edited.path, place.path))
         if edited.repository:
             return any(place.repository != edited.repository for place in above)
-        return any(not place.repository for place in above) and not is_lost(edited)
+        return any(not place.repository and not is_lost(place) for place in above)
 
     return list(dict.fromkeys((place, branch, worked_in or is_below(place)) for place, branch, worked_in in visits))
 
