@@ -1,10 +1,14 @@
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
-from backstory.handoff.resume import CannotResumeError, quoted
+from backstory.handoff.resume import CannotResumeError, quoted, resumption
 from backstory.system import real_path
+from support.agents import OpenCode
+from support.agents.writer import OTHER, SESSION
 from support.editor import Editor
 
 AWKWARD = "a b'c\"d$HOME`x`;e\\"
@@ -18,6 +22,20 @@ def test_a_session_is_resumed_or_else_handed_over(box):
         session.file.unlink()
         assert "no longer has" in editor.request("backstory/resume", session="abc-123", shell="/bin/zsh")["problem"]
         assert "Eleven pallets." in editor.request("backstory/context", session="abc-123")["text"]
+
+
+def test_a_session_that_was_deleted_from_a_shared_database_cannot_be_resumed(box):
+    file = OpenCode(box).talk("Start").save().file
+    OpenCode(box, session=OTHER).talk("Go on").save()
+    library = box.index().library
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("DELETE FROM session WHERE id = ?", (SESSION,))
+    assert resumption(library, library.session(OTHER), "sh").command == f"opencode --session {OTHER}"
+    with pytest.raises(CannotResumeError, match="no longer has"):
+        resumption(library, library.session(SESSION), "sh")
+    file.write_bytes(b"torn" * 2000)
+    with pytest.raises(CannotResumeError, match="cannot be read"):
+        resumption(library, library.session(OTHER), "sh")
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from backstory.domain import Choice, Outcome
+from backstory.handoff.resume import CannotResumeError, resumption
 from backstory.sources.agents.opencode import tools
 from backstory.sources.toolkit import databases
 from support.agents import OpenCode, OpenCode2, OpenCodeJson
@@ -206,3 +207,14 @@ def test_every_channels_database_is_read_and_one_that_a_variable_names(box, monk
     monkeypatch.setenv("OPENCODE_DB", "mine.sqlite")
     saved = Saved(box.project)
     assert (set(saved.sessions), len(saved.problems)) == ({SESSION, OTHER}, 1)
+
+
+def test_the_files_that_a_deleted_session_left_behind_undo_nothing(box):
+    OpenCodeJson(box).talk("Start", "Ready.").save()
+    file = OpenCode(box).talk("Start", "Ready.", "Use Redis").save().file
+    before = Saved(box.project).said()
+    execute(file, "DELETE FROM session")
+    assert Saved(box.project).said() == before == ["user: Start", "assistant: Ready.", "user: Use Redis"]
+    library = box.index().library
+    with pytest.raises(CannotResumeError, match="no longer has"):
+        resumption(library, library.session(SESSION), "sh")

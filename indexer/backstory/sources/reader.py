@@ -97,6 +97,8 @@ class Reader(Struct, frozen=True, kw_only=True):
     resume_command: Callable[[str], list[str]] | None = None
     resumable_suffix: str = ""
     """The command finds only sessions of which a file with this ending still exists."""
+    still_has: Callable[[Source], bool] = lambda source: True
+    """Whether a source whose files exist is still in them, for an agent that keeps many in one file."""
 
 
 class LazyParser(Struct, frozen=True):

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from backstory.sources.reader import LazyParser, Reader, home_from
+from backstory.sources.reader import LazyParser, Reader, Source, home_from
 
 
 def databases_in(home: Path) -> list[Path]:
@@ -13,10 +13,22 @@ def databases_in(home: Path) -> list[Path]:
     return [home / "opencode.db", *sorted(home.glob("opencode-*.db"))]
 
 
+def is_left_behind(session_file: Path) -> bool:
+    """Once OpenCode has a database, it neither reads nor deletes the files of its older store."""
+    return any(map(Path.exists, databases_in(session_file.parents[3])))
+
+
 def _default_folders() -> list[Path]:
     home = home_from("XDG_DATA_HOME", ".local/share") / "opencode"
     chosen = home / (os.environ.get("OPENCODE_DB") or "opencode.db")
     return [home] if chosen in databases_in(home) or chosen.name == ":memory:" else [home, chosen]
+
+
+def _still_has(source: Source) -> bool:
+    path = source.paths[-1]
+    if path.endswith(".json"):
+        return not is_left_behind(Path(path))
+    return any(found.name == source.name for found in _parser.discover(Path(path), ()))
 
 
 _parser = LazyParser(__name__)
@@ -30,4 +42,5 @@ READER = Reader(
     discover=_parser.discover,
     read=_parser.read,
     resume_command=lambda session: ["opencode", "--session", session],
+    still_has=_still_has,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from backstory.domain import Title
-from backstory.sources.agents.opencode import database, databases_in, json_storage
+from backstory.sources.agents.opencode import database, databases_in, is_left_behind, json_storage
 from backstory.sources.agents.opencode.records import Message, Session
 from backstory.sources.agents.opencode.transcript import Transcript
 from backstory.sources.reader import Checkpoint, Reading, Source
@@ -35,12 +35,12 @@ def discover(home: Path, _: Sequence[str]) -> Iterator[Source]:
 def read(source: Source, _: Checkpoint | None) -> Reading:
     path = source.paths[-1]
     if path.endswith(".json"):
-        return _reading(*json_storage.load(Path(path)))
+        return _reading(*json_storage.load(Path(path)), is_current=not is_left_behind(Path(path)))
     with database.opened(path, source.name) as (session, messages):
-        return _reading(session, messages)
+        return _reading(session, messages, is_current=True)
 
 
-def _reading(session: Session, messages: Iterable[Message]) -> Reading:
+def _reading(session: Session, messages: Iterable[Message], *, is_current: bool) -> Reading:
     transcript = Transcript(session)
     for message in messages:
         transcript.add(message)
@@ -49,5 +49,5 @@ def _reading(session: Session, messages: Iterable[Message]) -> Reading:
         title=Title(session.title) if session.title and not _PLACEHOLDER_TITLE.match(session.title) else None,
         forked_from=session.forked_from or None,
         automated=session.is_subagents or _UNATTENDED in session.permissions,
-        removal_is_rewind=True,
+        removal_is_rewind=is_current,
     )

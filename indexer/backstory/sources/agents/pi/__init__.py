@@ -5,8 +5,8 @@ from pathlib import Path
 
 from backstory.sources.reader import LazyParser, Reader, home_from
 
-SESSION_PATTERNS = ("*.jsonl", "*/*.jsonl")
-"""The default folder has a subfolder for each project, and one of the user's choosing has none."""
+_SESSION_PATTERNS = ("*Z_*", "*/*Z_*")
+"""`<time>_<id>`. The default folder has a subfolder for each project, and one of the user's choosing has none."""
 
 
 def _default_folders() -> list[Path]:
@@ -22,7 +22,7 @@ READER = Reader(
     version=1,
     default_folders=_default_folders,
     session_folders=lambda home: [home],
-    session_patterns=SESSION_PATTERNS,
+    session_patterns=_SESSION_PATTERNS,
     discover=_parser.discover,
     read=_parser.read,
     resume_command=lambda session: ["pi", "--session", session],
