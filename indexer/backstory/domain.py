@@ -124,6 +124,8 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     rewound: bool = False
     call: ToolCall | None = None
     choices: tuple[Choice, ...] = ()
+    imported: bool = False
+    """The agent copied it, in a form of its own, from the other agent's session that this one is forked from."""
 
     @property
     def is_prompt(self) -> bool:

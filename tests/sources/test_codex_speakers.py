@@ -4,7 +4,10 @@ import json
 import os
 
 import pytest
+from msgspec.structs import replace
 
+from backstory.library.erasure import forgetting
+from backstory.sources import readers
 from support.agents import ClaudeCode, Codex, CodexPaginated
 from support.agents.writer import OTHER, SESSION, Saved, encoded, write
 from support.sandbox import START
@@ -147,15 +150,23 @@ def test_goals_commands_and_reviews_are_shown_as_typed(box):
     assert texts == ["/goal Pass the tests", "! env", "/review current changes", "Thanks"]
 
 
-@pytest.mark.parametrize(("sealed", "title"), [("Find the TTL", "Find the TTL"), ("gAAAAABo-x_Y==", "It is five.")])
+@pytest.mark.parametrize(("sealed", "title"), [("Find the TTL", "Find the TTL"), ("gAAAAABo-x_Y==", "It is five")])
 def test_a_subagent_whose_parent_is_gone_is_named_by_its_task_if_that_can_be_read(box, sealed, title):
     writer = CodexPaginated(box, session=OTHER, meta={"parent_thread_id": SESSION})
     content = [{"text": "Message Type: NEW_TASK\nSender: /root\nPayload:\n"}, {"encrypted_content": sealed}]
     writer.item("agent_message", id="m", content=content)
     writer.say("It is five.")
     saved = Saved(writer.save().directory)
-    assert saved.session.title == saved.turns[0].text == title
+    assert saved.session.title == title
     assert not any(turn.is_prompt for turn in saved.turns)
+
+
+def test_a_subagent_does_not_rename_a_saved_parent_whose_file_is_gone(box):
+    parent = Codex(box).talk("Cache the prices").save()
+    Saved()
+    parent.file.unlink()
+    Codex(box, session=OTHER, meta={"parent_thread_id": SESSION}).talk("Find the TTL").save()
+    assert Saved().session.title == "Cache the prices"
 
 
 class TestImports:
@@ -201,6 +212,36 @@ class TestImports:
         (box.home / "elsewhere").mkdir()
         assert not Saved(str(box.home / "elsewhere")).sessions
         assert Saved(copy.directory).said() == ["user: Cache it", "assistant: Cached."]
+
+    def test_a_better_reader_does_not_double_a_saved_original_that_is_gone(self, original, copy, monkeypatch):
+        Saved(copy.talk("Go on").save().directory)
+        original.file.unlink()
+        monkeypatch.setitem(readers(), "codex", replace(readers()["codex"], version=99))
+        assert Saved().said(OTHER) == ["user: Go on"]
+
+    def test_the_copy_stands_in_until_the_original_is_found_and_its_citations_hold(self, box, original, copy):
+        elsewhere = original.file.rename(box.home / original.file.name)
+        write(self.ledger, encoded({"records": [{"source_path": str(elsewhere), "imported_thread_id": OTHER}]}))
+        prompt, _ = box.turns(copy)
+        elsewhere.rename(original.file)
+        assert list(Saved().sessions) == [SESSION]
+        session, turn = box.index().library.find_turn(OTHER, prompt.id)
+        assert (session.id, turn.text) == (SESSION, "Cache it")
+
+    @pytest.mark.parametrize("is_copy_saved", [False, True])
+    @pytest.mark.parametrize("keep_shared", [False, True])
+    def test_forgetting_the_original_forgets_the_copy_unless_it_is_spared(self, box, copy, is_copy_saved, keep_shared):
+        copy.talk("Go on").save()
+        if not is_copy_saved:
+            copy.file.unlink()
+        library = box.index().library
+        originals = [library.session(SESSION)]
+        assert [each.id for each in forgetting.sharers(library, originals)] == [OTHER] * is_copy_saved
+        forgetting.forget(library, originals, keep_shared=keep_shared)
+        copy.records[0]["payload"]["rewritten"] = True
+        copy.save()
+        spared = ["Cache it", "Cached."] * (keep_shared and is_copy_saved)
+        assert [turn.text for turn in box.turns(copy)] == [*spared, "Go on"]
 
     def test_a_new_copy_waits_for_the_note_of_its_origin(self, copy):
         self.ledger.unlink()

@@ -98,6 +98,14 @@ def test_a_thought_that_no_reply_follows_is_left_out_whole(box, thought):
     assert Saved(writer.save().directory).said() == ["user: Start"]
 
 
+@pytest.mark.parametrize("reply", ["I will read it:", "Two steps:\n- a\n- b"])
+@pytest.mark.parametrize("thought", ["Plan:\n1. Look\n2. Edit", "Plan:\n- Look.", "Hm.\n\nLet me do it:", "Fine.  "])
+def test_a_reply_is_found_however_its_thought_ends(box, thought, reply):
+    writer = CursorText(box).talk("Start")
+    writer.say(reply, thought)
+    assert Saved(writer.save().directory).said() == ["user: Start", f"assistant: {reply}"]
+
+
 def test_a_transcript_that_the_user_pasted_stays_their_text(box):
     pasted = "Why this?\n\nassistant:\n[Tool call] Delete\n  path: a.py"
     saved = Saved(CursorText(box).talk(pasted).save().directory)

@@ -19,6 +19,15 @@ def test_injected_text_is_not_a_prompt(box):
     assert (saved.problems, saved.agents["qwen-code"].ignored) == ([], 0)
 
 
+def test_a_prompt_that_lost_its_text_is_reported_but_an_image_is_not(box):
+    writer = Qwen(box).talk("Start")
+    for parts in ([], [{"words": "Go on"}], [{"text": None}], [{"inlineData": {"data": "AAAA"}}]):
+        writer.user("")
+        writer.records[-1]["message"]["parts"] = parts
+    saved = Saved(writer.save().directory)
+    assert (saved.said(), saved.agents["qwen-code"].skipped) == (["user: Start"], {"not understood": 3})
+
+
 def test_a_command_stands_for_its_expansion_however_the_file_is_read(box):
     writer = Qwen(box).talk("Start", "Yes.")
     writer.event("slash_command", phase="invocation", rawCommand="/stats", sentToModel=False)

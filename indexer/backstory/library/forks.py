@@ -1,10 +1,10 @@
-"""A fork or resume copies turns into a new session. Each is shown and searched once, in the session that owns it."""
+"""A fork, resume or import copies turns into a new session. Each is shown and searched once, where it is owned."""
 
 from collections import Counter
 
-from backstory.domain import RETIRED
+from backstory.domain import RETIRED, Session, Turn
 from backstory.library.storage.database import Database
-from backstory.library.storage.rows import LISTED, listed
+from backstory.library.storage.rows import IS_IMPORTED, LISTED, TURN_COLUMNS, listed, turn_from
 
 _KIN = """
     SELECT DISTINCT theirs.session
@@ -12,17 +12,21 @@ _KIN = """
     JOIN turns AS theirs INDEXED BY prompts_by_id ON theirs.id = ours.id AND theirs.session != ours.session
     JOIN sessions AS one ON one.key = ours.session
     JOIN sessions AS other ON other.key = theirs.session
-    WHERE ours.session = ? AND ours.role = 'user' AND theirs.role = 'user' AND theirs.text = ours.text
+    WHERE ours.session = :key AND ours.role = 'user' AND theirs.role = 'user' AND theirs.text = ours.text
         AND (coalesce(theirs.future_time, theirs.time) = coalesce(ours.future_time, ours.time)
             OR one.forked_from = other.id OR other.forked_from = one.id)
+    UNION
+    SELECT other.key FROM sessions AS one JOIN sessions AS other
+        ON other.id = one.forked_from OR other.forked_from = one.id
+    WHERE one.key = :key AND other.agent != one.agent
 """
 
 
 def family_of(database: Database, key: int) -> set[int]:
-    """The session, and all that share a prompt with it or with one another."""
+    """The session, and all that share a prompt or an import with it or with one another."""
     family, pending = {key}, [key]
     while pending:
-        kin = {other for (other,) in database.execute(_KIN, (pending.pop(),))} - family
+        kin = {other for (other,) in database.execute(_KIN, {"key": pending.pop()})} - family
         family |= kin
         pending += kin
     return family
@@ -36,9 +40,10 @@ def settle_ownership(database: Database, key: int, stamp: int) -> set[int]:
 
 def assign_owners(database: Database, family: set[int], stamp: int) -> set[int]:
     # The start of the text tells a copy from a turn that merely has the same id, and lets a streamed reply grow.
-    query = "SELECT key, id || substr(text, 1, 80), time, inherited FROM turns WHERE session = ? AND subagent != ?"
+    columns = f"key, id || substr(text, 1, 80), time, inherited, {IS_IMPORTED}"
+    query = f"SELECT {columns} FROM turns WHERE session = ? AND subagent != ?"
     turns = {member: database.execute(query, (member, RETIRED)).fetchall() for member in family}
-    copies = Counter(id for rows in turns.values() for _, id, _, _ in rows)
+    copies = Counter(id for rows in turns.values() for _, id, *_ in rows)
     facts = database.execute(f"SELECT key, id, forked_from FROM sessions WHERE key IN {LISTED}", (listed(family),))
     members = facts.fetchall()
     parents = {id: parent for _, id, parent in members}
@@ -46,18 +51,29 @@ def assign_owners(database: Database, family: set[int], stamp: int) -> set[int]:
     def seniority(member: tuple[int, str, str | None]) -> tuple[int, float, int, str]:
         # Copies keep their times, so without a pointer the original is the one that went its own way first.
         key, id, _ = member
-        own_times = (time or 0 for _, turn, time, _ in turns[key] if copies[turn] == 1)
+        own_times = (time or 0 for _, turn, time, *_ in turns[key] if copies[turn] == 1)
         return _generation(id, parents), min(own_times, default=0), len(turns[key]), id
 
     owned: set[str] = set()
     changed = set()
-    for member, _, _ in sorted(members, key=seniority):
-        flips = [(id in owned, stamp, row) for row, id, _, inherited in turns[member] if (id in owned) != inherited]
+    for member, _, parent in sorted(members, key=seniority):
+        flips = [
+            (not inherited, stamp, row)
+            for row, id, _, inherited, is_imported in turns[member]
+            if inherited != (id in owned or (bool(is_imported) and parent in parents))
+        ]
         database.executemany("UPDATE turns SET inherited = ?, stamp = ? WHERE key = ?", flips)
-        owned.update(id for _, id, _, _ in turns[member])
+        owned.update(id for _, id, *_ in turns[member])
         if flips:
             changed.add(member)
     return changed
+
+
+def imported_copies(database: Database, original: Session) -> list[Turn]:
+    """The turns that other agents made of the session's. Their ids are their own."""
+    importers = "SELECT key FROM sessions WHERE forked_from = ? AND agent != ?"
+    query = f"SELECT {TURN_COLUMNS} FROM turns WHERE session IN ({importers}) AND {IS_IMPORTED}"
+    return [turn_from(row) for row in database.execute(query, (original.id, original.agent))]
 
 
 def _generation(id: str, parents: dict[str, str | None]) -> int:

@@ -158,6 +158,9 @@ class Library:
             return None
         if (turn := turn_from(row[1:])).is_retired:
             return self.find_turn(session_id, twin) if (twin := self._twin_of(session, turn)) else (session, turn)
+        original = self.session(session.forked_from) if turn.imported and session.forked_from else None
+        if original and (twin := self._twin_of(original, turn)):
+            return self.find_turn(original.id, twin)
         if row[0]:
             owners = f"SELECT session FROM turns WHERE session IN {LISTED} AND id = ? AND NOT inherited"
             owner = self.database.value(owners, listed(family_of(self.database, session.key)), turn_id)
@@ -187,11 +190,11 @@ class Library:
         """By key, the session with its forks, its original, and theirs."""
         return self.sessions_by_key(family_of(self.database, session.key))
 
-    def _twin_of(self, session: Session, retired: Turn) -> str | None:
+    def _twin_of(self, session: Session, turn: Turn) -> str | None:
         twin: str | None = self.database.value(
             "SELECT id FROM turns WHERE session = ? AND subagent != ? AND (role, kind, text) = (?, ?, ?)"
             " ORDER BY abs(time - ?), key LIMIT 1",
-            *(session.key, RETIRED, retired.role.value, retired.kind.value, retired.text, retired.time),
+            *(session.key, RETIRED, turn.role.value, turn.kind.value, turn.text, turn.time),
         )
         return twin
 

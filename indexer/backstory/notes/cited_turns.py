@@ -44,7 +44,9 @@ def exchange(library: Library, source: CitedTurn) -> list[str]:
     """Markdown lines: the cited turn, between what the other side said before it and after it."""
     session, turn = source.session, source.turn
     thread = [each for each in library.turns(session) if each.subagent == turn.subagent]
-    place = next((number for number, each in enumerate(thread) if each.id == turn.id), 0)
+    place = next((number for number, each in enumerate(thread) if each.id == turn.id), None)
+    if place is None:
+        thread, place = [], 0
 
     def is_reply(each: Turn) -> bool:
         return each.role is not turn.role and not each.call and bool(each.text) and each.rewound <= turn.rewound

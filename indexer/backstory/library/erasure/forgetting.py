@@ -39,7 +39,7 @@ def forget(library: Library, sessions: Iterable[Session], *, keep_shared: bool =
         for session in sessions:
             note_earlier_ends(library, session.key)
             kin = forks.family_of(database, session.key) - {session.key}
-            turns = [] if keep_shared else _own_turns(library, session)
+            turns = [] if keep_shared else _own_turns(library, session) + forks.imported_copies(database, session)
             _note_forgotten(library, Forgettings(frozenset([session.id]), frozenset(map(_identity, turns))))
             database.execute("DELETE FROM sessions WHERE key = ?", (session.key,))
             database.execute(f"DELETE FROM turns WHERE {_COPIES}", (listed(kin), listed(turn.id for turn in turns)))
@@ -77,7 +77,8 @@ def sharers(library: Library, sessions: Sequence[Session]) -> list[Session]:
     keys: set[int] = set()
     for session in sessions:
         if kin := forks.family_of(library.database, session.key) - {session.key}:
-            copied = (listed(kin), listed(turn.id for turn in library.turns(session)))
+            turns = (*library.turns(session), *forks.imported_copies(library.database, session))
+            copied = (listed(kin), listed(turn.id for turn in turns))
             keys.update(
                 key for (key,) in library.database.execute(f"SELECT session FROM turns WHERE {_COPIES}", copied)
             )
@@ -93,7 +94,13 @@ def without_forgotten(library: Library, reading: Reading) -> Reading:
         """Without true times, a fork that does not name its origin can only be told by its text."""
         return bool(reading.forked_from) or not turn.time or clock.is_future(turn.time)
 
-    return replace(reading, turns=unforgotten(library, reading.turns, text_tells))
+    turns = unforgotten(library, reading.turns, text_tells)
+    if reading.forked_from and is_forgotten(library, reading.forked_from):
+        # An import that is first met now has ids that were never noted as forgotten.
+        session = library.session(reading.session)
+        spared = {id for id, _, _ in library.outline(session)} if session else set()
+        turns = tuple(turn for turn in turns if not turn.imported or turn.id in spared)
+    return replace(reading, turns=turns)
 
 
 def unforgotten(library: Library, turns: Sequence[Turn], text_tells: Callable[[Turn], bool]) -> tuple[Turn, ...]:

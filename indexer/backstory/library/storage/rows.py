@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from backstory.domain import Choice, Distillate, Kind, Role, Session, ToolCall, Turn
 
@@ -13,6 +13,7 @@ SESSION_COLUMNS = ", ".join(f"sessions.{name}" for name in Session.__struct_fiel
 TURN_COLUMNS = "turns.id, role, kind, text, time, subagent, rewound, detail"
 LISTED = "(SELECT value FROM json_each(?))"
 """With `listed`, matches against any number of values: `WHERE key IN {LISTED}`."""
+IS_IMPORTED = """coalesce(instr(detail, CAST('"imported":true' AS BLOB)), 0)"""
 
 _ROLES = {role.value: role for role in Role}
 _KINDS = {kind.value: kind for kind in Kind}
@@ -21,6 +22,7 @@ _KINDS = {kind.value: kind for kind in Kind}
 class _Detail(Struct, omit_defaults=True):
     call: ToolCall | None = None
     choices: tuple[Choice, ...] = ()
+    imported: bool = False
 
 
 _decode_detail = msgspec.json.Decoder(_Detail).decode
@@ -47,12 +49,13 @@ def turn_from(row: Sequence[Any]) -> Turn:
     id, role, kind, text, time, subagent, rewound, encoded = row
     if encoded is None:
         return Turn(id, _ROLES[role], _KINDS[kind], text, time, subagent, bool(rewound))
-    detail = _decode_detail(encoded)
-    return Turn(id, _ROLES[role], _KINDS[kind], text, time, subagent, bool(rewound), detail.call, detail.choices)
+    detail = astuple(_decode_detail(encoded))
+    return Turn(id, _ROLES[role], _KINDS[kind], text, time, subagent, bool(rewound), *detail)
 
 
 def detail_of(turn: Turn) -> bytes | None:
     call = turn.call
     if call and call.touches:
         call = replace(call, touches=tuple(replace(touch, hunks=()) for touch in call.touches))
-    return msgspec.json.encode(_Detail(call, turn.choices)) if call or turn.choices else None
+    detail = (call, turn.choices, turn.imported)
+    return msgspec.json.encode(_Detail(*detail)) if any(detail) else None

@@ -127,12 +127,18 @@ def _save_facts(database: Database, key: int, reading: Reading) -> None:
 
 
 def _derived_title(database: Database, key: int) -> str:
-    def first(role: str, count: int) -> list[Turn]:
+    """Subagents name a session only while nothing of its main thread is saved."""
+
+    def first(threads: str, role: str, count: int) -> list[Turn]:
         rows = database.execute(
-            f"SELECT {TURN_COLUMNS} FROM turns WHERE session = ? AND subagent = '' AND role = '{role}'"
-            " AND kind IN ('message', 'plan') AND NOT inherited AND NOT rewound ORDER BY position LIMIT ?",
+            f"SELECT {TURN_COLUMNS} FROM turns WHERE session = ? AND {threads} AND role = '{role}'"
+            " AND kind IN ('message', 'plan') AND NOT inherited AND NOT rewound ORDER BY subagent, position LIMIT ?",
             (key, count),
         )
         return [turn_from(row) for row in rows]
 
-    return derive_title(first("user", TITLE_PROMPTS), first("assistant", TITLE_REPLIES))
+    for threads in ("subagent = ''", "subagent != ''"):
+        prompts, replies = first(threads, "user", TITLE_PROMPTS), first(threads, "assistant", TITLE_REPLIES)
+        if prompts or replies:
+            break
+    return derive_title(prompts, replies)

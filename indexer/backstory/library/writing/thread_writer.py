@@ -35,7 +35,8 @@ class _Saved(Struct):
 
 
 def digest(turn: Turn) -> int:
-    return zlib.crc32(msgspec.msgpack.encode((turn.kind, turn.text, turn.time, turn.call, turn.choices)))
+    content = (turn.kind, turn.text, turn.time, turn.call, turn.choices)
+    return zlib.crc32(msgspec.msgpack.encode(content), turn.imported)
 
 
 class ThreadWriter:

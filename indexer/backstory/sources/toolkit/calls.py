@@ -127,12 +127,6 @@ def shell_result(exit_code: Any, output: str, otherwise: Outcome = Outcome.APPLI
     return Result(outcome_of(int(exit_code) == 0), output, exit_status=int(exit_code))
 
 
-def shell_outcome(exit_code: Any, otherwise: Outcome = Outcome.APPLIED) -> Outcome:
-    if exit_code is None:
-        return otherwise
-    return Outcome.APPLIED if str(exit_code) == "0" else Outcome.FAILED
-
-
 def _run(request: Request, result: Result, touches: tuple[FileTouch, ...]) -> Run | None:
     command = request.command
     if request.tool is not Tool.SHELL or not command.strip() or (touches and patches.BEGIN_PATCH in command):

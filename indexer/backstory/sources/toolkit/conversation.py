@@ -49,6 +49,8 @@ class Conversation:
         self.session, self.thread = session, thread
         self.rewound = False
         """Whether the turns that come next were rewound."""
+        self.imported = False
+        """Whether they are copies of another agent's."""
         self.calls: dict[str, Call] = {}
         """The recent calls, by the agent's id for them."""
         self._context = msgspec.json.decode(memory, type=_Context) if memory else _Context()
@@ -203,7 +205,7 @@ class Conversation:
 
     def _put(self, turn: Turn | None) -> None:
         if turn is not None:
-            self._turns[turn.id] = replace(turn, rewound=True) if self.rewound else turn
+            self._turns[turn.id] = replace(turn, rewound=turn.rewound or self.rewound, imported=self.imported)
 
 
 def is_identifiable(reply: str) -> bool:

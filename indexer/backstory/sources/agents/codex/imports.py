@@ -4,16 +4,14 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from os.path import exists, getmtime
+from os.path import getmtime
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from msgspec.structs import replace
-
 from backstory.sources.agents.codex import IMPORTS_FILE, archive
 from backstory.sources.agents.codex.archive import Header
-from backstory.sources.reader import Checkpoint, Reading
 from backstory.sources.toolkit import databases
+from backstory.sources.toolkit.conversation import Conversation
 from backstory.sources.toolkit.jsonl import read_object
 from backstory.sources.toolkit.values import as_object, as_objects, first_text, joined_text
 
@@ -29,47 +27,31 @@ _MESSAGES = {"user_message", "agent_message", "UserMessage", "AgentMessage"}
 
 
 class Import:
-    """The copied turns are left to the original while that exists. If it was gone from the first, they stand in."""
+    """The copied turns are marked, and the library shows them only while it lacks their original."""
 
-    def __init__(self, header: Header, checkpoint: Checkpoint | None) -> None:
-        self._header = header
-        self._was_saved_before = bool(checkpoint and checkpoint.memory)
-        self._has_copies = self._keeps_copies = False
-        self.is_within_copy = False
-        threads = (header.thread, first_text(header.meta, "forked_from_id"))
-        self._original = next(
-            filter(None, map(_originals(archive.home_of(header.path)).get, filter(None, threads))), ""
-        )
+    def __init__(self, header: Header, conversation: Conversation) -> None:
+        self._header, self._conversation = header, conversation
+        originals = _originals(archive.home_of(header.path))
+        threads = filter(None, (header.thread, first_text(header.meta, "forked_from_id")))
+        self.original = PureWindowsPath(next(filter(None, map(originals.get, threads)), "")).stem
+        """The id of the other agent's session, if this thread began as a copy of one."""
 
     def applied_to(self, records: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-        started = None
+        conversation, started = self._conversation, None
         for record in records:
             payload = as_object(record.get("payload"))
             if payload.get("type") in ("task_started", "turn_started"):
-                self.is_within_copy = first_text(payload, "turn_id").startswith(_COPIED_TURN)
+                conversation.imported = first_text(payload, "turn_id").startswith(_COPIED_TURN)
                 started = payload.get("started_at")
-                if self.is_within_copy and not self._has_copies:
-                    self._has_copies, self._keeps_copies = True, self._stands_in()
-            if not self.is_within_copy:
+                if conversation.imported and self._is_yet_to_be_noted():
+                    raise FileNotFoundError("Codex notes an import only after it has written the thread.")
+            if not conversation.imported:
                 yield record
-            elif self._keeps_copies and record.get("type") == "event_msg":
+            elif record.get("type") == "event_msg":
                 yield record | {"timestamp": started or record.get("timestamp"), "payload": _spoken(payload)}
 
-    def noted_in(self, reading: Reading) -> Reading:
-        """Any checkpoint with a memory tells the next reading that this one was saved."""
-        if not self._has_copies:
-            return reading
-        has_memory = reading.checkpoint and reading.checkpoint.memory
-        return replace(
-            reading,
-            checkpoint=reading.checkpoint if has_memory else Checkpoint(0, 0, memory="saved"),
-            forked_from=reading.forked_from or PureWindowsPath(self._original).stem or None,
-        )
-
-    def _stands_in(self) -> bool:
-        if not self._original and time.time() - _SECONDS_UNTIL_NOTED < getmtime(self._header.path) <= time.time():
-            raise FileNotFoundError("Codex notes an import only after it has written the thread.")
-        return not (self._was_saved_before or exists(self._original))
+    def _is_yet_to_be_noted(self) -> bool:
+        return not self.original and 0 <= time.time() - getmtime(self._header.path) < _SECONDS_UNTIL_NOTED
 
 
 def _originals(home: Path) -> dict[str, str]:

@@ -4,9 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
-from backstory.domain import Kind, Title
 from backstory.sources.agents.codex import archive
 from backstory.sources.agents.codex.archive import Header, Rollout
 from backstory.sources.agents.codex.events import Events
@@ -20,23 +17,14 @@ _DEEPEST_DELEGATION = 8
 
 def read(source: Source, checkpoint: Checkpoint | None) -> Reading:
     headers = archive.headers(source.paths)
-    first = headers[0]
-    root, has_root = _root_thread(first)
-    subagent = first.thread if first.parent else ""
+    first, last = headers[0], headers[-1]
+    root, subagent = _root_thread(first), first.thread if first.parent else ""
     if first.is_internal:
         return Conversation(root, subagent).reading()
-    imported = Import(first, checkpoint)
-    reading = imported.noted_in(_read_files(headers, root, subagent, imported, checkpoint))
-    return reading if has_root or not reading.from_start else replace(reading, title=_title_of_orphan(reading))
-
-
-def _read_files(
-    headers: list[Header], root: str, subagent: str, imported: Import, checkpoint: Checkpoint | None
-) -> Reading:
-    first, last = headers[0], headers[-1]
     ends, skipped = _live_ends(headers), Counter[str]()
     with archive.opened(last.path, checkpoint) as records:
         conversation = Conversation(root, subagent, records.memory)
+        imported = Import(first, conversation)
         events = Events(conversation, first.time or None, has_prompt_events=not records.from_start)
         for header in headers[:-1] if records.from_start else ():
             with archive.opened(header.path) as earlier:
@@ -47,23 +35,17 @@ def _read_files(
         conversation.rewound = False
         tail = None if archive.is_compressed(last.path) else records
         for record in imported.applied_to(_own_records(last, records, conversation)):
-            events.add(record, records, None if imported.is_within_copy else tail)
+            events.add(record, records, None if conversation.imported else tail)
         origin = first.meta.get("source")
         facts: dict[str, Any] = {
             "title": archive.title(first),
             "remote": first_text(first.meta.get("git"), "repository_url"),
-            "forked_from": _forked_from(first, headers) or events.copied_from,
+            "forked_from": _forked_from(first, headers) or events.copied_from or imported.original or None,
             "automated": origin == "exec" or "subagent" in as_object(origin),
         }
         if tail:
             return conversation.reading(tail, skipped=skipped, **facts)
     return conversation.reading(skipped=dict(skipped + Counter(records.skipped)), **facts)
-
-
-def _title_of_orphan(reading: Reading) -> Title | None:
-    """A whole line, since a secret that was cut short would not be redacted."""
-    lines = (turn.text.partition("\n")[0] for turn in reading.turns if turn.kind is Kind.MESSAGE)
-    return next(map(Title, lines), None)
 
 
 def _own_records(header: Header, records: Rollout, conversation: Conversation) -> Iterator[dict[str, Any]]:
@@ -94,16 +76,15 @@ def _started_turn(record: dict[str, Any]) -> str:
     return first_text(record.get("payload"), "turn_id")
 
 
-def _root_thread(header: Header) -> tuple[str, bool]:
-    """Its id, and whether the archive has it."""
+def _root_thread(header: Header) -> str:
     for _ in range(_DEEPEST_DELEGATION):
         if not header.parent:
             break
         files = archive.relatives(header.path, header.parent)
         if not files:
-            return header.parent, False
+            return header.parent
         header = archive.headers(files)[0]
-    return header.thread, True
+    return header.thread
 
 
 def _forked_from(first: Header, headers: list[Header]) -> str | None:

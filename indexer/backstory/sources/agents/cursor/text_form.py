@@ -78,11 +78,21 @@ def _reply_after_thought(lines: list[str]) -> str:
     """No marker ends a thought. Its paragraphs have a blank line between them, and a reply follows it without one.
 
     The last such seam is taken, so that a doubt costs the start of a reply, and does not make a reply of thinking.
+    One after a list, a colon or trailing spaces is common within a reply too, and counts only if there is no other.
     """
-    start, is_in_fence = len(lines), False
+    clear, likely, is_in_fence = 0, 0, False
     for number, (before, line) in enumerate(pairwise(lines), 1):
         is_in_fence ^= before.lstrip().startswith("```")
+        if is_in_fence or not before.strip() or not line[:1].isupper():
+            continue
         is_in_list = number > 1 and _LIST_ITEM.match(before)
-        if _SENTENCE_END.search(before[-20:]) and line[:1].isupper() and not (is_in_fence or is_in_list):
-            start = number
-    return "\n".join(lines[start:])
+        if _SENTENCE_END.search(before[-20:]) and not is_in_list:
+            clear = number
+        elif (is_in_list or _ends_clause(before)) and _ends_clause(line):
+            likely = number
+    return "\n".join(lines[clear or likely or len(lines) :])
+
+
+def _ends_clause(line: str) -> bool:
+    ending = line.rstrip()[-20:]
+    return ending.endswith(":") or bool(_SENTENCE_END.search(ending))

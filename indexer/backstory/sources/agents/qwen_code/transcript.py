@@ -15,6 +15,7 @@ from backstory.sources.toolkit.values import as_list, as_object, as_time, field,
 _TYPED = ("", "mid_turn_user_message", "realtime_message")
 _SENT_BY_THE_AGENT = ("notification", "cron", "goal_runtime")
 _INJECTED_TAGS = ("system-reminder", "qwen:user-prompt-submit-context")
+_ATTACHMENTS = {"inlineData", "fileData", "functionResponse"}
 _BOOKKEEPING = """
     agent_bootstrap agent_launch_prompt agent_retry agent_session_ready at_command attribution_snapshot
     background_task_completed branch_checkpoint file_history_snapshot goal_turn_end omni_recall
@@ -68,8 +69,10 @@ class Transcript:
         if subtype not in _TYPED:
             self._records.skip(unknown("message type", subtype, record))
             return
-        command, self._command = self._command, ""
-        sent = without_attached_files(joined_text(field(record, "message", "parts")))
+        command, self._command, parts = self._command, "", record["message"]["parts"]
+        if not parts or not all(map(_is_text_or_attachment, parts)):
+            self._records.skip(NOT_UNDERSTOOD)
+        sent = without_attached_files(joined_text(parts))
         text = first_text(record.get("systemPayload"), "displayText") or command or sent
         self._last_prompt = without_elements(text, _INJECTED_TAGS).strip()
         self._conversation.anchor(first_text(record, "uuid"))
@@ -98,3 +101,7 @@ class Transcript:
         if is_new and words and command.startswith("/goal") and command.split()[-len(words) :] == words:
             self._conversation.anchor(first_text(record, "uuid"))
             self._conversation.prompt(command, time)
+
+
+def _is_text_or_attachment(part: Any) -> bool:
+    return isinstance(part, str) or isinstance(field(part, "text"), str) or bool(as_object(part).keys() & _ATTACHMENTS)
