@@ -2,25 +2,22 @@
 
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.domain import Kind, Outcome, Role, ToolCall, Turn
-from backstory.sources.agents.claude_code import prompts, tools, verdicts
+from backstory.domain import Kind, Role
+from backstory.sources.agents.claude_code import prompts
 from backstory.sources.agents.claude_code.facts import Facts
 from backstory.sources.agents.claude_code.queue import Queue
 from backstory.sources.agents.claude_code.records import BOOKKEEPING, Block, Message, Progress, Record, decode
+from backstory.sources.agents.claude_code.replies import Replies
 from backstory.sources.agents.claude_code.rewinds import Rewinds
+from backstory.sources.agents.claude_code.turn_log import TurnLog
 from backstory.sources.reader import Checkpoint, Reading, Source
 from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD, unknown
 from backstory.sources.toolkit import turns
-from backstory.sources.toolkit.calls import Request, Tool
 from backstory.sources.toolkit.jsonl import Records
 from backstory.sources.toolkit.values import as_object, as_text, as_time, clean_json, joined_text, parse_json
 from backstory.system import open_foreign
-
-_SILENT_BLOCKS = frozenset({"thinking", "redacted_thinking", "image", "document", "server_tool_use"})
-_EMPTY_REPLIES = frozenset({"(no content)", "No response requested."})
 
 
 def read(source: Source, checkpoint: Checkpoint | None) -> Reading:
@@ -33,22 +30,14 @@ def read(source: Source, checkpoint: Checkpoint | None) -> Reading:
         return transcript.finish()
 
 
-class _OpenCall(Struct):
-    turn: Turn
-    request: Request
-
-
 class _Transcript:
     def __init__(self, path: Path, records: Records[Record]) -> None:
         self._path, self._records = path, records
         self._rewinds = Rewinds.restore(records.memory)
         self._queue = Queue()
         self._facts = Facts(path)
-        self._turns: dict[str, Turn] = {}
-        self._open_calls: dict[str, list[_OpenCall]] = {}
-        self._replies: dict[str, tuple[str, dict[str, str]]] = {}
-        """Per thread, the reply in progress: its message id, and the turn of each block so far."""
-        self._rewound_since: list[str] = []
+        self._turns = TurnLog(self._facts)
+        self._replies = Replies(self._turns, self._facts)
         self._automated = False
 
     def add(self, record: Record) -> None:
@@ -72,18 +61,18 @@ class _Transcript:
             self._rewinds.pass_through(uuid, as_text(record.parent_uuid))
 
     def finish(self) -> Reading:
-        self._abandon_open_calls()
+        self._replies.end()
         facts = self._facts
         return Reading(
             session=facts.session,
-            turns=tuple(self._turns.values()),
+            turns=tuple(self._turns),
             threads=(facts.thread,),
             visits=tuple(facts.visits),
             branch="" if facts.thread else facts.branch,
             title=None if facts.thread else facts.title,
             forked_from=facts.forked_from,
             automated=self._automated,
-            rewound_since=tuple(self._rewound_since),
+            rewound_since=tuple(self._turns.rewound_since),
             skipped=self._records.skipped,
             checkpoint=self._records.checkpoint(self._rewinds.memory()),
             from_start=self._records.from_start,
@@ -98,12 +87,14 @@ class _Transcript:
             return False
         blocks = message.blocks()
         if record.is_compact_summary is True:
-            self._put(turns.compaction(self._id(record, "compaction"), as_time(record.timestamp), thread))
+            self._turns.put(
+                turns.compaction(self._turns.id_for(record, "compaction"), as_time(record.timestamp), thread)
+            )
         elif record.type == "assistant":
             self._add_reply(record, as_text(message.id), blocks, thread)
         elif results := [block for block in blocks if block.type == "tool_result"]:
             for block in results:
-                self._add_result(record, block, thread)
+                self._replies.add_result(record, block, thread)
             self._add_prompt(record, blocks, thread, interjected=True)
         else:
             return self._add_prompt(record, blocks, thread, interjected=False)
@@ -120,109 +111,47 @@ class _Transcript:
         kind = next((kind for kind, _ in parts if kind is not Kind.MESSAGE), Kind.MESSAGE)
         text, time = "\n\n".join(text for _, text in parts if text), as_time(record.timestamp)
         if kind is Kind.COMPACTION:
-            self._put(turns.compaction(self._id(record, "compaction"), time, thread))
+            self._turns.put(turns.compaction(self._turns.id_for(record, "compaction"), time, thread))
             return True
-        prompt = turns.message(self._id(record, "prompt", text), Role.USER, text, time, thread, kind) if text else None
+        prompt = (
+            turns.message(self._turns.id_for(record, "prompt", text), Role.USER, text, time, thread, kind)
+            if text
+            else None
+        )
         if prompt is None:
             return False
         if not thread and not interjected:
             self._queue.note_prompt(text)
             self._add_queued(time)
-            self._abandon_open_calls()
-            self._replies.clear()
+            self._replies.end()
             self._settle(record)
             self._queue.start_turn()
             self._automated |= record.prompt_source == "sdk" and record.entrypoint == "sdk-cli"
             if displaced := self._rewinds.displaced_by(prompt.id, as_text(record.parent_uuid)):
-                self._rewind(displaced)
-        self._put(prompt)
+                self._turns.rewind(displaced)
+        self._turns.put(prompt)
         return True
 
     def _add_relayed(self, record: Record, text: str, thread: str) -> None:
         """To a subagent they are its tasks. To the main thread they are reports, each from its sender's thread."""
         role, time = Role.USER if thread else Role.ASSISTANT, as_time(record.timestamp)
         for number, (sender, body) in enumerate(prompts.relayed(text)):
-            id = self._id(record, f"relayed {number}" if number else "prompt", text.strip())
-            self._put(turns.message(id, role, body, time, thread or f"@{sender}"))
+            id = self._turns.id_for(record, f"relayed {number}" if number else "prompt", text.strip())
+            self._turns.put(turns.message(id, role, body, time, thread or f"@{sender}"))
 
     def _add_queued(self, before: float | None) -> None:
         for queued in self._queue.unrecorded_before(before):
-            id = self._id(queued.record, "queued", queued.text)
-            self._put(turns.message(id, Role.USER, queued.text, as_time(queued.record.timestamp)))
-
-    def _rewind(self, first: str) -> None:
-        reached = first not in self._turns
-        if reached:
-            self._rewound_since.append(first)
-        for turn in list(self._turns.values()):
-            reached |= turn.id == first
-            if reached and not turn.subagent:
-                self._put(replace(turn, rewound=True))
+            id = self._turns.id_for(queued.record, "queued", queued.text)
+            self._turns.put(turns.message(id, Role.USER, queued.text, as_time(queued.record.timestamp)))
 
     def _add_reply(self, record: Record, message_id: str, blocks: list[Block], thread: str) -> None:
-        current, seen = self._replies.get(thread, ("", {}))
-        if not message_id or message_id != current:
-            seen = {}
-            self._replies[thread] = (message_id, seen)
+        if self._replies.begin(message_id, thread):
             if not thread:
                 self._add_queued(as_time(record.timestamp))
-            if not self._open_calls and thread == self._facts.thread:
+            if not self._replies.await_results and thread == self._facts.thread:
                 self._settle(record)
-        for number, block in enumerate(blocks):
-            if block.type == "text":
-                self._add_reply_text(record, number, as_text(block.text), seen, thread)
-            elif block.type == "tool_use":
-                self._add_call(record, number, block, seen, thread)
-            elif (kind := as_text(block.type)) not in _SILENT_BLOCKS and not kind.endswith("_result"):
-                self._records.skip(unknown("block type", kind, {"text": block.text, "input": block.input}))
-
-    def _add_reply_text(self, record: Record, number: int, text: str, seen: dict[str, str], thread: str) -> None:
-        text = text.strip()
-        if not text or text in _EMPTY_REPLIES or record.is_api_error_message is True:
-            return
-        # A streamed reply may repeat a block, longer each time.
-        if any(earlier.startswith(text) for earlier in seen):
-            return
-        repeated = next((id for earlier, id in seen.items() if text.startswith(earlier)), None)
-        id = seen[text] = repeated or self._id(record, f"text {number}", text)
-        self._put(turns.message(id, Role.ASSISTANT, text, as_time(record.timestamp), thread))
-
-    def _add_call(self, record: Record, number: int, block: Block, seen: dict[str, str], thread: str) -> None:
-        request = tools.request(block.name, block.input, self._facts.directory)
-        call_id, time = as_text(block.id), as_time(record.timestamp)
-        subject = tools.subject(request)
-        repeat_key = f"\0{call_id}\0{subject}"
-        if repeat_key in seen:
-            return
-        id = seen[repeat_key] = self._id(record, f"call {number}", repeat_key)
-        if request.tool is Tool.PLAN:
-            plan_id = turns.turn_id(id, "plan")
-            self._put(turns.message(plan_id, Role.ASSISTANT, request.text("plan"), time, thread, Kind.PLAN))
-        turn = turns.tool_call(id, ToolCall(request.name), subject, time, thread)
-        self._put(turn)
-        self._open_calls.setdefault(call_id, []).append(_OpenCall(turn, request))
-
-    def _add_result(self, record: Record, block: Block, thread: str) -> None:
-        call_id = as_text(block.tool_use_id)
-        if call_id not in self._open_calls:
-            return
-        call = self._open_calls[call_id].pop(0)
-        if not self._open_calls[call_id]:
-            del self._open_calls[call_id]
-        result = tools.RawResult(Outcome.APPLIED, block.content, record.tool_use_result)
-        if block.is_error is True:
-            result = replace(result, outcome=verdicts.outcome_of_error(record, result.text()))
-        self._put(verdicts.users_turn(turns.turn_id(call.turn.id, "result"), call.request, result, record, thread))
-        self._close(call, result)
-
-    def _abandon_open_calls(self) -> None:
-        for calls in self._open_calls.values():
-            for call in calls:
-                self._close(call, tools.RawResult())
-        self._open_calls.clear()
-
-    def _close(self, call: _OpenCall, result: tools.RawResult) -> None:
-        self._put(replace(call.turn, call=tools.describe(call.request, result)))
+        for reason in self._replies.add(record, blocks, thread):
+            self._records.skip(reason)
 
     def _add_progress(self, record: Record) -> None:
         progress = record.data
@@ -256,15 +185,3 @@ class _Transcript:
         """
         if record.uuid and not self._queue:
             self._records.settle()
-
-    def _id(self, record: Record, part: str, content: str = "") -> str:
-        if uuid := as_text(as_object(record.forked_from).get("messageUuid")) or as_text(record.uuid):
-            return turns.turn_id(uuid, part)
-        id = turns.turn_id(as_time(record.timestamp) or self._facts.session, part, content)
-        while id in self._turns:
-            id = turns.turn_id(id, "again")
-        return id
-
-    def _put(self, turn: Turn | None) -> None:
-        if turn is not None:
-            self._turns[turn.id] = turn
