@@ -1,5 +1,7 @@
 """A pasted error finds the sessions that met it, and what became of it."""
 
+import time
+
 import pytest
 
 from backstory.fixes.fix import fix_of_passage
@@ -29,6 +31,11 @@ def told(box, query):
         (TYPE_ERROR, r"C:\work\shop\basket.ts:9:1 - error TS2304: Cannot find name 'discountFor'."),
         (TYPE_ERROR, "Cannot find name 'discountFor'"),
         (f"web:build: {TYPE_ERROR}", f"admin:check: {TYPE_ERROR}"),
+        ("bash: line 1: zeppelin: command not found", "bash: zeppelin: command not found"),
+        ("ledger is out of balance at sum.pl line 1.", "ledger is out of balance at add.pl line 18."),
+        ("error: no jar at file:/srv/a.jar", "error: no jar at file:/opt/b.jar"),
+        ("error: the before:build hook broke", "error: the before:build hook broke"),
+        ("FAIL: test_total (Cart)", "FAIL: test_total (Cart)\nAssertionError: 3 != 4\nFAILED (failures=1)"),
         ("error: could not apply 8ab16f3... Add vouchers", "error: could not apply 0c9e77d21... Add vouchers"),
         ('2026-01-04T10:11:12Z ERROR lost "db" after 31ms', '2027-05-06T01:02:03Z ERROR lost "db" after 7ms'),
         (
@@ -51,6 +58,29 @@ def test_the_session_that_met_it_comes_before_one_that_talks_of_it(box, met, pas
     assert (first.passage.session.id, first.quotes_error) == (session.session, True)
     assert first.passage.text == met.split("\n")[-1]
     assert not any(hit.quotes_error for hit in others)
+
+
+@pytest.mark.parametrize(
+    ("met", "pasted"),
+    [
+        ("Error: Cannot find module 'left-pad'", "Error: Cannot find module './fee'"),
+        ("ImportError: No module named 'yaml'", "ImportError: No module named 'yaml.core'"),
+        ("cat: a.txt: No such file or directory", "a.c:1:10: fatal error: png.h: No such file or directory"),
+        ("thread 'main' panicked at a.rs:2:5:\nindex out of bounds", "thread 'main' panicked at a.rs:2:5:\nno config"),
+    ],
+)
+def test_another_error_in_the_same_frame_is_not_said_to_be_it(box, met, pasted):
+    fail(box.session("Tidy up"), "make", met)
+    assert hits(box, met)[0].quotes_error
+    assert not any(hit.quotes_error for hit in hits(box, pasted))
+
+
+def test_a_long_word_in_pasted_output_is_quick(box):
+    fail(box.session("Tidy up"), "make", "error: bad token")
+    searcher, start = box.index().searcher, time.process_time()
+    for word in ("a.", "1.", "af"):
+        assert searcher.failures(parse_query(f"error: bad token {word * 4900}"))
+    assert time.process_time() - start < 3
 
 
 def test_of_two_that_met_it_the_one_with_the_same_path_is_first(box):
@@ -91,6 +121,10 @@ def test_every_front_tells_the_fix(box):
         ("go test ./cart", "go test ./cart ./tax", True),
         ("pnpm test", "bun run test", True),
         ("git push", "git push -u origin vouchers", True),
+        ("pytest tests", "python -m pytest tests", True),
+        ("python load.py", "python jobs/load.py", True),
+        ("python load.py", "python lint.py", False),
+        ("pytest", "pytest --collect-only", False),
         ("cargo test", "cargo test cart", False),
         ("bun test a.test.ts", "bun test b.test.ts", False),
         ("cargo build && cargo test", "cargo build", False),
@@ -105,6 +139,13 @@ def test_only_a_command_that_covers_the_failed_one_is_said_to_pass(box, failed, 
     session.bash(later)
     expected = ("Then passed", later) if passes else ("Outcome", "never seen to pass")
     assert told(box, "error: the zeppelin has no mast")[-1] == expected
+
+
+def test_a_pipe_hides_whether_a_failure_in_no_known_wording_went(box):
+    session = box.session("Go")
+    fail(session, "./balance", "the ledger is out of balance")
+    session.bash("./balance 2>&1 | tail", "the ledger is out of balance")
+    assert told(box, "the ledger is out of balance")[-1] == ("Outcome", "never seen to pass")
 
 
 def test_the_fix_is_the_last_attempt_before_the_error_went(box):
@@ -169,6 +210,7 @@ def test_a_diagnostic_offers_the_fix_only_if_the_error_came_up(box):
         for other in (
             "Cannot find name 'taxFor'.",
             "Cannot find module './fee'",
+            "Cannot find module './ta'",
             "error",
             "",
             "find name",

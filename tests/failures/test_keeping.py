@@ -39,6 +39,13 @@ def test_a_failure_is_saved_and_shown_with_its_command_and_status(box):
         "npm error code ERESOLVE",
         "thread 'main' panicked at src/main.rs:2:5:\nindex out of bounds",
         "sh: line 1: zeppelin: command not found",
+        "sh: 1: zeppelin: not found",
+        "bash: line 1: ./run: Permission denied",
+        "bash: line 1:  2713 Segmentation fault      ./run",
+        "terminate called after throwing an instance of 'std::out_of_range'\n  what():  vector::at",
+        "CMake Error at CMakeLists.txt:3 (find_package):\n  Nothing provides Zeppelin",
+        "Makefile:2: *** missing separator.  Stop.",
+        "cart.py:1:8: F401 [*] `os` imported but unused",
     ],
 )
 @pytest.mark.parametrize("is_piped", [False, True])
@@ -53,6 +60,11 @@ def test_the_telling_lines_are_kept_even_where_a_pipe_hid_the_status(box, tellin
     [
         ("make check", "error: this is only a test's expected output"),
         ("make check | tail", "12 passed, 0 failed\ntest handles_error ... ok\nwarning: unused error variable"),
+        ("cd web && make check", "error: this is only a test's expected output"),
+        ("pytest | tail", "ERROR    root:test_db.py:3 lost the database\n=== 2 passed in 1.03s ==="),
+        ("node --test | tail", "# Subtest: Error: is thrown for junk\nok 1 - Error: is thrown for junk"),
+        ("git commit -am 'Mend 2 failures'; git status", "[main 7fdb29f] Mend 2 failures"),
+        ("npm run lint | tail", "✖ 4 problems (0 errors, 4 warnings)"),
         ("cat build.log | tail", "error: from yesterday"),
         ("git log -p | head -50; grep -rn error src", "error: in a commit message"),
     ],
@@ -61,6 +73,34 @@ def test_the_output_of_a_command_that_did_not_fail_stays_out(box, command, outpu
     session = box.session("Check it")
     session.bash(command, output)
     assert [run.error for run in runs(box, session)] == [""]
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("pytest | tail", "FAILED test_cart.py::test_total\n1 failed, 2 passed in 1s"),
+        ("npx playwright test | tail", "Error: no button\n  1 failed\n  2 passed (3s)"),
+        ("mypy | tail; pytest | tail", "cart.py:2: error: Bad type\n2 passed in 1s"),
+        ("./job | tail", 'Traceback (most recent call last):\n  File "job", line 1\nOverPlan: too many seats'),
+    ],
+)
+def test_what_else_passed_does_not_hide_a_failure(box, command, output):
+    session = box.session("Check it")
+    session.bash(command, output)
+    assert output.split("\n")[0] in runs(box, session)[0].error
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        ('Traceback (most recent call last):\n  File "a.py", line 2\n    f()\n    ^^^\n{}\nbye', "OverPlan: 9 seats"),
+        ("{}\n --> a.py:1:8\n  |\n1 | import errors\n2 | go()\n3 | end()\nFound 1 error.", "F401 `os` is unused"),
+        ("{}\ncollect2: error: ld returned 1 exit status", "a.c:(.text+0x5): undefined reference to `tax'"),
+        ("{}\nExecution of a.pl aborted due to compilation errors.", 'Global symbol "$tax" requires a package'),
+    ],
+)
+def test_the_cause_is_kept_and_names_the_failure(output, cause):
+    assert headline(excerpt(output.format(cause)).split("\n")) == cause
 
 
 def test_a_failure_in_no_known_wording_keeps_its_last_lines():
@@ -82,6 +122,7 @@ def test_a_cause_names_a_failure_before_a_summary_or_a_passing_test_does():
         ("./deploy", "error: no target\n/srv/.env: line 2: zeppelin: command not found"),
         ("env; ./deploy", "ON_ERROR=zeppelin\nexport LAST=zeppelin"),
         ("cat notes.txt missing.txt", "the zeppelin cannot land\ncat: missing.txt: No such file or directory"),
+        ("cat notes.yml missing.txt", "hint: the zeppelin cannot land"),
         ("./deploy", "error: cannot reach postgres://shop:zeppelin42x@db.internal/shop"),
         ("./deploy", PRIVATE_KEY.replace("MIIE", "zeppelin")),
         ("cd web\ncat > .env <<EOF\nCOLOUR=zeppelin\nEOF\nmake", "error: no target"),

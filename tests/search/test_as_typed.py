@@ -21,6 +21,20 @@ def test_a_flag_is_a_word(box):
 
 
 @pytest.mark.parametrize(
+    ("query", "excluded"),
+    [
+        ("retry() fails -redis", ("redis",)),
+        ("Cart::total missing -redis", ("redis",)),
+        ("why did we get 2 failures -redis", ("redis",)),
+        ("why does ld say: cannot find -lredis", ()),
+        ("gcc -lredis -pthread", ()),
+    ],
+)
+def test_only_output_and_commands_keep_their_dashes(query, excluded):
+    assert parse_query(query).excluded == excluded
+
+
+@pytest.mark.parametrize(
     ("query", "expected"),
     [
         ("price cache", []),

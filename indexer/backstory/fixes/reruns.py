@@ -6,13 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from backstory.domain import Outcome, Turn
 from backstory.sources.toolkit.shell_work import Words, work_in
+from backstory.text import error_lines
 
 _RUNS_OF_A_RETRY = 4
 _LEAST_LIKENESS = 70
 _CHECK = re.compile(r"test|spec|lint|check|verify|build|clippy|vet|tsc|mypy")
 _LAUNCHERS = ("run", "npx", "bunx", "exec")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "deno")
-_ASKS_ABOUT_ITSELF = frozenset({"--version", "--help", "--dry-run"})
+_ASKS_ABOUT_ITSELF = frozenset({"--version", "--help", "--dry-run", "--collect-only", "--co", "--list"})
+_SOURCE_FILE = re.compile(r"\S+\.[A-Za-z]{1,4}")
+_PIPE = re.compile(r"(?<!\|)\|(?!\|)")
 _NARROWING_FILTER = re.compile(r"\|\s*(?:[ef]?grep|rg|wc)\b(?![^|\n]*(?i:err|fail| -v\b))")
 
 
@@ -34,7 +37,10 @@ def is_seen_to_pass(rerun: Turn, failure: Turn) -> bool:
     """A filter hides both the status and the errors, unless it is the one that let the failure through."""
     if not (rerun.has_passed and rerun.run and failure.run):
         return False
-    return rerun.run.command == failure.run.command or not _NARROWING_FILTER.search(rerun.run.command)
+    # Behind any pipe, only a failure in a known wording would have been noticed again, such as a check's tally.
+    is_known = error_lines.shows_failure(failure.error) or any(map(_is_check, work_of(failure)))
+    hiding = _NARROWING_FILTER if is_known else _PIPE
+    return rerun.run.command == failure.run.command or not hiding.search(rerun.run.command)
 
 
 def work_of(turn: Turn) -> list[Words]:
@@ -69,6 +75,9 @@ def _is_retry(work: Sequence[Words], failed: Sequence[Words]) -> bool:
         is_same_program = ours[:1] == theirs[:1]
         if is_same_program and one[1:2] != other[1:2] and all(word.isalpha() for word in (*one[1:2], *other[1:2])):
             return False
+        files = {posixpath.basename(word) for word in (*ours[1:2], *theirs[1:2]) if _SOURCE_FILE.fullmatch(word)}
+        if len(files) == 2:
+            return False
         is_same_task = ours[:3] == theirs[:3] or (len(theirs) > 1 and theirs in (ours[:2], (theirs[0], *ours[1:])))
         is_another_script = one[:2] == other[:2] and one[1:2] in (("-c",), ("-e",))
         return is_same_task or is_another_script or fuzz.ratio(" ".join(one), " ".join(other)) >= _LEAST_LIKENESS
@@ -77,6 +86,8 @@ def _is_retry(work: Sequence[Words], failed: Sequence[Words]) -> bool:
 
 
 def _operands(words: Words) -> Words:
-    """`bun run test` is `bun test`, and `npx tsc` is `.bin/tsc`."""
+    """`bun run test` is `bun test`, `npx tsc` is `.bin/tsc`, and `python -m pytest` is `pytest`."""
+    if words[1:2] == ("-m",) and words[2:] and "python" in words[0]:
+        words = words[2:]
     program, *rest = [word for word in words if not word.startswith("-") and word not in _LAUNCHERS] or words
     return posixpath.basename(program), *rest

@@ -16,16 +16,22 @@ _LEAD = (
 )
 _SUMMARY = re.compile(
     r"""Traceback\ \(most\ recent | \b[1-9]\d*\ (?:fail(?:ed|ing|ures?)?|errors?|Error\(s\))(?:$|[.,;]|\ in\b|\ \W)
-    | \b(?:Build|BUILD)\ FAIL(?:ED|URE) | \bmake(?:\[\d+\])?:\ \*\*\* | error:\ (?:could\ not\ compile|aborting\ due)
+    | \b(?:Build|BUILD)\ FAIL(?:ED|URE) | \bmake(?:\[\d+\])?:\ \*\*\*\ \[
+    | error:\ (?:could\ not\ compile|aborting\ due)
     | \bexited\ (?:with\ code\ |\()[1-9] | test\ result:\ FAILED | \bFailed!\s+- | \brun\ failed:
+    | \bld\ returned\ [1-9] | linker\ command\ failed | ^npm\ (?:ERR!|error)\ (?:A\ complete\ log|code\ \d)
+    | Configuring\ incomplete | compilation\ (?:aborted|errors) | ^[\#ℹ]\ fail\ [1-9] | ^FAILED\ \(\w+=
     | test\ failed,\ to\ rerun | ^FAIL(?:\t\S+\t[\d.]+s)?$""",
     re.VERBOSE,
 )
 _STATEMENT = re.compile(
     rf"""{_LEAD} (?: (?i:error|fatal(?:\ error)?|panic|unhandled\ exception) (?:\[\w+\]|\ ?[A-Z]+\d+)? \ ?[:.]\s
-        | (?:ERROR|FATAL|FAIL(?:ED)?|CONFLICT|---\ FAIL:|\(fail\)|[✗✘×✕]|npm\ (?:ERR!|error)|E\ \ )\s
+        | (?:ERROR|FATAL|FAIL(?:ED|:)?|CONFLICT|---\ FAIL:|\(fail\)|[✗✘×✕✖]|npm\ (?:ERR!|error)|E\ \ )\s
         | (?:Uncaught\ |Caused\ by:\ )? (?:[\w$]+\.)* (?:[A-Z]\w*)? (?:Error|Exception) (?:\ \[\w+\])? :\s
-        | thread\ '.*'.*\ panicked | Exception\ in\ thread | Segmentation\ fault | Failed\ \S+\ \[ )
+        | thread\ '.*'.*\ panicked | Exception\ in\ thread | Failed\ \S+\ \[
+        | CMake\ Error | terminate\ called | not\ ok\ \d(?!.*\#\ TODO) | \*\*\*\ .*\ Stop\.$ | AssertionError$ )
+    | (?:^|\d\ )Segmentation\ fault | :\ undefined\ reference\ to | sh:\ (?:line\ )?\d+:\ \S+:\ not\ found
+    | :\ No\ module\ named\ | ^Can't\ locate\ | ^\S+:\d+:\d+:\ [A-Z]{{1,4}}\d{{3,4}}\s
     | :\ (?:command\ not\ found|No\ such\ file\ or\ directory|Permission\ denied)\b
     | \berror\ [A-Z]{{2,}}\d+: | ^\S+\.go:\d+:\d+:\ | \ \.\.\.\ FAILED$ | ^\s*\d+:\d+\s+error\s""",
     re.VERBOSE,
@@ -36,14 +42,42 @@ _MENTION = re.compile(
     | timed\ out | unexpected | missing | unknown | unresolved | abort""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PASSED_TEST = re.compile(r"\(pass\)|[✓✔] |\bPASS(?:ED)?\b|\.\.\. ok$|^\S*\s*0 (?:fail|error)\w*$")
+_MAY_REPORT = re.compile(
+    r"rror|ERR|[Ff]ail|FAIL|atal|FATAL|panic|xception|CONFLICT|Traceback|not (?:found|ok)|No (?:such|module)|denied"
+    r"|fault|exited|terminate|undefined|locate|:\d+:\d+: |\*\*\*|[✗✘×✕✖]"
+)
+"""Far quicker than the rules above, for the output of every command that is piped."""
+_HARMLESS = re.compile(
+    r"""\(pass\) | [✓✔]\  | \bPASS(?:ED)?\b | \.\.\.\ ok$ | ^\S*\s*0\ (?:fail|error)\w*$ | \(0\ errors,
+    | ^\s*(?:ok\ \d|\#\ Subtest:|\#\ fail\ 0)   # a test's name
+    | ^\[[^\]]+\ [0-9a-f]{7,}\]\                # a commit's subject""",
+    re.VERBOSE,
+)
+_QUOTED_SOURCE = re.compile(r"\s*\d+ +[|│]")
+_TALLY_OF_PASSES = re.compile(r"\b[1-9]\d* pass(?:ed|ing)?\b|^[#ℹ] pass [1-9]")
+_COUNT_OF_FAILURES = re.compile(r"(?i)\b[1-9]\d* (?:fail|error)")
+_POINTER = re.compile(r"\s*--> \S+:\d")
+_TRACEBACK, _FRAME = "Traceback (most recent call last)", '  File "'
 _DETAIL = re.compile(r"(?:\S+: )?(?:\s{2,}\S|\t|\s*(?:-->|Caused by|Expected|Received|hint:|help:|assert))")
 
 
 def reports_failure(line: str) -> bool:
     """Whether a program words its own failure so, and does not merely use the word."""
     line = line[:LINE_CHARACTERS]
-    return bool(_STATEMENT.search(line) or _SUMMARY.search(line)) and not _PASSED_TEST.search(line)
+    return bool(_STATEMENT.search(line) or _SUMMARY.search(line)) and not _HARMLESS.search(line)
+
+
+def shows_failure(output: str) -> bool:
+    lines = output_lines(output) if _MAY_REPORT.search(output) else ()
+    return any(map(reports_failure, filter(_MAY_REPORT.search, lines)))
+
+
+def ends_in_passes(output: str) -> bool:
+    """Tests log errors on purpose. Whether a runner then counted passes, and no failures."""
+    lines = output_lines(output)
+    last = next((line for line in reversed(lines) if reports_failure(line) or _TALLY_OF_PASSES.search(line)), "")
+    has_failures = any(is_summary(line) and _TRACEBACK not in line and not _HARMLESS.search(line) for line in lines)
+    return bool(_TALLY_OF_PASSES.search(last)) and not (has_failures or _COUNT_OF_FAILURES.search(last))
 
 
 def mentions_failure(line: str) -> bool:
@@ -56,16 +90,26 @@ def is_summary(line: str) -> bool:
 
 
 def without_lead(line: str) -> str:
-    """A report from its first word of failure on."""
+    """A report from its first word of failure on. Before a system's message stands its subject, which is no lead."""
     report, mention = _STATEMENT.search(line), _MENTION.search(line)
-    return line[mention.start() :] if report and mention and mention.start() <= report.end() else line
+    if not (report and mention) or mention.start() > report.end() or report[0].startswith(":"):
+        return line
+    return line[mention.start() :]
 
 
 def headline(lines: Sequence[str]) -> str:
     """The line by which a person would name the failure."""
-    causes = [line for line in lines if not (is_summary(line) or _PASSED_TEST.search(line))]
-    candidates = (*filter(reports_failure, causes), *filter(mentions_failure, causes), *filter(is_summary, lines))
-    return next(iter((*candidates, *lines)), "").strip()
+    causes = [number for number, line in enumerate(lines) if _may_be_the_cause(line)]
+    reports = [lines[number] for number in causes if _is_report(lines, number)]
+    others = [lines[number] for number in causes]
+    # What is pasted has lost its indentation, but a traceback still ends in its exception.
+    exception = others[-1:] if any(_TRACEBACK in line for line in lines) else []
+    candidates = (*reports, *exception, *filter(mentions_failure, others), *others, *lines)
+    return next(iter(candidates), "").strip()
+
+
+def _may_be_the_cause(line: str) -> bool:
+    return not (is_summary(line) or _HARMLESS.search(line) or _QUOTED_SOURCE.match(line))
 
 
 def output_lines(output: str) -> list[str]:
@@ -74,7 +118,8 @@ def output_lines(output: str) -> list[str]:
 
 def excerpt(output: str) -> str:
     """The telling lines in their order, each once. Where they do not all fit, the plainer statements stay."""
-    lines = [shorten(line, LINE_CHARACTERS) for line in dict.fromkeys(output_lines(output))]
+    worded = (line for line in output_lines(output) if any(map(str.isalnum, line)))
+    lines = [shorten(line, LINE_CHARACTERS) for line in dict.fromkeys(worded)]
     kept, room = set[int](), EXCERPT_CHARACTERS
     for number in _by_importance(lines):
         if number not in kept and len(lines[number]) < room:
@@ -84,14 +129,24 @@ def excerpt(output: str) -> str:
 
 
 def _by_importance(lines: list[str]) -> Iterator[int]:
-    reports = [number for number, line in enumerate(lines) if reports_failure(line)]
+    reports = [number for number in range(len(lines)) if _is_report(lines, number)]
     mentions = sorted({number for number, line in enumerate(lines) if _MENTION.search(line)} - set(reports))
     # A tool's own explanation is seldom longer than a line or two, and has no fixed wording.
-    yield from range(len(lines))[-_LAST_LINES:] if not reports else ()
+    if all(is_summary(lines[number]) for number in reports):
+        end = next((number for number in reports if _TRACEBACK not in lines[number]), len(lines))
+        yield from (number for number in range(end)[-_LAST_LINES:] if not _HARMLESS.search(lines[number]))
     yield from (*reports[:2], *mentions[:1], *reports[-_LAST_STATEMENTS:])
     yield from (detail for number in reports[:2] for detail in _details(lines, number))
     yield from (*reports[:_FIRST_STATEMENTS], *mentions[:_MENTIONS])
     yield from (detail for number in reports[:_FIRST_STATEMENTS] for detail in _details(lines, number))
+
+
+def _is_report(lines: Sequence[str], number: int) -> bool:
+    """By its wording, or by its place: at the end of a traceback, or above a pointer into the source."""
+    line, above, below = lines[number], lines[max(number - 2, 0) : number], lines[number + 1 : number + 2]
+    ends_traceback = bool(above) and above[-1].startswith(" ") and any(each.startswith(_FRAME) for each in above)
+    is_pointed_at = any(map(_POINTER.match, below)) and not line.startswith(("warning", "note", "help"))
+    return reports_failure(line) or (not line[:1].isspace() and (ends_traceback or is_pointed_at))
 
 
 def _details(lines: list[str], report: int) -> Iterator[int]:
@@ -101,9 +156,13 @@ def _details(lines: list[str], report: int) -> Iterator[int]:
             break
         yield number
     above = range(max(report - _LINES_OF_DETAIL, 0), report)
-    yield from [number for number in above if lines[number].startswith('  File "')][-1:]
+    yield from [number for number in above if lines[number].startswith(_FRAME)][-1:]
 
 
 def names_the_same(message: str, line: str) -> bool:
     """Whether the line has all that the message quotes. A missing module is another error if its path is another."""
-    return all(name in line for name in re.findall(r"""(?<!\w)['"`‘]([^'"`’\s]+)['"`’]""", message))
+    return all(re.search(rf"(?<![\w./-]){re.escape(name)}(?![\w/-])", line) for name in quoted_names(message))
+
+
+def quoted_names(line: str) -> list[str]:
+    return re.findall(r"""(?<!\w)['"`‘]([^'"`‘’\s]+)['"`’]""", line)

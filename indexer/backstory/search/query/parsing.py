@@ -97,7 +97,7 @@ class _Pieces:
         name, value = _FILTERS.get(piece["filter"].lower(), ""), _unquoted(piece["value"])
         # Prose and programs also write a word, a colon and a space.
         is_doubtful = bool(piece["gap"]) or not value
-        if value.startswith("//") or (is_doubtful and self.is_pasted):
+        if value.startswith("//") or (self.is_pasted and (is_doubtful or _is_a_programs(name, value))):
             return piece[0]
         if not piece["negated"] and value and _fits(name, value, is_doubtful):
             if name in ("since", "before"):
@@ -108,6 +108,13 @@ class _Pieces:
             self.found["false"].append(piece[0].strip())
         lead = piece.string[piece.start() : piece.start("value")]
         return lead + _PIECE.sub(self.take, piece["value"]) if piece["gap"] else piece[0]
+
+
+def _is_a_programs(name: str, value: str) -> bool:
+    """Output has `file:/srv/app.jar`, `file:../lib` and `before:build`."""
+    if name in ("since", "before"):
+        return not _fits(name, value, is_doubtful=True)
+    return name == "file" and value.startswith(("/", "./", "../"))
 
 
 def _fits(name: str, value: str, is_doubtful: bool) -> bool:

@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
@@ -23,10 +25,12 @@ WEIGHT = 200.0
 _FAILURES_READ, _MOST_TERMS = 200, 200
 _TELLING_WORDS = 4
 _VARIABLE = re.compile(
-    r"""[^\s'"`(\[]* [/\\] [^\s'"`)\]]*                                              # a path or an address
-    | [\w.+-]+ \.[A-Za-z+]{1,5} (?=[:(]\d)                                          # a file with a line
-    | [\w.-]+ \.(?:[cm]?[jt]sx?|py|go|rs|cs|java|kt|rb|php|[ch](?:pp)?|json|toml|ya?ml|md|lock|sql|sh|txt|log) \b
-    | \b(?=[a-f]*\d)[0-9a-f]{7,}\b | \b0x[0-9a-f]+ | \b\d+ (?:[.:]\d+)* \ ?(?:[mµn]?s|Z)\b | \b\d{4}-\d\d-\d\dT""",
+    r"""(?<![^\s'"`()\[\]]) [^\s'"`()\[\]/\\]* [/\\] [^\s'"`)\]]*                   # a path or an address
+    | (?<![\w.+-]) [\w.+-]+ \.[A-Za-z+]{1,5} (?=[:(]\d)                             # a file with a line
+    | (?<![\w.-]) [\w.-]+ \.(?:[cm]?[jt]sx?|py|go|rs|cs|java|kt|rb|php|p[lm]|[ch](?:pp)?
+        |json|toml|ya?ml|md|lock|sql|sh|txt|log)\b
+    | \bline\ \d+: | \b(?=[a-f]*\d)[0-9a-f]{7,}\b | \b0x[0-9a-f]+ | \b\d+ (?:[.:]\d+){0,3} \ ?(?:[mµn]?s|Z)\b
+    | \b\d{4}-\d\d-\d\dT""",
     re.VERBOSE,
 )
 _WORD = re.compile(r"[^\W\d]+")
@@ -44,7 +48,9 @@ def failures_quoted(library: Library, snapshot: Snapshot, among: Mask, query: Qu
     lines = query.pasted or (query.text,)
     headline = error_lines.headline(lines)
     if len(_shape(headline)) < 2:
-        return []
+        others = (line for line in lines if error_lines.reports_failure(line) and not error_lines.is_summary(line))
+        if not (headline := next((line for line in others if len(_shape(line)) >= 2), "")):
+            return []
     numbers = _candidates(snapshot, among & (snapshot.field == Field.ERROR), query, headline)
     passages = load_passages(library, snapshot, numbers).values() if numbers else ()
     met = filter(None, (_met(passage, query, headline) for passage in passages))
@@ -76,7 +82,8 @@ def _met(passage: Passage, query: Query, headline: str) -> MetError | None:
 
     wanted, lines = _shape(headline), list(re.finditer(".+", passage.text))
     same = [line for line in lines if _is_same(wanted, line[0], is_pasted=bool(query.pasted))]
-    if not same:
+    same = [line for line in same if _names_agree(headline, line[0])]
+    if not same or not _goes_on_alike(query.pasted, headline, passage.text):
         return None
 
     def closeness(line: re.Match[str]) -> float:
@@ -91,11 +98,23 @@ def _met(passage: Passage, query: Query, headline: str) -> MetError | None:
     return MetError(found, 0.5 + 0.2 * coverage + 0.3 * closeness(best))
 
 
+def _goes_on_alike(pasted: Sequence[str], headline: str, saved: str) -> bool:
+    """A line that ends in a colon, as a panic's does, only announces the error."""
+    sequel = next((after for line, after in pairwise(pasted) if line == headline and line.endswith(":")), "")
+    return not _shape(sequel) or _contains(_shape(saved), _shape(sequel)[:_TELLING_WORDS])
+
+
+def _names_agree(one: str, other: str) -> bool:
+    """One quotes all that the other does. Any path stands for any other."""
+    ours, theirs = ({_shape(name) for name in error_lines.quoted_names(line)} for line in (one, other))
+    return ours <= theirs or theirs <= ours
+
+
 def _is_same(wanted: tuple[str, ...], line: str, *, is_pasted: bool) -> bool:
     """A few ordinary words may be in an error by chance, and a summary is the same whatever the cause."""
     saved = _shape(line)
     if _contains(saved, wanted):
-        is_most_of_it = len(wanted) >= len(saved) / 2 and is_pasted
+        is_most_of_it = len(wanted) >= len(saved) / 2 if is_pasted else len(wanted) == len(saved) >= _TELLING_WORDS
         return is_most_of_it or (len(wanted) >= _TELLING_WORDS and (is_pasted or error_lines.mentions_failure(line)))
     if not (is_pasted and len(saved) >= 2 and error_lines.mentions_failure(line) and not error_lines.is_summary(line)):
         return False
@@ -110,6 +129,7 @@ def _contains(words: Sequence[str], part: Sequence[str]) -> bool:
     return bool(part) and f" {' '.join(part)} " in f" {' '.join(words)} "
 
 
+@lru_cache(maxsize=256)
 def _shape(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(_VARIABLE.sub(" ", text).lower()))
 

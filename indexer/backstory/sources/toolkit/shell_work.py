@@ -1,6 +1,7 @@
 """Tell the commands of a script that do something from those that only look, print or set the scene."""
 
 import posixpath
+from collections.abc import Iterator
 from functools import lru_cache
 
 from backstory.sources.toolkit.shell_commands import commands
@@ -21,8 +22,16 @@ Words = tuple[str, ...]
 @lru_cache(maxsize=4096)
 def work_in(script: str) -> tuple[Words, ...]:
     """The words of each such command, without those that only running it would tell."""
+    return tuple(words for words in _commands_in(script) if not _only_looks(words))
+
+
+def programs_in(script: str) -> set[str]:
+    return {posixpath.basename(words[0]) for words in _commands_in(script)}
+
+
+def _commands_in(script: str) -> Iterator[Words]:
     spelled = ([word for word in command.words if word] for command in commands(script, ""))
-    return tuple(words for words in map(_unwrapped, spelled) if words and not _only_looks(words))
+    return filter(None, map(_unwrapped, spelled))
 
 
 def _unwrapped(words: list[str]) -> Words:
