@@ -6,7 +6,9 @@ import os
 import pytest
 from msgspec.structs import replace
 
+from backstory.citations import Citation
 from backstory.library.erasure import forgetting
+from backstory.notes import cited_turns
 from backstory.sources import readers
 from support.agents import ClaudeCode, Codex, CodexPaginated
 from support.agents.writer import OTHER, SESSION, Saved, encoded, write
@@ -222,11 +224,14 @@ class TestImports:
     def test_the_copy_stands_in_until_the_original_is_found_and_its_citations_hold(self, box, original, copy):
         elsewhere = original.file.rename(box.home / original.file.name)
         write(self.ledger, encoded({"records": [{"source_path": str(elsewhere), "imported_thread_id": OTHER}]}))
-        prompt, _ = box.turns(copy)
+        _, reply, own = box.turns(copy.talk("Go on").save())
+        assert box.index().library.place_of(Saved().sessions[OTHER], reply) == reply.id
         elsewhere.rename(original.file)
-        assert list(Saved().sessions) == [SESSION]
-        session, turn = box.index().library.find_turn(OTHER, prompt.id)
-        assert (session.id, turn.text) == (SESSION, "Cache it")
+        assert box.turns(copy) == [own]
+        history = box.index()
+        cited = cited_turns.resolve(history.decisions, Citation(OTHER, reply.id))
+        assert cited_turns.exchange(history.library, cited) == ["", "**Codex**", "> Cached."]
+        assert history.library.place_of(cited.session, cited.turn) == own.id
 
     @pytest.mark.parametrize("is_copy_saved", [False, True])
     @pytest.mark.parametrize("keep_shared", [False, True])

@@ -71,6 +71,13 @@ def test_files_outcomes_and_commits(box, format):
     assert set(changes(touches_read(writer)[-1])) == {"-TTL = 5", "+TTL = 60"}
 
 
+@pytest.mark.parametrize("format", [f for f in FORMATS if f.has_outcomes and f.agent != "aider"])
+def test_a_commands_output_is_handed_over_even_if_its_status_hides_the_failure(box, format):
+    writer = format(box).talk("Test it")
+    writer.shell("pytest | tail", "ValueError: bad cart")
+    assert [call.run.error for call in Saved(writer.save().directory).calls] == ["ValueError: bad cart"]
+
+
 @every_format
 def test_lines_are_credited_only_while_their_text_is_there(box, format):
     line = "CART_TTL_SECONDS = minutes(1) + clock_skew"

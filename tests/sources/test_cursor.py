@@ -91,7 +91,10 @@ def test_a_command_may_write_lines_that_look_like_its_arguments(box):
     assert changes(touches_read(writer.save())[0]) == ["+x:", "+  description: y"]
 
 
-@pytest.mark.parametrize("thought", ["Hm.\n\nNext I look.", "Plan:\n1. Look.\nThen edit", "So:\n```\nA.\nB\n```"])
+@pytest.mark.parametrize(
+    "thought",
+    ["Hm.\n\nNext I look.", "Plan:\n1. Look.\nThen edit", "So:\n```\nA.\nB\n```", "So:\nIt holds.\n\nOr not."],
+)
 def test_a_thought_that_no_reply_follows_is_left_out_whole(box, thought):
     writer = CursorText(box).talk("Start")
     writer.say("[Tool call] Read\n  path: a.py\n\n[Tool result] Read\nhidden", thought)

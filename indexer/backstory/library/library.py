@@ -158,9 +158,6 @@ class Library:
             return None
         if (turn := turn_from(row[1:])).is_retired:
             return self.find_turn(session_id, twin) if (twin := self._twin_of(session, turn)) else (session, turn)
-        original = self.session(session.forked_from) if turn.imported and session.forked_from else None
-        if original and (twin := self._twin_of(original, turn)):
-            return self.find_turn(original.id, twin)
         if row[0]:
             owners = f"SELECT session FROM turns WHERE session IN {LISTED} AND id = ? AND NOT inherited"
             owner = self.database.value(owners, listed(family_of(self.database, session.key)), turn_id)
@@ -168,11 +165,11 @@ class Library:
         return session, turn
 
     def place_of(self, session: Session, turn: Turn) -> str | None:
-        """The id of the turn at which a transcript shows it: its own or, if it is retired, the nearest in time."""
-        if not turn.is_retired:
+        """The id of the turn at which a transcript shows it: its own or, if it is left out, the nearest in time."""
+        if not (turn.is_retired or turn.imported):
             return turn.id
-        query = "SELECT id FROM turns WHERE session = ? AND NOT inherited AND time ORDER BY abs(time - ?), key LIMIT 1"
-        return self.database.value(query, session.key, turn.time) if turn.time else None
+        query = "SELECT id FROM turns WHERE session = ? AND NOT inherited AND time ORDER BY id != ?, abs(time - ?), key"
+        return self.database.value(f"{query} LIMIT 1", session.key, turn.id, turn.time) if turn.time else None
 
     def outline(self, session: Session) -> list[tuple[str, Kind, str]]:
         """The id, kind and subagent of each turn, inherited ones included, with the main thread first."""
@@ -190,11 +187,11 @@ class Library:
         """By key, the session with its forks, its original, and theirs."""
         return self.sessions_by_key(family_of(self.database, session.key))
 
-    def _twin_of(self, session: Session, turn: Turn) -> str | None:
+    def _twin_of(self, session: Session, retired: Turn) -> str | None:
         twin: str | None = self.database.value(
             "SELECT id FROM turns WHERE session = ? AND subagent != ? AND (role, kind, text) = (?, ?, ?)"
             " ORDER BY abs(time - ?), key LIMIT 1",
-            *(session.key, RETIRED, turn.role.value, turn.kind.value, turn.text, turn.time),
+            *(session.key, RETIRED, retired.role.value, retired.kind.value, retired.text, retired.time),
         )
         return twin
 

@@ -78,11 +78,14 @@ def _reply_after_thought(lines: list[str]) -> str:
     """No marker ends a thought. Its paragraphs have a blank line between them, and a reply follows it without one.
 
     The last such seam is taken, so that a doubt costs the start of a reply, and does not make a reply of thinking.
-    One after a list, a colon or trailing spaces is common within a reply too, and counts only if there is no other.
+    One after a list, a colon or trailing spaces is common within thoughts and replies too, so it counts only in the
+    last paragraph, and if there is no other.
     """
     clear, likely, is_in_fence = 0, 0, False
     for number, (before, line) in enumerate(pairwise(lines), 1):
         is_in_fence ^= before.lstrip().startswith("```")
+        if line.strip() and not before.strip():
+            likely = 0
         if is_in_fence or not before.strip() or not line[:1].isupper():
             continue
         is_in_list = number > 1 and _LIST_ITEM.match(before)
