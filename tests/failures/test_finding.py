@@ -105,7 +105,7 @@ def test_every_front_tells_the_fix(box):
         ("Edited", "src/cart.ts  + import { discountFor } from './pricing'"),
         ("Then passed", "cd web && npm run build 2>&1 | tail -5"),
     ]
-    (row,) = box.json("search", "-", input=f"compiling\n{TYPE_ERROR}\n")
+    (row,) = box.json("search", "-", input=f"compiling\n{TYPE_ERROR}\n" + "cleaning up\n" * 1000)
     assert (row["fix"]["edited"], row["fix"]["exitStatus"], row["fix"]["diagnosis"]) == (["src/cart.ts"], 2, DIAGNOSIS)
     assert "Then passed: cd web && npm run build" in box.run("search", TYPE_ERROR).stdout
     assert "Then passed: cd web && npm run build" in answers.search(box.index(), TYPE_ERROR, 5)
@@ -125,6 +125,8 @@ def test_every_front_tells_the_fix(box):
         ("python load.py", "python jobs/load.py", True),
         ("python load.py", "python lint.py", False),
         ("pytest", "pytest --collect-only", False),
+        ("pytest", "pytest > log &", False),
+        ("go test ./...", "go test ./... -run TestCart", False),
         ("cargo test", "cargo test cart", False),
         ("bun test a.test.ts", "bun test b.test.ts", False),
         ("cargo build && cargo test", "cargo build", False),
@@ -181,6 +183,7 @@ def test_how_something_was_run_is_answered_with_what_succeeded_most(box):
     second.tool("Bash", {"command": "alembic upgrade head", "description": "Run the migrations"})
     for _ in range(3):
         fail(first, "make migrate", "error: no rule")
+        first.bash("./migrate --help")
         first.bash("grep -rn migration src && git add migrations/ && git commit -m 'Run the migration'")
     rows = box.json("search", "how did we run the migration?")
     assert [row.get("invocation") for row in rows[:3]] == [

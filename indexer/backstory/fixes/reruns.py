@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from backstory.domain import Outcome, Turn
-from backstory.sources.toolkit.shell_work import Words, work_in
+from backstory.sources.toolkit.shell_work import Words, real_work_in
 from backstory.text import error_lines
 
 _RUNS_OF_A_RETRY = 4
@@ -13,7 +13,8 @@ _LEAST_LIKENESS = 70
 _CHECK = re.compile(r"test|spec|lint|check|verify|build|clippy|vet|tsc|mypy")
 _LAUNCHERS = ("run", "npx", "bunx", "exec")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "deno")
-_ASKS_ABOUT_ITSELF = frozenset({"--version", "--help", "--dry-run", "--collect-only", "--co", "--list"})
+_PICKS_TESTS = re.compile(r"(?:-k|-run|--filter|--grep|--deselect)(?:=|$)")
+_IN_BACKGROUND = re.compile(r"(?<!&)&\s*$")
 _SOURCE_FILE = re.compile(r"\S+\.[A-Za-z]{1,4}")
 _PIPE = re.compile(r"(?<!\|)\|(?!\|)")
 _NARROWING_FILTER = re.compile(r"\|\s*(?:[ef]?grep|rg|wc)\b(?![^|\n]*(?i:err|fail| -v\b))")
@@ -35,7 +36,7 @@ def reruns(failure: Turn, later: Sequence[Turn]) -> Iterator[int]:
 
 def is_seen_to_pass(rerun: Turn, failure: Turn) -> bool:
     """A filter hides both the status and the errors, unless it is the one that let the failure through."""
-    if not (rerun.has_passed and rerun.run and failure.run):
+    if not (rerun.has_passed and rerun.run and failure.run) or _IN_BACKGROUND.search(rerun.run.command):
         return False
     # Behind any pipe, only a failure in a known wording would have been noticed again, such as a check's tally.
     is_known = error_lines.shows_failure(failure.error) or any(map(_is_check, work_of(failure)))
@@ -44,8 +45,7 @@ def is_seen_to_pass(rerun: Turn, failure: Turn) -> bool:
 
 
 def work_of(turn: Turn) -> list[Words]:
-    work = work_in(turn.run.command) if turn.run else ()
-    return [words for words in work if _ASKS_ABOUT_ITSELF.isdisjoint(words)]
+    return real_work_in(turn.run.command) if turn.run else []
 
 
 def _is_check(words: Words) -> bool:
@@ -55,6 +55,8 @@ def _is_check(words: Words) -> bool:
 
 def _covers(words: Words, wanted: Words) -> bool:
     """`cargo test` covers `cargo test cart`, and `go test a b` covers `go test a`. Neither holds in reverse."""
+    if any(map(_PICKS_TESTS.match, words)) and not any(map(_PICKS_TESTS.match, wanted)):
+        return False
     ours, theirs = _operands(words), _operands(wanted)
     has_no_limit = theirs[: len(ours)] == ours
     has_more_targets = len(theirs) > 2 and ours[:2] == theirs[:2] and set(theirs) < set(ours)

@@ -14,7 +14,7 @@ from backstory.search.index.passages import Field
 from backstory.search.index.snapshots import Snapshot
 from backstory.search.index.texts import Passage, load_passages
 from backstory.search.query.filters import Mask
-from backstory.sources.toolkit.shell_work import Words, work_in
+from backstory.sources.toolkit.shell_work import Words, real_work_in
 
 _LATEST_READ = 1500
 _QUESTION = re.compile(
@@ -58,7 +58,7 @@ def invocations(library: Library, snapshot: Snapshot, among: Mask, subject: froz
 
 def _work_on(run: Run, subject: frozenset[str]) -> tuple[Words, ...]:
     """Those of the script's commands that are about the subject, by their words or by what the agent said of them."""
-    work = tuple(words for words in work_in(run.command) if words[0] not in _CHORES or stem(words[0]) in subject)
+    work = tuple(words for words in real_work_in(run.command) if words[0] not in _CHORES or stem(words[0]) in subject)
     # An argument with spaces is a message or a program.
     named = tuple(words for words in work if subject <= _terms(" ".join(word for word in words if " " not in word)))
     is_described = subject <= _terms(run.purpose) and not any("\n" in word for words in work for word in words)

@@ -15,6 +15,7 @@ _LOOKING = frozenset(
 _GIT_LOOKING = frozenset("blame cat-file diff grep log ls-files ls-tree reflog rev-parse show status".split())
 _GIT_OPTIONS_WITH_A_VALUE = ("-C", "-c")
 _WRAPPERS = frozenset({"time", "timeout", "nohup", "nice", "command", "exec", "env"})
+_DOES_NOT_RUN = frozenset({"--version", "--help", "--dry-run", "--collect-only", "--co", "--list", "--no-run"})
 
 Words = tuple[str, ...]
 
@@ -23,6 +24,11 @@ Words = tuple[str, ...]
 def work_in(script: str) -> tuple[Words, ...]:
     """The words of each such command, without those that only running it would tell."""
     return tuple(words for words in _commands_in(script) if not _only_looks(words))
+
+
+def real_work_in(script: str) -> list[Words]:
+    """Without the commands that only ask what a program is, or what it would do."""
+    return [words for words in work_in(script) if _DOES_NOT_RUN.isdisjoint(words)]
 
 
 def programs_in(script: str) -> set[str]:

@@ -4,6 +4,7 @@ import click
 
 from backstory.search.query.parsing import MAX_QUERY_CHARACTERS, parse_query
 from backstory.search.results import results_of
+from backstory.text.error_lines import excerpt
 from backstory.text.plain import counted, decode_file, one_line, printable
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
@@ -60,8 +61,9 @@ def command(
 
 
 def _piped() -> str:
-    """A log's end tells most."""
-    return decode_file(sys.stdin.buffer.read(), "replace")[-MAX_QUERY_CHARACTERS:]
+    """A long log is cut to the lines that would have been saved of it."""
+    text = decode_file(sys.stdin.buffer.read(), "replace")
+    return text if len(text) <= MAX_QUERY_CHARACTERS else excerpt(text)
 
 
 def _print_passage(row: HitRow) -> None:
