@@ -18,7 +18,9 @@ def main() -> None:
     parser.add_argument("what", choices=READINGS)
     parser.add_argument("folder", type=Path, help="a laid-out suite")
     parser.add_argument("--text", type=Path, help="for `hints`, a note; for `headings`, one a line")
-    parser.add_argument("--count", type=int, default=30, help="at most so many decisions, reversals or headings")
+    parser.add_argument(
+        "--count", type=int, default=30, help="at most so many decisions, reversals, headings or errors"
+    )
     args = parser.parse_args()
     if args.what == "hints" and not args.text:
         parser.error("`hints` needs --text")
@@ -71,7 +73,14 @@ def headings(suite: Path, text: str, count: int) -> Iterator[str]:
             yield f"{heading}\n\n{_first_insertion(editor.insertions(heading))}"
 
 
-READINGS = {reading.__name__: reading for reading in (decisions, leading, reversals, hints, headings)}
+def fixes(suite: Path, _: str, count: int) -> Iterator[str]:
+    """The first hit for the suite's error lines, but for those that are a passing test's name."""
+    lines = [case["query"] for case in read_jsonl(suite / "labels/errors.jsonl") if "(pass)" not in case["query"]]
+    for line in sample(lines, count):
+        yield f"{line}\n\n{run(suite, suite / 'data', 'search', '--limit', '1', '-', stdin=line) or NOTHING}"
+
+
+READINGS = {reading.__name__: reading for reading in (decisions, leading, reversals, hints, headings, fixes)}
 
 
 def _listed(suite: Path, *options: str) -> list[dict[str, Any]]:

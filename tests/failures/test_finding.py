@@ -105,7 +105,7 @@ def test_every_front_tells_the_fix(box):
         ("Edited", "src/cart.ts  + import { discountFor } from './pricing'"),
         ("Then passed", "cd web && npm run build 2>&1 | tail -5"),
     ]
-    (row,) = box.json("search", "-", input=f"compiling\n{TYPE_ERROR}\n" + "cleaning up\n" * 1000)
+    (row,) = box.json("search", "-", "in:errors", input=f"compiling\n{TYPE_ERROR}\n" + "cleaning up\n" * 1000)
     assert (row["fix"]["edited"], row["fix"]["exitStatus"], row["fix"]["diagnosis"]) == (["src/cart.ts"], 2, DIAGNOSIS)
     assert "Then passed: cd web && npm run build" in box.run("search", TYPE_ERROR).stdout
     assert "Then passed: cd web && npm run build" in answers.search(box.index(), TYPE_ERROR, 5)
@@ -133,6 +133,7 @@ def test_every_front_tells_the_fix(box):
         ("cargo check", "cargo check | grep cart.rs", False),
         ("mypy src", "mypy --version", False),
         ("git push", "git pull", False),
+        ("make check", "make check > log 2>&1; echo done", False),
     ],
 )
 def test_only_a_command_that_covers_the_failed_one_is_said_to_pass(box, failed, later, passes):

@@ -43,6 +43,7 @@ def test_only_output_and_commands_keep_their_dashes(query, excluded):
         ("price cache by:ana", ["“by:ana” is no filter"]),
         ("price cache until:today", ["“until:today” is no filter"]),
         ("price cache -file:a.py", ["“-file:a.py” is no filter"]),
+        ("price cache after:save", ["“after:save” is no filter"]),
         ("price cache after:", ["“after:” is no filter"]),
         (
             "cache by:me file:tax",

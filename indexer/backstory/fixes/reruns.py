@@ -16,7 +16,9 @@ _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "deno")
 _PICKS_TESTS = re.compile(r"(?:-k|-run|--filter|--grep|--deselect)(?:=|$)")
 _IN_BACKGROUND = re.compile(r"(?<!&)&\s*$")
 _SOURCE_FILE = re.compile(r"\S+\.[A-Za-z]{1,4}")
-_PIPE = re.compile(r"(?<!\|)\|(?!\|)")
+_HIDES_STATUS = re.compile(r"\|")
+_UNSEEN = re.compile(r"(?<![2&>])>\s*[^\s&>]+(?: 2>&1)?\s*(?:;|\n|\|\|)")
+"""Its output goes to a file, and its status is another command's."""
 _NARROWING_FILTER = re.compile(r"\|\s*(?:[ef]?grep|rg|wc)\b(?![^|\n]*(?i:err|fail| -v\b))")
 
 
@@ -38,9 +40,11 @@ def is_seen_to_pass(rerun: Turn, failure: Turn) -> bool:
     """A filter hides both the status and the errors, unless it is the one that let the failure through."""
     if not (rerun.has_passed and rerun.run and failure.run) or _IN_BACKGROUND.search(rerun.run.command):
         return False
+    if _UNSEEN.search(rerun.run.command) and not _UNSEEN.search(failure.run.command):
+        return False
     # Behind any pipe, only a failure in a known wording would have been noticed again, such as a check's tally.
     is_known = error_lines.shows_failure(failure.error) or any(map(_is_check, work_of(failure)))
-    hiding = _NARROWING_FILTER if is_known else _PIPE
+    hiding = _NARROWING_FILTER if is_known else _HIDES_STATUS
     return rerun.run.command == failure.run.command or not hiding.search(rerun.run.command)
 
 

@@ -96,7 +96,7 @@ class _Pieces:
     def _take_filter(self, piece: re.Match[str]) -> str:
         name, value = _FILTERS.get(piece["filter"].lower(), ""), _unquoted(piece["value"])
         # Prose and programs also write a word, a colon and a space.
-        is_doubtful = bool(piece["gap"]) or not value
+        is_doubtful = bool(piece["gap"]) or not value or (piece["filter"].lower() == "after" and value.isalpha())
         if value.startswith("//") or (self.is_pasted and (is_doubtful or _is_a_programs(name, value))):
             return piece[0]
         if not piece["negated"] and value and _fits(name, value, is_doubtful):

@@ -40,7 +40,7 @@ class MetError(Struct, frozen=True):
     passage: Passage
     """The line that the query quotes."""
     likeness: float
-    """From 0.5 to 1: more for more of a trace, and for the same paths and numbers."""
+    """From 0.5 to 1: more for more of a trace, and for the same paths and numbers. Half that for a mere summary."""
 
 
 def failures_quoted(library: Library, snapshot: Snapshot, among: Mask, query: Query) -> list[MetError]:
@@ -95,7 +95,8 @@ def _met(passage: Passage, query: Query, headline: str) -> MetError | None:
     coverage = min(max(shared, len(wanted) * _contains(_shape(best[0]), wanted)) / len(whole), 1)
     start = passage.start + best.start()
     found = replace(passage, start=start, end=start + len(best[0]), text=best[0])
-    return MetError(found, 0.5 + 0.2 * coverage + 0.3 * closeness(best))
+    likeness = 0.5 + 0.2 * coverage + 0.3 * closeness(best)
+    return MetError(found, likeness / 2 if error_lines.is_summary(best[0]) else likeness)
 
 
 def _goes_on_alike(pasted: Sequence[str], headline: str, saved: str) -> bool:

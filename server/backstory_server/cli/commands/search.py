@@ -34,9 +34,10 @@ def command(
     """Find sessions by keyword and by meaning.
 
     QUERY may be a pasted error, or hold "phrases", -word, agent:, branch:, file:, since:, before:, by:me, in:errors
-    and in:commands. A lone - reads it from standard input.
+    and in:commands. A - before any filters reads it from standard input.
     """
-    query = parse_query(_piped() if words == ("-",) else " ".join(words))
+    is_piped = words[0] == "-" and all(":" in word for word in words[1:])
+    query = parse_query(f"{' '.join(words[1:])}\n{_piped()}" if is_piped else " ".join(words))
     with caught_up(workspace, everything, vectors=not no_vectors) as history:
         results = results_of(history.searcher, query, 1 if first else limit)
         hits, rows = results.hits, [hit_row(history, hit, explain=explain) for hit in results.hits]
@@ -63,7 +64,7 @@ def command(
 def _piped() -> str:
     """A long log is cut to the lines that would have been saved of it."""
     text = decode_file(sys.stdin.buffer.read(), "replace")
-    return text if len(text) <= MAX_QUERY_CHARACTERS else excerpt(text)
+    return text if len(text) <= MAX_QUERY_CHARACTERS / 2 else excerpt(text)
 
 
 def _print_passage(row: HitRow) -> None:

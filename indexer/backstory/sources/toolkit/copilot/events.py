@@ -10,7 +10,7 @@ from backstory.sources.skips import NOT_UNDERSTOOD, unknown
 from backstory.sources.toolkit import turns
 from backstory.sources.toolkit.calls import Result, Tool
 from backstory.sources.toolkit.conversation import Call, Conversation
-from backstory.sources.toolkit.copilot import answers, tools
+from backstory.sources.toolkit.copilot import forms, tools
 from backstory.sources.toolkit.copilot.todos import TodoTable
 from backstory.sources.toolkit.jsonl import Records
 from backstory.sources.toolkit.values import as_object, as_objects, as_time, field, first_text, joined_text
@@ -116,7 +116,7 @@ class EventLog:
 
     def _add_response(self, key: str, data: dict[str, Any], time: float | None) -> None:
         response, calls = as_object(data.get("response")), self._conversation.calls
-        if (result := answers.recorded(response)) is None:
+        if (result := forms.recorded(response)) is None:
             self._records.skip(NOT_UNDERSTOOD)
             return
         name = "exit_plan_mode" if response["responseKind"] == "exit_plan_mode" else "ask_user"

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from backstory.domain import Outcome
 from backstory.sources.toolkit import calls, patches
 from backstory.sources.toolkit.calls import Request, Result, Tool
-from backstory.sources.toolkit.copilot import answers
+from backstory.sources.toolkit.copilot import forms
 from backstory.sources.toolkit.values import field, first_text, joined_text
 
 REPORTING = "task_complete"
@@ -44,7 +44,7 @@ def result(request: Request, completion: dict[str, Any]) -> Result:
     if request.tool is Tool.SHELL:
         return _shell_result(completion)
     if request.tool in (Tool.QUESTION, Tool.PLAN) and outcome is Outcome.APPLIED:
-        return answers.as_told_to_the_model(request, completion)
+        return forms.as_told_to_the_model(request, completion)
     diff = first_text(completion.get("result"), "detailedContent") if request.tool is Tool.EDIT else ""
     return Result(outcome, output, patches.unified_diff(diff))
 
