@@ -8,6 +8,9 @@ from msgspec import Struct
 ELISION = " […] "
 """Stands between the two parts of a quote."""
 
+SHELL_PROMPT = "! "
+"""Opens a prompt that is a command which the user ran."""
+
 RETIRED = "(retired)"
 """The thread of the turns that an earlier reader saved and a better one does not give. Only citations lead to them."""
 

@@ -127,6 +127,7 @@ def test_every_front_tells_the_fix(box):
         ("pytest", "pytest --collect-only", False),
         ("pytest", "pytest > log &", False),
         ("go test ./...", "go test ./... -run TestCart", False),
+        ("git rebase main", "git rebase --continue", True),
         ("cargo test", "cargo test cart", False),
         ("bun test a.test.ts", "bun test b.test.ts", False),
         ("cargo build && cargo test", "cargo build", False),
@@ -163,6 +164,7 @@ def test_the_fix_is_the_last_attempt_before_the_error_went(box):
     assert told(box, "error: the zeppelin has no mast")[1:] == [
         ("Agent said", "The mast is missing, because of the right reason."),
         ("Edited", "right.txt  + mast"),
+        ("Got past it, to another error", "make"),
         ("Then passed", "make"),
     ]
 

@@ -59,7 +59,13 @@ def test_a_misread_turn_is_shown_nowhere_but_to_its_citation(box, session, impro
     assert "Noted." in answers.read_session(history, cited.session, 1, cited.turn)
 
 
-@pytest.mark.parametrize("correct", [without_the_notice, lambda turn: replace(turn, id=f"new{turn.id}")])
+def with_the_notice_reworded(turn):
+    return replace(turn, text="Thanks.") if turn.text == NOTICE else turn
+
+
+@pytest.mark.parametrize(
+    "correct", [without_the_notice, with_the_notice_reworded, lambda turn: replace(turn, id=f"new{turn.id}")]
+)
 def test_marks_hold(box, session, improve, correct):
     history = box.index()
     old, new = decision(history, NOTICE), decision(history, CHOICE)
@@ -70,6 +76,23 @@ def test_marks_hold(box, session, improve, correct):
     assert history.decisions.current(decision(history, NOTICE)).quote == CHOICE
     history.mark(old.id, old.mark.CONFIRMED)
     assert history.decisions.find(old.id).mark == decision(history, NOTICE).mark == "confirmed"
+
+
+@pytest.mark.parametrize("role", list(Role))
+def test_a_citation_of_words_that_left_a_turn_still_shows_them(box, session, improve, role):
+    cited = Citation.of(decision(box.index(), NOTICE))
+    improve(lambda turn: replace(turn, text="Thanks.", role=role) if turn.text == NOTICE else turn)
+    history = box.index()
+    assert box.search("zeppelins") == []
+    source = cited_turns.resolve(history.decisions, cited)
+    assert (source.decision.quote, source.turn.text, source.turn.is_retired) == (NOTICE, NOTICE, True)
+
+
+def test_the_output_of_the_users_own_command_is_not_kept_for_citations(box, session, improve):
+    box.index()
+    improve(lambda turn: replace(turn, text="! make") if turn.text == NOTICE else turn)
+    library = box.index().library
+    assert not any(NOTICE in each.turn.text for each in library.turns_changed(library.session(session.session).key, 0))
 
 
 def test_a_renamed_turn_is_shown_once_and_found_by_its_old_id(box, session, improve):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from backstory.decisions.links.relations import folded
 from backstory.decisions.paraphrases import finding_of
-from backstory.decisions.requoting import requoted
+from backstory.decisions.requoting import requoted_as_cited
 from backstory.decisions.terms import Finding
 from backstory.domain import Decision, DecisionId, Mark, Session
 from backstory.library.library import Library
@@ -96,5 +96,5 @@ def _recovered(
     library: Library, session: Session, id: DecisionId, saved: SavedMark | None, findings: list[Finding]
 ) -> Finding | None:
     found = library.find_turn(session.id, id.turn)
-    decision = requoted(session, found[1], id.quote_hash, saved) if found else None
+    decision = requoted_as_cited(library, session, found[1], id.quote_hash, saved) if found else None
     return finding_of(like_its_overlap(decision, (finding.decision for finding in findings))) if decision else None

@@ -11,6 +11,7 @@ from backstory.decisions.extract.candidates import LONGEST_QUOTE, candidates
 from backstory.decisions.extract.options import menu_in
 from backstory.decisions.extract.trimming import trimmed
 from backstory.domain import Decision, Session, Turn
+from backstory.library.library import Library
 from backstory.library.marks import SavedMark
 from backstory.text.prose import Span, blocks, sentence_spans
 
@@ -22,6 +23,16 @@ def requoted(session: Session, turn: Turn, quote_hash: str, saved: SavedMark | N
     for span in _as_long_as(turn, saved) if saved else _quotable(turn):
         if parts.quote_hash(turn.text[span.start : span.end]) == quote_hash:
             return quoted(session, turn, span)
+    return None
+
+
+def requoted_as_cited(
+    library: Library, session: Session, turn: Turn, quote_hash: str, saved: SavedMark | None
+) -> Decision | None:
+    """Also in the words that a correction took out of the turn. Such a quote starts past its end, to overlap none."""
+    for wording in library.wordings_of(session, turn):
+        if found := requoted(session, wording, quote_hash, saved):
+            return found if wording is turn else replace(found, start=len(turn.text) + found.start)
     return None
 
 

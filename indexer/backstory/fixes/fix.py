@@ -43,8 +43,8 @@ class Fix(Struct, frozen=True):
     steps: tuple[Turn, ...]
     """The other commands that succeeded on the way."""
     passed: Turn | None
-    is_gone: bool
-    """A rerun no longer printed the error, though it may have failed for another reason."""
+    gone_in: Turn | None
+    """The first rerun that no longer printed the error. It may have failed for another reason."""
 
     @property
     def opening(self) -> Turn:
@@ -65,10 +65,9 @@ class Fix(Struct, frozen=True):
             more = f" and {counted(len(others) - _FILES_NAMED, 'more file')}" * (len(others) > _FILES_NAMED)
             yield "Also edited", ", ".join(others[:_FILES_NAMED]) + more
         yield from (("Ran", _command(step)) for step in self.steps)
-        if self.passed:
-            yield "Then passed", _command(self.passed)
-        else:
-            yield "Outcome", "then failed in another way, and " * self.is_gone + "never seen to pass"
+        if self.gone_in and self.gone_in is not self.passed:
+            yield "Got past it, to another error", _command(self.gone_in)
+        yield ("Then passed", _command(self.passed)) if self.passed else ("Outcome", "never seen to pass")
 
 
 def fix_of_passage(library: Library, passage: Passage) -> Fix | None:
@@ -84,19 +83,21 @@ def fix_of_passage(library: Library, passage: Passage) -> Fix | None:
     met = (number for number in tried if (gone is None or number < gone) and holds_error(later[number].error, error))
     attempt = _attempt(later, max(met, default=-1) + 1, gone)
     is_gone, between = gone is not None, later[attempt.start : attempt.stop]
-    said = cause_in(later[: attempt.stop + 2 * (gone == attempt.stop)], attempt, error, is_gone=is_gone)
+    said = cause_in(later[: attempt.stop + 2 * (passed == attempt.stop)], attempt, error, is_gone=is_gone)
     if not (is_gone or said):
         between = []
     changes, steps = _changes(library, session, between, error), tuple(filter(_is_step, between))[:_MOST_STEPS]
-    return Fix(failure, said, changes, steps, None if passed is None else later[passed], is_gone)
+    passing, gone_in = (None if number is None else later[number] for number in (passed, gone))
+    return Fix(failure, said, changes, steps, passing, gone_in)
 
 
 def _attempt(later: Sequence[Turn], start: int, gone: int | None) -> range:
-    """Where the error never went, only the next few turns are known to be about it."""
+    """Where the error never went, only the next few turns are known to be about it, up to a prompt or another error."""
     if gone is not None:
         return range(start, min(gone, start + _TURNS_OF_A_FIX))
     soon = range(start, min(start + _TURNS_OF_A_FAILED_ATTEMPT, len(later)))
-    return range(start, next((number for number in soon if later[number].is_prompt), soon.stop))
+    ends = (number for number in soon if later[number].is_prompt or later[number].error)
+    return range(start, next(ends, soon.stop))
 
 
 def _is_step(turn: Turn) -> bool:

@@ -64,7 +64,8 @@ def _covers(words: Words, wanted: Words) -> bool:
     ours, theirs = _operands(words), _operands(wanted)
     has_no_limit = theirs[: len(ours)] == ours
     has_more_targets = len(theirs) > 2 and ours[:2] == theirs[:2] and set(theirs) < set(ours)
-    return ours == theirs or (_is_check(words) and (has_no_limit or has_more_targets))
+    is_resumed = "--continue" in words and ours[:2] == theirs[:2]
+    return ours == theirs or is_resumed or (_is_check(words) and (has_no_limit or has_more_targets))
 
 
 def _is_by_another_tool(work: Sequence[Words], check: Words) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backstory.domain import RETIRED, Kind, Session, Turn
 from backstory.errors import BackstoryError
@@ -13,7 +14,15 @@ from backstory.library.forks import family_of
 from backstory.library.places import Places
 from backstory.library.storage.database import Database
 from backstory.library.storage.inventory import Inventory, listed_revision, take_inventory
-from backstory.library.storage.rows import LISTED, SESSION_COLUMNS, TURN_COLUMNS, listed, session_from, turn_from
+from backstory.library.storage.rows import (
+    EARLIER_WORDING,
+    LISTED,
+    SESSION_COLUMNS,
+    TURN_COLUMNS,
+    listed,
+    session_from,
+    turn_from,
+)
 from backstory.projects.scope import Scope
 from backstory.text.plain import one_line
 
@@ -163,6 +172,12 @@ class Library:
             owner = self.database.value(owners, listed(family_of(self.database, session.key)), turn_id)
             session = self.sessions_by_key([owner]).get(owner, session)
         return session, turn
+
+    def wordings_of(self, session: Session, turn: Turn) -> list[Turn]:
+        """The turn, and then as it read before corrections took words out of it."""
+        query = f"SELECT {TURN_COLUMNS} FROM turns WHERE session = ?1 AND id > ?2 AND id < ?2 || '~'"
+        rows = self.database.execute(query, (session.key, f"{turn.id}{EARLIER_WORDING}"))
+        return [turn, *(replace(turn_from(row), id=turn.id) for row in rows)]
 
     def place_of(self, session: Session, turn: Turn) -> str | None:
         """The id of the turn at which a transcript shows it: its own or, if it is left out, the nearest in time."""

@@ -23,7 +23,7 @@ class CitedTurn(Struct, frozen=True):
 
     @property
     def offset(self) -> int:
-        return self.decision.start if self.decision else 0
+        return 0 if self.decision is None or self.turn.is_retired else self.decision.start
 
 
 def resolve(decisions: Decisions, citation: Citation) -> CitedTurn | None:
@@ -31,7 +31,11 @@ def resolve(decisions: Decisions, citation: Citation) -> CitedTurn | None:
     found = decisions.library.find_turn(citation.session, citation.turn)
     if found is None or decisions.library.is_excluded(found[0], decisions.scope):
         return None
-    return CitedTurn(*found, decisions.find(citation.decision) if citation.decision else None)
+    (session, turn), decision = found, decisions.find(citation.decision) if citation.decision else None
+    if decision and decision.quote not in turn.text:
+        wordings = decisions.library.wordings_of(session, turn)
+        turn = next((each for each in wordings if decision.quote in each.text), turn)
+    return CitedTurn(session, turn, decision)
 
 
 def all_cited(decisions: Decisions, lines: Sequence[str]) -> set[Citation]:

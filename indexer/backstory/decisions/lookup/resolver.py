@@ -5,7 +5,7 @@ from typing import NamedTuple
 from backstory.decisions import marking
 from backstory.decisions.extract.findings import findings_of
 from backstory.decisions.marking import Group
-from backstory.decisions.requoting import requoted
+from backstory.decisions.requoting import requoted_as_cited
 from backstory.domain import Decision, DecisionId, Mark, Session
 from backstory.library.changes import Input
 from backstory.library.library import Library
@@ -48,7 +48,7 @@ class Resolver:
         # A mark that was taken back still tells where a selection is.
         wanted = DecisionId(session.id, turn.id, id.quote_hash)
         saved = next((each for each in marks_of(self._library, session) if each.id == wanted), None)
-        said = requoted(session, turn, id.quote_hash, saved)
+        said = requoted_as_cited(self._library, session, turn, id.quote_hash, saved)
         if said is None:
             return None
         heads = [each.head for each in in_turn if each.said.overlaps(said)]

@@ -6,10 +6,11 @@ from enum import IntEnum
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from backstory.domain import RETIRED, Kind, Outcome, Role, Turn
+from backstory.domain import RETIRED, SHELL_PROMPT, Kind, Outcome, Role, Turn
 from backstory.library.library import Library
-from backstory.library.storage.rows import LISTED, TURN_COLUMNS, detail_of, listed, turn_from
+from backstory.library.storage.rows import EARLIER_WORDING, LISTED, TURN_COLUMNS, detail_of, listed, turn_from
 from backstory.library.touches import save_touches
 from backstory.sources.reader import Reading
 from backstory.sources.skips import DAMAGED
@@ -112,20 +113,34 @@ class ThreadWriter:
             (self._session, listed(turn.id for turn in turns)),
         )
         saved = {id: _Saved(*columns) for id, *columns in rows}
-        displaced = [
-            turn.id
+        displaced = {
+            turn.id: turn
             for turn in turns
             if (old := saved.get(turn.id))
             and (old.role, old.subagent) != (turn.role, turn.subagent)
             and (is_correction or old.subagent in (RETIRED, turn.subagent))
-        ]
-        self._drop(displaced)
+        }
+        for id, turn in displaced.items():
+            self._retire_wording(self._turn(saved[id].key), turn)
+        self._drop(list(displaced))
         return {id: each for id, each in saved.items() if id not in displaced}
 
     def _update(self, turn: Turn, saved: _Saved) -> None:
         is_changed = (digest(turn), turn.rewound) != (saved.digest, saved.rewound)
-        if is_changed and (saved.backing == Backing.UNCONFIRMED or not self._knows_better(turn, saved)):
+        if is_changed and saved.backing == Backing.UNCONFIRMED:
+            self._retire_wording(self._turn(saved.key), turn)
             self.rewrite(saved.key, turn)
+        elif is_changed and not self._knows_better(turn, saved):
+            self.rewrite(saved.key, turn)
+
+    def _retire_wording(self, before: Turn, now: Turn) -> None:
+        """Someone may have cited the words that a correction takes out. A command's output is not spared for that."""
+        if not (before.call or before.text in now.text or now.text.startswith(SHELL_PROMPT)):
+            id = f"{before.id}{EARLIER_WORDING}{self._stamp}"
+            self.insert(replace(before, id=id, subagent=RETIRED), 0, Backing.LOST_BY_SOURCE)
+
+    def _turn(self, key: int) -> Turn:
+        return turn_from(self._database.execute(f"SELECT {TURN_COLUMNS} FROM turns WHERE key = ?", (key,)).fetchone())
 
     def _retire_unconfirmed(self) -> None:
         retired = self._database.execute(
@@ -148,8 +163,7 @@ class ThreadWriter:
 
     def _knows_better(self, turn: Turn, saved: _Saved) -> bool:
         """A truncated source may hold a call without its result, or the start of a streamed reply."""
-        row = self._database.execute(f"SELECT {TURN_COLUMNS} FROM turns WHERE key = ?", (saved.key,)).fetchone()
-        before = turn_from(row)
+        before = self._turn(saved.key)
         if before.call and turn.call:
             return turn.call.outcome is Outcome.UNKNOWN and before.call.outcome is not Outcome.UNKNOWN
         return turn.role is Role.ASSISTANT and before.text != turn.text and before.text.startswith(turn.text)

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from backstory.domain import Commit, Kind, Role, Turn
+from backstory.domain import SHELL_PROMPT, Commit, Kind, Role, Turn
 from backstory.library.library import Library
 from backstory.library.threads import ThreadPosition, next_commit, points_of, prompts_before, turns_before
 from backstory.library.touches import Touch
@@ -14,7 +14,6 @@ from backstory.text.plain import one_line
 from backstory.text.prompts import says_nothing
 from backstory.text.titles import derive_title
 
-_SHELL_PROMPT = "! "
 _MOST_PROMPTS = 30
 _LONGEST_TEXT = 300
 _PLAN_OPENING = 1500
@@ -67,7 +66,7 @@ def _agreement(library: Library, point: ThreadPosition) -> tuple[Turn | None, Tu
             return turn, proposal or turn
         if turn.kind in (Kind.PLAN, Kind.ANSWER):
             proposal = proposal or turn
-        elif turn.text.startswith(_SHELL_PROMPT):
+        elif turn.text.startswith(SHELL_PROMPT):
             continue
         elif not says_nothing(turn.text):
             return turn, proposal
