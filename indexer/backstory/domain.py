@@ -225,6 +225,20 @@ class Mark(StrEnum):
     SUPERSEDED = "superseded"
 
 
+class Fate(StrEnum):
+    """What became of some edits, as the open checkout shows it."""
+
+    PRESENT = "in this checkout"
+    PARTIAL = "partly in this checkout"
+    REWRITTEN = "since rewritten"
+    """They were committed in this checkout's history, and are gone."""
+    ABSENT = "not in this checkout"
+
+    @property
+    def is_gone(self) -> bool:
+        return self in (Fate.REWRITTEN, Fate.ABSENT)
+
+
 class DecisionId(Struct, frozen=True, array_like=True):
     session: str
     turn: str
@@ -287,6 +301,8 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     worth: float = 1.0
     """The probability that a maintainer would want it in a log."""
     distilled: Paraphrase | None = None
+    fate: Fate | None = None
+    """Of the code that followed it, if that is gone. Only `Decisions.with_fates` looks."""
 
     @property
     def is_answer(self) -> bool:

@@ -15,6 +15,7 @@ from backstory.projects.scope import Scope
 if TYPE_CHECKING:
     from backstory.decisions.catalog import Decisions
     from backstory.provenance.why import Provenance
+    from backstory.redaction.redactor import Redactor
     from backstory.search.searcher import Searcher
     from backstory.transcripts.files import Transcripts
 
@@ -69,6 +70,13 @@ class History:
         return Redactor(patterns.values()) if patterns else None
 
     @cached_property
+    def redactor(self) -> "Redactor":
+        """For what is shown without having passed through the library, such as commits' messages."""
+        from backstory.redaction.redactor import Redactor
+
+        return Redactor(self.config.settings.redact)
+
+    @cached_property
     def searcher(self) -> "Searcher":
         from backstory.search.searcher import Searcher
 
@@ -85,7 +93,7 @@ class History:
     def provenance(self) -> "Provenance":
         from backstory.provenance.why import Provenance
 
-        return Provenance(self.library, self.scope, self.config.settings.redact)
+        return Provenance(self.library, self.scope, self.redactor)
 
     @cached_property
     def transcripts(self) -> "Transcripts":

@@ -29,7 +29,7 @@ def context_pack_of(
     else:
         works = latest_work(library, scope)
     works = [work for work in works if work.turns]
-    pack = context_pack(works, history.decisions.of_session, budget, matches) if works else ""
+    pack = context_pack(works, history.decisions, budget, matches) if works else ""
     if works and not pack:
         raise BackstoryError(f"A budget of {budget} tokens holds no line of the hand-off. Try 300 or more.")
     return history.hidden(pack)

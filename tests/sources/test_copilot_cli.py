@@ -1,8 +1,8 @@
 import pytest
 
-from backstory.handoff.loose_ends import open_todos
 from backstory.sources import readers
 from backstory.summaries.excerpts import reports
+from backstory.summaries.loose_ends import open_todos
 from support.agents import CopilotCli
 from support.agents.writer import OTHER, SESSION, Saved, changes, patch, touches_read, write
 

@@ -1,13 +1,15 @@
 """A scope's decisions, as features see them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from backstory.commits.fates import Fates
 from backstory.decisions import marking
+from backstory.decisions.aftermath import with_fates
 from backstory.decisions.lookup import matching
 from backstory.decisions.lookup.criteria import MAJOR, Criteria
 from backstory.decisions.lookup.register import Register
@@ -54,6 +56,7 @@ class Decisions:
     ) -> None:
         self.library, self.scope, self.searcher, self.infers_reversals = library, scope, searcher, infers_reversals
         self.register, self._resolver = Register(library, scope, infers_reversals), Resolver(library)
+        self.fates = Fates(library, scope)
         self._subjects: tuple[int, Subjects] | None = None
 
     def of_session(self, session: Session, *, minor: bool = False) -> list[Decision]:
@@ -86,6 +89,10 @@ class Decisions:
             and (decision := shown(entry))
         ]
         return sorted(hits, key=lambda hit: (-hit.relevance, -hit.decision.time))[:limit]
+
+    def with_fates(self, decisions: Sequence[Decision]) -> list[Decision]:
+        """It reads the checkout, and may run git."""
+        return with_fates(self.library, self.fates, decisions)
 
     def find(self, id: DecisionId) -> Decision | None:
         """Resolve a citation, also of a minor or dismissed decision, or of a quote that extraction does not pick.

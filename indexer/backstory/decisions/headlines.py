@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from backstory.domain import Decision, Paraphrase, Verdict
+from backstory.domain import Decision, Fate, Paraphrase, Verdict
 from backstory.text.plain import one_line
 from backstory.text.prose import without_emphasis
 
@@ -30,6 +30,11 @@ def decision_line(decision: Decision) -> str:
         return _DECLINED + statement + (f" → {decision.reason}" if decision.reason else "")
     is_unnamed = decision.kind is Verdict.REJECTED and decision.alternative not in decision.whole_quote
     return f"{one_line(decision.alternative, 160)} → {statement}" if is_unnamed else statement
+
+
+def fate_note(fate: Fate | None) -> str:
+    """Empty unless the code is gone."""
+    return f"its code {'was' if fate is Fate.REWRITTEN else 'is'} {fate}" if fate and fate.is_gone else ""
 
 
 def distilled_line(paraphrase: Paraphrase) -> str:

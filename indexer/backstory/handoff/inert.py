@@ -34,6 +34,11 @@ def code(text: str) -> str:
     return markdown.code(_defused(text))
 
 
+def document(text: str) -> str:
+    """Markdown of ours, whose quotes are escaped already."""
+    return _UNSEEN.sub("", text).rstrip("\n")
+
+
 def link(session: Session, citation: Citation, time: float | None) -> str:
     title = one_line(_defused(shown_title(session))).translate(_AS_PARENTHESES)
     return f"[{title}, {agent_name(session.agent)}, {day(time or session.started)}]({citation.uri})"

@@ -1,7 +1,7 @@
 """Tell an agent whose words a quote is. That is recorded, while its being a decision is a guess until marked."""
 
-from backstory.decisions.headlines import distilled_line
-from backstory.domain import Decider, Decision, Kind, Mark, Paraphrase, Role, Turn
+from backstory.decisions.headlines import distilled_line, fate_note
+from backstory.domain import Decider, Decision, Fate, Kind, Mark, Paraphrase, Role, Turn
 from backstory.handoff import inert
 
 _PARAPHRASE_CHARACTERS = 500
@@ -19,10 +19,13 @@ def said_by(turn: Turn) -> str:
 
 def decided_by(decision: Decision, turn: Turn) -> str:
     """`turn` is the one that the decision quotes."""
-    if decision.mark is Mark.CONFIRMED:
-        return "The user confirmed this decision"
     is_the_users = decision.by is Decider.USER and not (decision.distilled or decision.is_declined_suggestion)
-    return "The agent proposed, and the user agreed" if is_the_users and turn.role is not Role.USER else said_by(turn)
+    label = "The agent proposed, and the user agreed" if is_the_users and turn.role is not Role.USER else said_by(turn)
+    return with_fate("The user confirmed this decision" if decision.mark is Mark.CONFIRMED else label, decision.fate)
+
+
+def with_fate(label: str, fate: Fate | None) -> str:
+    return f"{label} ({note})" if (note := fate_note(fate)) else label
 
 
 def with_paraphrase(line: str, paraphrase: Paraphrase | None, indent: str = "") -> str:

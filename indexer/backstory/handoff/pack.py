@@ -1,17 +1,21 @@
 """A hand-off within a budget. Every line is quoted or derived from a transcript, or labelled as distilled."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
 
 from backstory.citations import Citation
+from backstory.decisions.catalog import Decisions
 from backstory.decisions.headlines import decision_line
-from backstory.domain import Decision, Role, Session, Turn, Verdict
-from backstory.handoff import inert, loose_ends
+from backstory.decisions.listing import standing_of
+from backstory.domain import Decision, Fate, Role, Session, Turn, Verdict
+from backstory.handoff import inert
 from backstory.handoff.envelope import enveloped, estimate_tokens
+from backstory.handoff.in_flight import EditedFile, FileState, files_of
 from backstory.handoff.labels import decided_by, with_paraphrase
 from backstory.handoff.work import Work
+from backstory.summaries import loose_ends
 from backstory.summaries.excerpts import closing_report, lead, requests, standing
 from backstory.text.thoughts import without_preamble
 
@@ -72,7 +76,7 @@ class MatchedPassage(Struct, frozen=True):
 
 def context_pack(
     works: Sequence[Work],
-    decisions_of: Callable[[Session], list[Decision]],
+    catalog: Decisions,
     budget: int,
     matches: Sequence[MatchedPassage] = (),
 ) -> str:
@@ -80,7 +84,7 @@ def context_pack(
     pack, writer = _Pack(budget), _Writer(works)
     candidates = [
         (worth, section, position, line)
-        for section, lines in writer.sections(decisions_of, matches).items()
+        for section, lines in writer.sections(catalog, matches).items()
         for rank, (position, line) in enumerate(lines)
         if (worth := _WORTH[section][0] - rank * _WORTH[section][1]) >= _LEAST_WORTH
     ]
@@ -124,13 +128,15 @@ class _Writer:
         self._works = works
         self._labels = {work.session.id: f"s{number}" for number, work in enumerate(works, 1)}
 
-    def sections(
-        self, decisions_of: Callable[[Session], list[Decision]], matches: Sequence[MatchedPassage]
-    ) -> dict[_Section, _Lines]:
+    def sections(self, catalog: Decisions, matches: Sequence[MatchedPassage]) -> dict[_Section, _Lines]:
         last = self._works[-1]
-        decisions = [d for work in self._works for d in decisions_of(work.session) if not d.is_superseded]
+        made = [decision for work in self._works for decision in catalog.of_session(work.session)]
+        decisions = catalog.with_fates([decision for decision in made if not decision.is_superseded])
+        fates = catalog.fates.of_sessions([work.session for work in self._works])
+        introductions = list(map(self._introduction, self._works, fates))
+        files = list(files_of(catalog.library, catalog.scope, catalog.fates, self._works))
         return {
-            _Section.SESSIONS: [(-n, self._introduction(work)) for n, work in enumerate(reversed(self._works))],
+            _Section.SESSIONS: [(-n, line) for n, line in enumerate(reversed(introductions))],
             _Section.SUMMARIES: [(-n, line) for n, line in enumerate(self._summaries())],
             _Section.GOAL: list(self._goals()),
             _Section.MATCHES: [
@@ -140,7 +146,7 @@ class _Writer:
             _Section.REJECTED: self._decisions([d for d in decisions if d.kind is Verdict.REJECTED]),
             _Section.OUTCOME: self._remarks(last, list(loose_ends.last_words(last.turns)), 600),
             _Section.OTHER_OUTCOMES: [(-n, line) for n, line in enumerate(self._other_outcomes())],
-            _Section.FILES: list(enumerate(self._files())),
+            _Section.FILES: list(enumerate(self._files(files))),
             _Section.COMMITS: [(-n, line) for n, line in enumerate(self._commits())],
             _Section.BLOCKERS: self._remarks(last, list(loose_ends.blockers(last.turns))),
             _Section.TODOS: self._todos(),
@@ -163,10 +169,12 @@ class _Writer:
                 without_preamble(turn.text),
             )
 
-    def _introduction(self, work: Work) -> str:
+    def _introduction(self, work: Work, fate: Fate | None) -> str:
         session = work.session
         link = inert.link(session, Citation(session.id, work.turns[0].id), session.updated)
-        return f"{self._labels[session.id]}: {link}" + (f", on {inert.code(session.branch)}" if session.branch else "")
+        branch = f", on {inert.code(session.branch)}" if session.branch else ""
+        ending = f". Its work {'was' if fate is Fate.REWRITTEN else 'is'} {fate}." if fate else ""
+        return f"{self._labels[session.id]}: {link}{branch}{ending}"
 
     def _summaries(self) -> Iterator[str]:
         for work in reversed(self._works):
@@ -183,33 +191,28 @@ class _Writer:
 
     def _decisions(self, decisions: list[Decision]) -> _Lines:
         lines, turns = [], {turn.id: turn for work in self._works for turn in work.turns}
-        for decision in sorted(decisions, key=lambda d: (-d.worth, -d.time)):
+        for decision in sorted(decisions, key=lambda d: (-d.worth * standing_of(d), -d.time)):
             citation = self._cite(decision.session, decision.turn, decision.quote_hash)
             label = decided_by(decision, turns[decision.turn])
             line = f"{label}: {inert.line(decision_line(decision), 500)} {citation}"
             lines.append((decision.time, with_paraphrase(line, decision.distilled)))
         return lines
 
-    def _files(self) -> list[str]:
-        """Uncommitted files get a line each. The others share one per session."""
-        seen: set[str] = set()
-        uncommitted, settled, committed_since = [], [], False
-        for work in reversed(self._works):
-            names = []
-            for path, (turn, committed) in work.files.items():
-                if path not in seen and (committed or committed_since):
-                    names.append(inert.code(path))
-                elif path not in seen:
-                    uncommitted.append(f"{inert.code(path)}, no commit since {self._cite(work.session.id, turn.id)}")
-            if names:
-                names[_MOST_FILES:] = ["…"] * (len(names) > _MOST_FILES)
-                last_edit, _ = next(iter(work.files.values()))
-                settled.append(
-                    f"Edited before a commit: {', '.join(names)} {self._cite(work.session.id, last_edit.id)}"
+    def _files(self, files: list[EditedFile]) -> list[str]:
+        """Those in flight get a line each. The others share one for each session and state."""
+        lines = []
+        groups: dict[tuple[Work, FileState], list[EditedFile]] = {}
+        for file in files:
+            if file.state.is_in_flight:
+                lines.append(
+                    f"{inert.code(file.path)}, {file.state} {self._cite(file.work.session.id, file.last_edit.id)}"
                 )
-            seen |= work.files.keys()
-            committed_since |= any(turn.call and turn.call.commits for turn in work.turns)
-        return uncommitted + settled
+            else:
+                groups.setdefault((file.work, file.state), []).append(file)
+        for (work, state), group in groups.items():
+            names = [inert.code(file.path) for file in group[:_MOST_FILES]] + ["…"] * (len(group) > _MOST_FILES)
+            lines.append(f"{state}: {', '.join(names)} {self._cite(work.session.id, group[0].last_edit.id)}")
+        return lines
 
     def _other_outcomes(self) -> Iterator[str]:
         for work in reversed(self._works[:-1]):

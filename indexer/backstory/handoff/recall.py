@@ -12,7 +12,7 @@ from backstory.decisions.terms import terms_of
 from backstory.domain import Decision, Kind, Paraphrase, Session, Verdict
 from backstory.handoff import inert
 from backstory.handoff.envelope import enveloped
-from backstory.handoff.labels import decided_by, said_by, with_paraphrase
+from backstory.handoff.labels import decided_by, said_by, with_fate, with_paraphrase
 from backstory.library.library import Library
 from backstory.search.query.parsing import Query
 from backstory.sources.toolkit.turns import HISTORY_TAG, without_elements
@@ -97,8 +97,10 @@ def _candidates(library: Library, decisions: Decisions, prompt: str, context: "_
         for d in made
         if not d.is_superseded and is_news(d.session, d.turn, d.quote) and (quotable := near.of_decision(d))
     ]
-    for is_proposed_again, odds, decision, passage in sorted(weighed, key=lambda row: row[:2], reverse=True):
-        if passage.turn and (is_proposed_again or odds > 0):
+    telling = [row[2:] for row in sorted(weighed, key=lambda row: row[:2], reverse=True) if row[0] or row[1] > 0]
+    fated = zip(decisions.with_fates([decision for decision, _ in telling]), telling, strict=True)
+    for decision, (_, passage) in sorted(fated, key=lambda row: bool(row[0].fate)):
+        if passage.turn:
             yield _of_decision(passage.session, decision, decided_by(decision, passage.turn))
 
     outdated = {decision.turn for decision in made if decision.is_superseded}
@@ -111,7 +113,8 @@ def _candidates(library: Library, decisions: Decisions, prompt: str, context: "_
     for odds, passage, turn in sorted(passages, key=lambda row: row[0])[-1:]:
         if odds > 0:
             citation = Citation(passage.session.id, turn.id)
-            yield Reminder(passage.session, citation, "Said", said_by(turn), passage.text, turn.time)
+            label = with_fate(said_by(turn), *decisions.fates.of_sessions([passage.session]))
+            yield Reminder(passage.session, citation, "Said", label, passage.text, turn.time)
 
 
 def _of_decision(session: Session, decision: Decision, label: str) -> Reminder:

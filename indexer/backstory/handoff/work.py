@@ -4,12 +4,12 @@ from collections import Counter
 from functools import cached_property
 
 from backstory.domain import Kind, Session, Turn
-from backstory.handoff.loose_ends import edited_files
 from backstory.library.library import Library
 from backstory.library.touches import project_file
 from backstory.projects.checkouts import TRUNK_BRANCHES
 from backstory.projects.scope import Scope
 from backstory.summaries.excerpts import reports, standing
+from backstory.summaries.loose_ends import edited_files
 
 _MOST_SESSIONS = 4
 _LOOK_BACK = 30

@@ -5,10 +5,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory.domain import Commit, Hunk, Session, Turn
-from backstory.library.library import Library
+from backstory.library.library import Library, StoredTurn
 from backstory.library.storage.rows import TURN_COLUMNS, turn_from
+from backstory.projects.scope import Scope
 
 _SAID = "kind NOT IN ('tool', 'compaction')"
+_COMMITS = """instr(detail, CAST('"commits":[' AS BLOB))"""
 
 
 class ThreadPosition(Struct, frozen=True):
@@ -67,8 +69,26 @@ def prompts_before(library: Library, point: ThreadPosition, count: int) -> list[
 
 
 def next_commit(library: Library, point: ThreadPosition) -> Commit | None:
-    condition = """position >= ? AND instr(detail, CAST('"commits":[' AS BLOB)) ORDER BY position"""
+    condition = f"position >= ? AND {_COMMITS} ORDER BY position"
     return next((turn.call.commits[0] for turn in _turns(library, point, condition, 1) if turn.call), None)
+
+
+def commits_of(library: Library, session: Session) -> list[Commit]:
+    query = f"SELECT {TURN_COLUMNS} FROM turns WHERE session = ? AND NOT inherited AND {_COMMITS} ORDER BY time"
+    turns = map(turn_from, library.database.execute(query, (session.key,)))
+    return [commit for turn in turns if turn.call for commit in turn.call.commits]
+
+
+def turns_between(library: Library, scope: Scope, start: float, end: float) -> list[StoredTurn]:
+    """Of all the scope's sessions, oldest first."""
+    condition, parameters = library.places.membership(scope)
+    rows = library.database.execute(
+        f"""SELECT key, session, {TURN_COLUMNS} FROM turns
+        WHERE session IN (SELECT key FROM sessions WHERE started <= ? AND updated >= ? AND {condition})
+            AND time BETWEEN ? AND ? AND NOT inherited ORDER BY time, position""",
+        (end, start, *parameters, start, end),
+    )
+    return [StoredTurn(row[0], row[1], turn_from(row[2:]), inherited=False) for row in rows]
 
 
 def _turns(library: Library, point: ThreadPosition, condition: str, count: int) -> list[Turn]:

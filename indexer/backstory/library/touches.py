@@ -116,6 +116,29 @@ def files_named(library: Library, scope: Scope, name: str) -> list[ProjectFile]:
     return list(dict.fromkeys(ProjectFile(project, posixpath.join(inside, name)) for project, inside in found))
 
 
+def files_changed_with(library: Library, scope: Scope, session_key: int, word: str) -> list[ProjectFile]:
+    """Those in which one of the session's changes holds the word, which JSON must spell as it is."""
+    rows = library.database.execute(
+        "SELECT DISTINCT place, name FROM turns JOIN touches ON turn = key WHERE session = ? AND instr(hunks, ?)",
+        (session_key, word.encode()),
+    )
+    found = ((library.places.find(scope, library.places[place]), name) for place, name in rows.fetchall())
+    return list(dict.fromkeys(ProjectFile(at[0], posixpath.join(at[1], name)) for at, name in found if at))
+
+
+def files_below(library: Library, scope: Scope, folder: ProjectFile) -> list[ProjectFile]:
+    """The touched files in a folder, at any depth."""
+    names: dict[int, list[str]] = {}
+    for place, name in library.database.execute("SELECT DISTINCT place, name FROM touches").fetchall():
+        names.setdefault(place, []).append(name)
+    files = set()
+    for place in names:
+        project, inside = library.places.find(scope, library.places[place]) or (None, "")
+        if project is folder.project and (not folder.path or relative_to(inside, folder.path) is not None):
+            files |= {ProjectFile(folder.project, posixpath.join(inside, name)) for name in names[place]}
+    return sorted(files, key=lambda file: file.path)
+
+
 def sessions_touching(library: Library, pattern: str) -> set[int]:
     """The keys of sessions that touched a file which the pattern of a `file:` filter matches."""
     matches = path_matcher(pattern)

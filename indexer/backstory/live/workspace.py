@@ -12,6 +12,7 @@ from backstory.history import History
 from backstory.library.failures import is_damage
 from backstory.live.messages import Order, State
 from backstory.live.model_loader import ModelLoader
+from backstory.live.scout import Scout
 from backstory.live.settling import Settler
 from backstory.live.supervisor import Supervisor
 from backstory.live.watcher import Watcher
@@ -40,6 +41,7 @@ class LiveWorkspace:
         self._lock = threading.RLock()
         self._next_look = 0.0
         self._histories: dict[bool, History] = {}
+        self._scout: Scout | None = None
         self._open(folders)
         self._settler = Settler(self.config.folders, on_change)
 
@@ -63,6 +65,13 @@ class LiveWorkspace:
         if history.searcher.lost_files() and supervisor.status.keywords is State.READY:
             supervisor.send(Order())
         return history
+
+    def scout(self, history: History) -> Scout:
+        """For the same thread as `history`."""
+        if self._scout is None or self._scout.history is not history:
+            self._dismiss_scout()
+            self._scout = Scout(history)
+        return self._scout
 
     def activity(self, *, everything: bool = False) -> Activity:
         with self._lock:
@@ -106,6 +115,11 @@ class LiveWorkspace:
     def close(self) -> None:
         self._stop_indexing()
         self._settler.close()
+        self._dismiss_scout()
+
+    def _dismiss_scout(self) -> None:
+        if self._scout:
+            self._scout.close()
 
     def _stop_indexing(self) -> None:
         self._watcher.close()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from backstory.citations import decision_link
 from backstory.decisions.catalog import Decisions
-from backstory.decisions.headlines import POSSIBLY_CHANGED, headline
+from backstory.decisions.headlines import POSSIBLY_CHANGED, fate_note, headline
 from backstory.domain import Decision
 from backstory.notes import quotes
 from backstory.text import markdown
@@ -46,3 +46,5 @@ def _fate(decisions: Decisions, decision: Decision) -> Iterator[str]:
         yield "**Superseded**" if current is decision else f"**Superseded** by {quoted(current)}"
     if change := decisions.possible_change(decision):
         yield f"**{POSSIBLY_CHANGED.capitalize()}:** {quoted(change)}"
+    if note := fate_note(decision.fate):
+        yield f"**{note.capitalize()}.**"

@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from backstory.system import windowless_process_flags
 
 
-def output_of(command: Sequence[str], environment: Mapping[str, str], patience_seconds: float) -> bytes | None:
+def output_of(
+    command: Sequence[str], environment: Mapping[str, str], patience_seconds: float, given: bytes = b""
+) -> bytes | None:
     """None if the program is missing, fails or takes too long."""
     try:
         done = subprocess.run(
             command,
-            stdin=subprocess.DEVNULL,
+            input=given,
             capture_output=True,
             env=environment,
             timeout=patience_seconds,

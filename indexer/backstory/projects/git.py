@@ -11,15 +11,22 @@ _PATIENCE_SECONDS = 20
 _SCHEME_AND_USER = re.compile(r"^(?:[\w+]+://)?(?:[^/]*@)?")
 _PORT_OR_COLON = re.compile(r"^([^/:]+):(?:\d+(?=/))?/?")
 _FIRST_COMMIT = "commit "
+_POINTERS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+"""With these, an agent's hook or a git hook may have pointed git at another repository."""
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+"""A partial clone would otherwise fetch what it lacks."""
 
 
-def ask(folder: str, *arguments: str) -> str | None:
+def ask(folder: str, *arguments: str, given: str = "") -> str | None:
     """What git prints, or None if it fails."""
-    # An agent's hook or a git hook may have pointed git at another repository.
-    inherited = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", on_disk(folder), *arguments]
-    output = output_of(command, inherited, _PATIENCE_SECONDS)
+    output = ask_for_bytes(folder, *arguments, given=given)
     return None if output is None else output.decode(errors="replace")
+
+
+def ask_for_bytes(folder: str, *arguments: str, given: str = "") -> bytes | None:
+    inherited = {name: value for name, value in os.environ.items() if name not in _POINTERS}
+    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", on_disk(folder), *arguments]
+    return output_of(command, inherited | _OFFLINE, _PATIENCE_SECONDS, given.encode(errors="replace"))
 
 
 def is_repository(folder: str) -> bool:

@@ -28,6 +28,8 @@ def results_of(searcher: Searcher, query: Query, limit: int, favoured: frozenset
     hits, remarks = listing.hits, list(remarks_on(query, listing.words))
     if not listing.total:
         remarks.append(_blame(searcher, query) or _NOTHING)
+    elif hits and hits[0].led_to_commit:
+        remarks.append("Read as a commit's hash. The sessions that seem to have led to it come first.")
     elif hits and hits[0].is_weak:
         remarks.append("Nothing matches closely. This may never have been discussed; the nearest sessions follow.")
     elif hits and query.pasted and not hits[0].quotes_error:

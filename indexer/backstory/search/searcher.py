@@ -13,6 +13,7 @@ from backstory.library.library import Library
 from backstory.models.embedder import Embedder
 from backstory.models.pool import Models
 from backstory.projects.scope import Scope
+from backstory.search.commit_hashes import behind_hash
 from backstory.search.index.passages import OF_A_WHOLE_SESSION, Field, plain_words
 from backstory.search.index.snapshots import KeywordIndex, Snapshot
 from backstory.search.index.texts import Passage, load_passages
@@ -28,7 +29,7 @@ from backstory.search.rank.cosines import MeaningScorer
 
 _RECENCY_BONUS, _RECENCY_SECONDS = 0.1, 30 * 86400
 _OPEN_FILE_BONUS = 0.3
-_SAME_ERROR = "same error"
+_SAME_ERROR, _COMMIT = "same error", "commit"
 _INVOCATIONS_AMONG_SESSIONS = 3
 
 
@@ -56,6 +57,10 @@ class Hit(Struct, frozen=True):
     def quotes_error(self) -> bool:
         """Whether the query is an error that the session met. The passage is then that line."""
         return bool(self.signals.get(_SAME_ERROR))
+
+    @property
+    def led_to_commit(self) -> bool:
+        return _COMMIT in self.signals
 
     @property
     def is_weak(self) -> bool:
@@ -101,8 +106,12 @@ class Searcher:
         return self._sessions(query, limit, tuple(fields), method, favoured).hits
 
     def listing(self, query: Query, limit: int, *, favoured: Collection[int] = ()) -> Listing:
-        """As `search`. A question of how something was run is first answered with the commands."""
+        """As `search`, after the commands for a question of how something was run, or the sessions behind a hash."""
         sessions = self._sessions(query, limit, tuple(Field), Method.BOTH, favoured)
+        if authors := self._behind_hash(query):
+            keys = {hit.passage.session.key for hit in authors}
+            others = [hit for hit in sessions.hits if hit.passage.session.key not in keys and not hit.is_weak]
+            return Listing([*authors, *others][:limit], len(authors) + len(others))
         if not (subject := subject_of_how(query.text)):
             return sessions
         snapshot = self.index.snapshot()
@@ -173,6 +182,13 @@ class Searcher:
             return Hit(passage, fused.relevance(key), tuple(words), own)
 
         return Listing([hit(each, each.session.key) for each in passages.values()], int(is_hit.sum()), tuple(words))
+
+    def _behind_hash(self, query: Query) -> list[Hit]:
+        if not (passages := list(behind_hash(self._library, self._scope, query))):
+            return []
+        snapshot = self.index.snapshot()
+        allowed = snapshot.session[self._eligible(snapshot, query)]
+        return [Hit(each, 1, signals={_COMMIT: 1}) for each in passages if each.session.key in allowed]
 
     def _eligible(self, snapshot: Snapshot, query: Query) -> Mask:
         return eligible(self._library, snapshot, self._visible(snapshot), query)

@@ -40,6 +40,7 @@ class EditorSettings(Struct, frozen=True, rename="camel"):
 
     file_hover: bool = True
     line_hover: Literal["anywhere", "start", "off"] = "anywhere"
+    commit_hover: bool = True
     code_lens: bool = True
     workspace_symbols: bool = True
     superseded_hints: bool = True

@@ -1,36 +1,34 @@
 """What each tool answers, as plain text with citations."""
 
-import os
 from collections.abc import Iterator
 
 from backstory.citations import Citation
-from backstory.decisions.headlines import POSSIBLY_CHANGED, decision_line
+from backstory.decisions.headlines import POSSIBLY_CHANGED, decision_line, fate_note
 from backstory.decisions.listing import listed
 from backstory.decisions.lookup.criteria import Criteria
-from backstory.domain import Decision, Session
+from backstory.domain import Decision, Fate, Session
 from backstory.errors import BadRequestError
 from backstory.fixes.fix import fix_of_passage
 from backstory.handoff import inert
-from backstory.handoff.labels import with_paraphrase
+from backstory.handoff.labels import with_fate, with_paraphrase
 from backstory.history import History
-from backstory.provenance.why import saved_text
 from backstory.search.query.parsing import parse_query
 from backstory.search.quoting import whole_passage
 from backstory.search.results import results_of
 from backstory.search.searcher import Hit
-from backstory.system import on_disk
 from backstory.text.plain import counted
 from backstory.transcripts.render import turn_mark
 
 PAGE_CHARACTERS = 12_000
-_ENTRY_CHARACTERS = 600
+ENTRY_CHARACTERS = 600
 
 
 def search(history: History, query: str, limit: int) -> str:
     results = results_of(history.searcher, parse_query(query), limit)
-    entries = [line for hit in results.hits for line in _hit_lines(history, hit)]
+    fates = history.decisions.fates.of_sessions([hit.passage.session for hit in results.hits])
+    entries = [line for hit, fate in zip(results.hits, fates, strict=True) for line in _hit_lines(history, hit, fate)]
     ending = [f"That is {results.shown}."] * bool(results.shown)
-    return "\n".join([*(inert.line(remark, _ENTRY_CHARACTERS) for remark in results.remarks), *entries, *ending])
+    return "\n".join([*(inert.line(remark, ENTRY_CHARACTERS) for remark in results.remarks), *entries, *ending])
 
 
 def read_session(history: History, session_id: str, page: int, turn: str | None) -> str:
@@ -49,37 +47,13 @@ def read_session(history: History, session_id: str, page: int, turn: str | None)
     return f"Page {page} of {len(pages)} of session {inert.code(session.id)}\n\n{pages[page - 1]}"
 
 
-def why(history: History, path: str, line: int | None, limit: int) -> str:
-    provenance = history.provenance
-    file = provenance.file(path)
-    if file is None:
-        raise BadRequestError(f"{path} is not part of this workspace.")
-    if line is not None and not os.path.isfile(on_disk(path)):
-        raise BadRequestError(f"There is no file {path}.")
-    if line is None:
-        lines = [
-            _entry(
-                v.session, Citation(v.session.id, v.touch.turn_id), v.touch.time, f"{v.action}: {provenance.request(v)}"
-            )
-            for v in provenance.why_file(file, saved_text(path))[:limit]
-        ]
-        return "\n".join(lines) or "No session touched that file."
-    lines = []
-    for story in provenance.why_line(file, saved_text(path), line - 1)[:limit]:
-        session, touch, commit = story.author.session, story.author.touch, story.reason.commit
-        facts = f"confidence {story.confidence:.2f}" + (f", commit {commit.hash}" if commit else "")
-        lines.append(_entry(session, Citation(session.id, touch.turn_id), touch.time, facts))
-        lines += (f"  - {label}: {inert.line(text, _ENTRY_CHARACTERS)}" for label, text in story.reason.labelled())
-    return "\n".join(lines) or "No session is known to have written that line."
-
-
 def decisions(history: History, query: str, limit: int, minor: bool) -> str:
     catalog = history.decisions
 
     def entry(decision: Decision, indent: str = "") -> str:
         label = f"{decision.kind} by the {decision.by}{', since superseded' * decision.is_superseded}"
-        text = f"{label}: {decision_line(decision)}"
-        line = _entry(catalog.session_of(decision), Citation.of(decision), decision.time, text)
+        text = f"{with_fate(label, decision.fate)}: {decision_line(decision)}"
+        line = cited_entry(catalog.session_of(decision), Citation.of(decision), decision.time, text)
         return with_paraphrase(indent + line, decision.distilled, indent)
 
     lines = []
@@ -92,20 +66,21 @@ def decisions(history: History, query: str, limit: int, minor: bool) -> str:
     return "\n".join(lines) or "No decision was found."
 
 
-def _hit_lines(history: History, hit: Hit) -> Iterator[str]:
+def _hit_lines(history: History, hit: Hit, fate: Fate | None) -> Iterator[str]:
     session, turn = hit.passage.session, hit.passage.turn
     assert turn
     if hit.uses and turn.run:
         text, facts = turn.run.command.replace("\n", " ⏎ "), f"succeeded {counted(hit.uses, 'time')}"
     else:
-        text, facts = whole_passage(hit, _ENTRY_CHARACTERS), f"relevance {hit.relevance:.2f}{', weak' * hit.is_weak}"
-    yield f"{_entry(session, Citation(session.id, turn.id), turn.time, text)} ({facts})"
+        text, facts = whole_passage(hit, ENTRY_CHARACTERS), f"relevance {hit.relevance:.2f}{', weak' * hit.is_weak}"
+    facts = ", ".join(filter(None, (facts, fate_note(fate))))
+    yield f"{cited_entry(session, Citation(session.id, turn.id), turn.time, text)} ({facts})"
     if fix := fix_of_passage(history.library, hit.passage):
-        yield from (f"  - {label}: {inert.line(text, _ENTRY_CHARACTERS)}" for label, text in fix.labelled())
+        yield from (f"  - {label}: {inert.line(text, ENTRY_CHARACTERS)}" for label, text in fix.labelled())
 
 
-def _entry(session: Session, citation: Citation, time: float | None, text: str) -> str:
-    return f"- {inert.link(session, citation, time)}: {inert.line(text, _ENTRY_CHARACTERS)}"
+def cited_entry(session: Session, citation: Citation, time: float | None, text: str) -> str:
+    return f"- {inert.link(session, citation, time)}: {inert.line(text, ENTRY_CHARACTERS)}"
 
 
 def _pages(text: str) -> Iterator[str]:

@@ -12,7 +12,8 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from backstory import __version__
-from backstory.errors import describe
+from backstory.errors import BadRequestError, describe
+from backstory.handoff import inert
 from backstory.handoff.envelope import enveloped
 from backstory.handoff.pack import DEFAULT_BUDGET
 from backstory.history import History
@@ -20,7 +21,10 @@ from backstory.live.messages import State
 from backstory.live.workspace import LiveWorkspace
 from backstory.pack_subjects import context_pack_of
 from backstory.processes.lanes import Lane
-from backstory_server.mcp import answers
+from backstory.reviews.commit_stories import first_project
+from backstory.reviews.description import described
+from backstory.reviews.review import review_of
+from backstory_server.mcp import answers, reasons
 from backstory_server.paths import named_file
 
 _INSTRUCTIONS = (
@@ -33,6 +37,7 @@ _PATIENCE_SECONDS = 5
 _LARGEST_BUDGET = 8000
 
 _Limit = Annotated[int, Field(ge=1, le=20)]
+_Line = Annotated[int, Field(ge=1)]
 _Path = Annotated[str, Field(description="Absolute, or relative to the workspace.")]
 
 
@@ -65,9 +70,39 @@ def serve(workspace: str) -> None:
         return await answer(lambda history: enveloped(answers.read_session(history, session, page, turn)))
 
     @tool
-    async def why(file: _Path, line: Annotated[int, Field(ge=1)] | None = None, limit: _Limit = 8) -> str:
-        """Which session wrote a line, and why. Without a line, the sessions that edited or read the file."""
-        return await answer(lambda history: enveloped(answers.why(history, named_file(file, workspace), line, limit)))
+    async def why(
+        file: _Path | None = None,
+        line: _Line | None = None,
+        limit: _Limit = 8,
+        last_line: _Line | None = None,
+        commit: Annotated[str | None, Field(description="A revision, instead of a file.")] = None,
+    ) -> str:
+        """Which session wrote a line, or the lines up to last_line, and why.
+
+        Without a line, the sessions that edited or read the file or folder. With a commit, those that led to it.
+        """
+
+        def reason(history: History) -> str:
+            if commit and not file:
+                return reasons.of_commit(history, commit, limit)
+            if file and not commit:
+                return reasons.of_path(history, named_file(file, workspace), line, last_line, limit)
+            raise BadRequestError("Name a file or a commit, and only one of them.")
+
+        return await answer(lambda history: enveloped(reason(history)))
+
+    @tool
+    async def review(range: Annotated[str, Field(description="Such as main..HEAD.")] = "") -> str:
+        """What was asked, decided, rejected and left open on a branch, fit for a pull request's description.
+
+        By default, of the current branch with its uncommitted changes.
+        """
+
+        def description(history: History) -> str:
+            found = review_of(history.decisions, first_project(history.scope), range)
+            return inert.document(described(found, history.redactor))
+
+        return await answer(lambda history: enveloped(description(history)))
 
     @tool
     async def decisions(query: str = "", limit: _Limit = 10, minor: bool = False) -> str:

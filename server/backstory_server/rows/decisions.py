@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from backstory.decisions.headlines import headline
-from backstory.domain import Decider, Decision, Mark, Verdict
+from backstory.domain import Decider, Decision, Fate, Mark, Verdict
 from backstory.history import History
 from backstory.notes.decision_log import full_record
 from backstory.text.dates import iso_time
@@ -52,6 +52,7 @@ class DecisionRow(SessionRow):
     superseded: bool
     superseded_by: LaterRow | None
     possibly_changed_by: LaterRow | None
+    fate: Fate | None
     mark: Mark
     minor: bool
     worth: float
@@ -83,6 +84,7 @@ def decision_row(history: History, decision: Decision) -> DecisionRow:
         superseded=decision.is_superseded,
         superseded_by=_later_row(decisions.successor(decision)),
         possibly_changed_by=_later_row(decisions.possible_change(decision)),
+        fate=decision.fate,
         mark=decision.mark,
         minor=decision.is_minor,
         worth=decision.worth,

@@ -1,9 +1,9 @@
 """What Copilot CLI does beyond the scenario."""
 
 from backstory.domain import Outcome
-from backstory.handoff.loose_ends import open_todos
 from backstory.sources import readers
 from backstory.summaries.excerpts import reports
+from backstory.summaries.loose_ends import open_todos
 from support import scenario
 from support.real_agents.copilot import RealCopilot
 from support.scripted_model import Say, ScriptedModel

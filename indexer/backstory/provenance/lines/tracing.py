@@ -6,12 +6,12 @@ from backstory.domain import Action, Hunk
 from backstory.library.changes import Cached, Derived, Input
 from backstory.library.fingerprints import fingerprints, line_keys
 from backstory.library.library import Library
+from backstory.library.renames import Lineage, recorded_touches
 from backstory.library.touches import ProjectFile, Touch, hunks_of
 from backstory.projects.scope import Scope
 from backstory.provenance.lines.alphabet import Alphabet
 from backstory.provenance.lines.blame import Blame
 from backstory.provenance.lines.edits import Change, change_of
-from backstory.provenance.lines.renames import Lineage
 from backstory.provenance.lines.replay import Edit
 from backstory.redaction.redactor import Redactor
 from backstory.text.plain import split_lines
@@ -22,6 +22,7 @@ _MAX_MEAN_LINE_LENGTH = 1_000
 
 _LINEAGE = Derived("a file's touches", 1, Input.TURNS | Input.PLACES)
 _LARGEST_ALPHABET = 300_000
+_MOST_LIKES = 3
 _WRITING = (Action.EDIT, Action.CREATE, Action.OVERWRITE)
 
 
@@ -41,7 +42,7 @@ class Trace:
     """One file, as of the last `update`. Within a read transaction, its touches are all in the library."""
 
     def __init__(self, library: Library, scope: Scope, file: ProjectFile, redact: Redactor) -> None:
-        self._library, self._scope, self._file, self._redact = library, scope, file, redact
+        self._library, self._scope, self.file, self._redact = library, scope, file, redact
         self._alphabet = Alphabet()
         self._edits: dict[Touch, Edit] = {}
         self._changes: dict[Hunk, Change] = {}
@@ -55,7 +56,7 @@ class Trace:
         """Oldest first, across renames. Failed and rejected calls changed nothing, and are left out."""
 
     def update(self, text: str) -> None:
-        lineage = self._lineages.get(lambda: Lineage(self._library, self._scope, self._file))
+        lineage = self._lineages.get(lambda: Lineage(self._library, self._scope, self.file))
         if (lineage, text) == (self._lineage, self._text):
             return
         if text != self._text:
@@ -64,7 +65,8 @@ class Trace:
             self._hashes = fingerprints(self._keys)
         touches = lineage.touches(self._hashes)
         if (text, touches) != (self._text, self.touches):
-            vars(self).pop("blame", None)
+            for name in ("blame", "vanished_likes", "_other_blames"):
+                vars(self).pop(name, None)
         self._lineage, self._text, self.touches = lineage, text, touches
 
     @cached_property
@@ -74,6 +76,26 @@ class Trace:
         writes = [touch for touch in self.touches if touch.action in _WRITING] if self._lines else []
         self._edits = {touch: self._edits.get(touch) or self._edit(touch) for touch in writes}
         return Blame(self._lines, self._keys, list(self._edits.values()), self._alphabet)
+
+    @cached_property
+    def vanished_likes(self) -> list[ProjectFile]:
+        """The files that are gone and had some of the buffer's lines, the most alike first."""
+        alike = (
+            sorted(self._lineage.vanished_likes(self._hashes), key=lambda each: -each.shared) if self._lineage else []
+        )
+        return [ProjectFile(self.file.project, each.path) for each in alike[:_MOST_LIKES]]
+
+    def blame_by(self, file: ProjectFile, until: float) -> Blame:
+        """The buffer, credited to another file's edits from before a time."""
+        if (file, until) not in self._other_blames:
+            touches = recorded_touches(self._library, self._scope, file)
+            edits = [self._edit(touch) for touch in touches if touch.action in _WRITING and touch.time < until]
+            self._other_blames[file, until] = Blame(self._lines, self._keys, edits, self._alphabet)
+        return self._other_blames[file, until]
+
+    @cached_property
+    def _other_blames(self) -> dict[tuple[ProjectFile, float], Blame]:
+        return {}
 
     def _edit(self, touch: Touch) -> Edit:
         hunks = hunks_of(self._library, touch)

@@ -17,6 +17,7 @@ from backstory.text.titles import derive_title
 _MOST_PROMPTS = 30
 _LONGEST_TEXT = 300
 _PLAN_OPENING = 1500
+_ANY_CODE = Topic()
 
 
 class Reason(Struct, frozen=True):
@@ -39,15 +40,15 @@ class Reason(Struct, frozen=True):
         return [(label, text) for label, text in texts if text]
 
 
-def request_behind(library: Library, touch: Touch) -> str:
+def request_behind(library: Library, turn_key: int) -> str:
     """What the user had last asked for, in more than a "yes". For a plan, that is its goal."""
-    return _request_text(_agreement(library, points_of(library, touch.turn_key)[1])[0], Topic())
+    return request_text(_agreement(library, points_of(library, turn_key)[1])[0])
 
 
 def reason_behind(library: Library, touch: Touch, topic: Topic) -> Reason:
     own, main = points_of(library, touch.turn_key)
     request, proposal = _agreement(library, main)
-    asked = _request_text(request, topic)
+    asked = request_text(request, topic)
     explanation = one_line(explanation_of(library, own, touch, topic), _LONGEST_TEXT)
     return Reason(
         request=asked,
@@ -76,7 +77,7 @@ def _agreement(library: Library, point: ThreadPosition) -> tuple[Turn | None, Tu
     return fallback, proposal
 
 
-def _request_text(request: Turn | None, topic: Topic) -> str:
+def request_text(request: Turn | None, topic: Topic = _ANY_CODE) -> str:
     if request is None:
         return ""
     if request.kind is Kind.PLAN:

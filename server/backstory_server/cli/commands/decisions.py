@@ -1,8 +1,8 @@
 import click
 from msgspec.structs import replace
 
-from backstory.decisions.headlines import POSSIBLY_CHANGED, distilled_line
-from backstory.decisions.listing import ListOrder, listed
+from backstory.decisions.headlines import POSSIBLY_CHANGED, distilled_line, fate_note
+from backstory.decisions.listing import ListOrder, fitting, listed
 from backstory.decisions.lookup.criteria import Criteria
 from backstory.decisions.lookup.subjects import by_subject
 from backstory.domain import Decision, Mark
@@ -129,15 +129,15 @@ def _print_sections(history: History, sections: dict[str, list[Decision]]) -> No
 def _print(history: History, decision: Decision) -> None:
     decisions = history.decisions
     state = decision.mark if decision.mark is not Mark.NONE else "minor" * decision.is_minor
-    facts = (f"{decision.kind} by {decision.by}", state, decision.quote_hash)
+    facts = (f"{decision.kind} by {decision.by}", state, fate_note(decision.fate), decision.quote_hash)
     print_session(decisions.session_of(decision), *facts, time=decision.time)
     print_detail(_said(decision))
     if decision.distilled:
         print_detail(distilled_line(decision.distilled))
-    fates = {"superseded": decisions.successor(decision), POSSIBLY_CHANGED: decisions.possible_change(decision)}
-    for fate, later in fates.items():
+    laters = {"superseded": decisions.successor(decision), POSSIBLY_CHANGED: decisions.possible_change(decision)}
+    for relation, later in laters.items():
         if later:
-            print_detail(f"{fate.capitalize()}, by {later.quote_hash} of {day(later.time)}: {_said(later)}")
+            print_detail(f"{relation.capitalize()}, by {later.quote_hash} of {day(later.time)}: {_said(later)}")
 
 
 def _said(decision: Decision) -> str:
@@ -148,7 +148,7 @@ def _note_the_rest(history: History, criteria: Criteria, shown: int, limit: int)
     """A search that has hits is not asked for more."""
     if criteria.query.text and shown:
         return
-    found = listed(history.decisions, replace(criteria, minor=True), None)
+    found = fitting(history.decisions, replace(criteria, minor=True))
     minor = 0 if criteria.minor else sum(decision.is_minor for decision in found)
     more = len(found) - minor - shown if shown == limit else 0
     if not found:

@@ -48,7 +48,7 @@ def _card(history: History, file: ProjectFile, text: str) -> str | None:
 def _entry(history: History, visit: SessionTouch) -> str:
     link = transcript_link(history, visit.session, visit.touch.turn_id)
     facts = f"{visit.action} {day(visit.touch.time)} · {agent_name(visit.session.agent)}"
-    request = history.provenance.request(visit)
+    request = history.provenance.request(visit.touch.turn_key)
     adds_to_title = request and shown_title(visit.session).rstrip("…")[:60] not in request[:100]
     return f"- {link} · {facts}" + (f"  \n  “{markdown.inline(request, 110)}”" if adds_to_title else "")
 

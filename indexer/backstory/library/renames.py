@@ -20,7 +20,7 @@ class Lineage:
 
     def __init__(self, library: Library, scope: Scope, file: ProjectFile) -> None:
         self._library, self._scope, self._file = library, scope, file
-        self._recorded = _recorded_touches(library, scope, file)
+        self._recorded = recorded_touches(library, scope, file)
         self._others: dict[str, list[Touch]] = {}
 
     def touches(self, hashes: set[int]) -> list[Touch]:
@@ -28,10 +28,12 @@ class Lineage:
         # A session that created the file under this name began its history.
         if self._recorded and self._recorded[0].action is Action.CREATE:
             return self._recorded
-        alike = likenesses(self._library, self._scope, self._file.project, hashes, self._has_vanished)
-        paths = sorted({likeness.path for likeness in alike if self._is_convincing(likeness)})
+        paths = sorted({likeness.path for likeness in self.vanished_likes(hashes) if self._is_convincing(likeness)})
         former = [touch for path in paths for touch in self._touches_before(path)]
         return _in_order(former + self._recorded) if former else self._recorded
+
+    def vanished_likes(self, hashes: set[int]) -> Iterator[Likeness]:
+        return likenesses(self._library, self._scope, self._file.project, hashes, self._has_vanished)
 
     def _has_vanished(self, path: str) -> bool:
         return path != self._file.path and not os.path.lexists(on_disk(f"{self._file.project.checkout}/{path}"))
@@ -42,13 +44,13 @@ class Lineage:
 
     def _touches_before(self, path: str) -> list[Touch]:
         if path not in self._others:
-            self._others[path] = _recorded_touches(self._library, self._scope, ProjectFile(self._file.project, path))
+            self._others[path] = recorded_touches(self._library, self._scope, ProjectFile(self._file.project, path))
         touches = self._others[path]
         # Files that were in use at the same time are two files, however alike.
         return [] if touches and self._recorded and touches[-1].time > self._recorded[0].time else touches
 
 
-def _recorded_touches(library: Library, scope: Scope, file: ProjectFile) -> list[Touch]:
+def recorded_touches(library: Library, scope: Scope, file: ProjectFile) -> list[Touch]:
     """Oldest first, under the file's name and under those that recorded moves took it from."""
     found: list[Touch] = []
     followed: set[tuple[str, float]] = set()

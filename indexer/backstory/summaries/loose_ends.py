@@ -43,6 +43,12 @@ def last_words(turns: Sequence[Turn]) -> Iterator[Remark]:
         yield f"Before that: {lead(closing.text, 400)}", closing
 
 
+def unfinished(turns: Sequence[Turn]) -> list[Remark]:
+    """For a person who reads of the work later, and has no use for the agent's offers or its last failed call."""
+    said = (each for each in (*blockers(turns), *next_steps(turns)) if not each[1].call and not each[0].endswith("?"))
+    return list(dict([*open_todos(turns), *said]).items())
+
+
 def edited_files(turns: Sequence[Turn]) -> dict[str, tuple[Turn, bool]]:
     """By path, latest first: the last edit, and whether a commit followed it."""
     files: dict[str, tuple[Turn, bool]] = {}

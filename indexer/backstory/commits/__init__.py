@@ -1,0 +1,1 @@
+"""Join sessions to git by the lines that they wrote. All of it is inferred."""

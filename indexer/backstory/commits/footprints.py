@@ -1,0 +1,60 @@
+"""A sample of the lines that each of a session's edits left behind, by which its work is looked for in a checkout."""
+
+import heapq
+
+from msgspec import Struct
+
+from backstory.commits.writings import Writing
+from backstory.domain import Action, Outcome, Session
+from backstory.library.changes import Derived, Input
+from backstory.library.fingerprints import fingerprints, line_keys
+from backstory.library.library import Library
+from backstory.library.shelf import Shelf
+from backstory.library.threads import turns_with_hunks
+
+_SHORTEST, _LONGEST = 16, 100
+"""Shorter lines are everywhere, and formatters split longer ones."""
+_SAMPLE = 24
+_REPLACING = (Action.CREATE, Action.OVERWRITE, Action.DELETE)
+
+
+class Footprint(Struct, frozen=True, array_like=True):
+    path: str
+    """Canonical and absolute."""
+    time: float
+    sample: frozenset[int]
+    lines: int
+    """How many the sample stands for."""
+
+
+_FOOTPRINTS = Shelf(Derived("footprints", 1, Input.TURNS), list[Footprint])
+
+
+def footprints_of(library: Library, session: Session) -> list[Footprint]:
+    """What the session itself took out again leaves none."""
+    return _FOOTPRINTS.get(library, session, lambda: _footprints(library, session))
+
+
+def hashes_in(text: str) -> set[int]:
+    return fingerprints(line_keys(text))
+
+
+def _footprints(library: Library, session: Session) -> list[Footprint]:
+    found = []
+    removed: dict[str, set[bytes]] = {}
+    replaced: set[str] = set()
+    own = {turn.id for turn in library.turns(session)}
+    turns = [turn for turn in turns_with_hunks(library, session).values() if turn.id in own]
+    for turn in sorted(turns, key=lambda turn: turn.time or 0)[::-1]:
+        has_happened = turn.call and turn.call.outcome in (Outcome.APPLIED, Outcome.UNKNOWN)
+        for touch in reversed(turn.call.touches) if turn.call and has_happened else ():
+            writing, gone = Writing.of_hunks(touch.hunks), removed.setdefault(touch.path, set())
+            left = fingerprints(
+                key for key in writing.whole_lines(added=True) - gone if _SHORTEST <= len(key) <= _LONGEST
+            )
+            if left and touch.path not in replaced:
+                sample = frozenset(heapq.nsmallest(_SAMPLE, left))
+                found.append(Footprint(touch.path, turn.time or session.started, sample, len(left)))
+            gone |= writing.whole_lines(added=False)
+            replaced |= {touch.path} if touch.action in _REPLACING else set()
+    return found[::-1]

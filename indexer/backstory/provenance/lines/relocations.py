@@ -1,0 +1,49 @@
+"""Where a session took a line from, if it only moved it."""
+
+import re
+from collections.abc import Iterator
+
+from backstory.commits.writings import Writing
+from backstory.library.fingerprints import line_keys
+from backstory.library.library import Library
+from backstory.library.touches import ProjectFile, Touch, files_changed_with, hunks_of, touches_of
+from backstory.projects.scope import Scope
+from backstory.provenance.lines.tracing import Trace
+
+_REACH = 4
+_FEWEST_LINES, _FEWEST_CHARACTERS = 3, 80
+"""Of the lines within reach, how much must have come along."""
+_WORD = re.compile(r"\w{4,}", re.ASCII)
+
+
+def first_writing(
+    library: Library, scope: Scope, trace: Trace, line: int, mover: Touch
+) -> tuple[ProjectFile, Touch] | None:
+    """The file that the line was in before, and the edit of another session that wrote it there."""
+    lines = trace.blame.lines
+    near = range(max(line - _REACH, 0), min(line + _REACH + 1, len(lines)))
+    for source, until in _sources(library, scope, trace, lines[line], mover):
+        blame = trace.blame_by(source, until)
+        credit, along = blame.credit(line), [lines[each].strip() for each in near if blame.credit(each)]
+        is_a_block = len(along) >= _FEWEST_LINES and sum(map(len, along)) >= _FEWEST_CHARACTERS
+        if credit and is_a_block and credit.touch.session_key != mover.session_key:
+            return source, credit.touch
+    return None
+
+
+def _sources(
+    library: Library, scope: Scope, trace: Trace, text: str, mover: Touch
+) -> Iterator[tuple[ProjectFile, float]]:
+    """Each with the time at which it last held the line: where the session took it out, or read it and it is gone."""
+    (key,), word = line_keys(text), max(_WORD.findall(text), key=len, default="")
+
+    def touches(file: ProjectFile) -> list[Touch]:
+        return [
+            t for t in touches_of(library, scope, file) if t.session_key == mover.session_key and t.may_have_happened
+        ]
+
+    for file in files_changed_with(library, scope, mover.session_key, word) if word else ():
+        removals = (t for t in touches(file) if (False, key) in Writing.of_hunks(hunks_of(library, t)).lines)
+        if file.project is trace.file.project and (removal := next(removals, None)):
+            yield file, min(removal.time, mover.time)
+    yield from ((file, mover.time) for file in trace.vanished_likes if touches(file))
