@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,16 @@ from layout import read_jsonl, sample
 from product import Editor, run
 
 NOTHING = "(Nothing is offered.)"
+SECONDS_FOR_GIT = 2
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=READINGS)
     parser.add_argument("folder", type=Path, help="a laid-out suite")
-    parser.add_argument("--text", type=Path, help="for `hints`, a note; for `headings`, one a line")
+    parser.add_argument("--text", type=Path, help="for `hints`, a note; for `headings` and `reviews`, one a line")
     parser.add_argument(
-        "--count", type=int, default=30, help="at most so many decisions, reversals, headings or errors"
+        "--count", type=int, default=30, help="at most so many decisions, reversals, headings, errors or cards"
     )
     args = parser.parse_args()
     if args.what == "hints" and not args.text:
@@ -80,7 +82,35 @@ def fixes(suite: Path, _: str, count: int) -> Iterator[str]:
         yield f"{line}\n\n{run(suite, suite / 'data', 'search', '--limit', '1', '-', stdin=line) or NOTHING}"
 
 
-READINGS = {reading.__name__: reading for reading in (decisions, leading, reversals, hints, headings, fixes)}
+def cards(suite: Path, _: str, count: int) -> Iterator[str]:
+    """The hover on one line each of as many sessions, below the code around it."""
+    lines: dict[str, dict[str, tuple[dict[str, str], list[str], int]]] = {}
+    with Editor(suite, suite / "data") as editor:
+        editor.wait_until_ready("keywords")
+        for case in read_jsonl(suite / "labels/lines.jsonl"):
+            document = {"uri": (suite / "workspace" / case["path"]).as_uri()}
+            rows = (suite / "workspace" / case["path"]).read_bytes().decode(errors="replace").split("\n")
+            for span in editor.request("backstory/lines", textDocument=document):
+                for n in (
+                    n for n in range(max(span["startLine"], 1), span["endLine"] + 1) if len(rows[n].strip()) > 25
+                ):
+                    lines.setdefault(span["session"], {})[f"{case['path']}:{n + 1}"] = document, rows, n
+        for session in sample(lines, count):
+            (place,) = sample(lines[session], 1)
+            document, rows, line = lines[session][place]
+            editor.hover(document, rows, line)
+            time.sleep(SECONDS_FOR_GIT)
+            code = (f"{'>' if n == line else ' '} {rows[n][:160]}" for n in range(max(line - 6, 0), len(rows))[:13])
+            card = editor.hover(document, rows, line)["contents"]["value"]
+            yield "\n".join([place, "", "````", *code, "````", "", card])
+
+
+def reviews(suite: Path, text: str, _: int) -> Iterator[str]:
+    """Of the ranges in the text, one a line."""
+    return (f"{each}\n\n{run(suite, suite / 'data', 'review', each)}" for each in text.split())
+
+
+READINGS = {each.__name__: each for each in (decisions, leading, reversals, hints, headings, fixes, cards, reviews)}
 
 
 def _listed(suite: Path, *options: str) -> list[dict[str, Any]]:

@@ -22,7 +22,7 @@ ERROR = re.compile(r"error|panic|exception|fatal|cannot|undefined|not found|deni
 NOT_THE_PROJECTS = re.compile(
     r"tool_use_error|the user|permission to use|hook|REDACTED|\x1b|/Users/|/home/|^Exit code", re.I
 )
-MOST_FILES, MOST_ERRORS = 100, 30
+MOST_FILES, MOST_ERRORS, MOST_COMMITS = 100, 30, 40
 
 
 def lay(name, target, clone=None, times=1):
@@ -54,12 +54,14 @@ def lay(name, target, clone=None, times=1):
             file = archive / varied(f"{session}.jsonl", copy)
             file.write_bytes(varied(moved.decode(errors="replace"), copy).encode())
 
+    linked = linked_commits(clone, manifest, transcripts)
     labels = {
         "queries": read_jsonl(folder / "queries.jsonl"),
         "errors": error_labels(transcripts),
         "decisions": decision_labels(folder / "decisions.jsonl", transcripts),
         "training": decision_labels(folder / "training.jsonl", transcripts),
-        "lines": line_labels(clone, manifest, linked_commits(clone, manifest, transcripts)),
+        "lines": line_labels(clone, manifest, linked),
+        "commits": commit_labels(clone, linked, transcripts),
     }
     (target / "labels").mkdir()
     for kind, rows in labels.items():
@@ -123,6 +125,26 @@ def line_labels(clone, manifest, linked):
                 spans.append([line, line, linked[commit]])
         if spans:
             yield {"path": path, "spans": spans}
+
+
+def commit_labels(clone, linked, transcripts):
+    """Commits with a file that one of their sessions edited, and a quarter as many that had no session."""
+    edited = {session: set() for session in transcripts}
+    for session, data in transcripts.items():
+        edits = (block for block in blocks(data, "tool_use") if block["name"] in ("Edit", "MultiEdit", "Write"))
+        edited[session].update(block["input"].get("file_path", "") for block in edits)
+
+    def shares_a_file(commit):
+        endings = tuple(f"/{name}" for name in changed_files(clone, commit))
+        return any(path.endswith(endings) for session in linked[commit] for path in edited[session])
+
+    with_sessions = sample([commit for commit in linked if linked[commit] and shares_a_file(commit)], MOST_COMMITS)
+    for commit in with_sessions + sample([commit for commit in linked if not linked[commit]], MOST_COMMITS // 4):
+        try:
+            git(clone, "show", commit)
+        except subprocess.CalledProcessError:
+            continue  # The clone lacks one of its files.
+        yield {"commit": commit, "sessions": linked[commit]}
 
 
 def error_labels(transcripts):

@@ -68,8 +68,31 @@ def insert(suite: Path, data: Path) -> Figures:
     return {name: figures[name] for name in ("hit@1", "hit@3")}
 
 
+def commits(suite: Path, data: Path) -> Figures:
+    """How often a commit's first session is a recorded one, and how often a commit that had none is given one."""
+    cases = list(read_jsonl(suite / "labels/commits.jsonl"))
+    answers = [
+        (case["sessions"], json.loads(run(suite, data, "why", "--commit", case["commit"], "--json"))) for case in cases
+    ]
+    return {
+        "hit@1": mean(bool(rows) and rows[0]["session"] in sessions for sessions, rows in answers if sessions),
+        "invented": mean([bool(rows) for sessions, rows in answers if not sessions] or [0]),
+    }
+
+
+def inferred(suite: Path, data: Path) -> Figures:
+    """As `lines`, with the credits that are inferred from commits, and then the precision of those alone."""
+    together, alone = (_lines(suite, data, kinds) for kinds in ({False, True}, {True}))
+    return {name: value for name, value in together.items() if name != "hover_agrees"} | {"alone": alone["precision"]}
+
+
 def lines(suite: Path, data: Path) -> Figures:
     """Compare line credits with git blame joined to the sessions recorded for each commit."""
+    return _lines(suite, data, {False})
+
+
+def _lines(suite: Path, data: Path, kinds: set[bool]) -> Figures:
+    """`kinds` are the values of `inferred` that count."""
     right = credited = written = unwritten = falsely_credited = 0
     hovers = []
     with Editor(suite, data) as editor:
@@ -77,7 +100,8 @@ def lines(suite: Path, data: Path) -> Figures:
         for case in read_jsonl(suite / "labels/lines.jsonl"):
             text = (suite / "workspace" / case["path"]).read_bytes().decode(errors="replace")
             document, rows = editor.open(case["path"], text), text.split("\n")
-            spans = editor.request("backstory/lines", textDocument=document) or []
+            spans = editor.request("backstory/lines", textDocument=document, inferred=True in kinds) or []
+            spans = [span for span in spans if span.get("inferred", False) in kinds]
             credit = {n: span["session"] for span in spans for n in range(span["startLine"], span["endLine"] + 1)}
             for first, last, sessions in case["spans"]:
                 for n in (n for n in range(first, last + 1) if rows[n].strip()):

@@ -11,10 +11,16 @@ import product
 import quality
 import speed
 
-MEASURES = {
-    measure.__name__: measure
-    for measure in (quality.search, quality.errors, quality.insert, quality.lines, quality.decisions, speed.speed)
-}
+QUALITY = (
+    quality.search,
+    quality.errors,
+    quality.insert,
+    quality.lines,
+    quality.inferred,
+    quality.commits,
+    quality.decisions,
+)
+MEASURES = {measure.__name__: measure for measure in (*QUALITY, speed.speed)}
 
 
 def main() -> None:

@@ -200,7 +200,9 @@ class Provenance:
 
     def _story(self, credit: Credit, topic: Topic, earlier: list[Touch]) -> LineStory:
         author, *others = self._visits([credit.touch, *earlier])
-        return LineStory(author, credit.confidence, reason_behind(self._library, credit.touch, topic), others)
+        return LineStory(
+            author, credit.confidence, reason_behind(self._library, self._scope, credit.touch, topic), others
+        )
 
     def _with_commit(self, story: LineStory, origins: Origins | None) -> LineStory:
         """The hash that an agent printed may have been amended or rebased away."""
@@ -215,7 +217,9 @@ class Provenance:
             return None
         source, touch = found
         topic = replace(topic, file_name=posixpath.basename(source.path))
-        return Relocation(source.path, self._visits([touch])[0], reason_behind(self._library, touch, topic))
+        return Relocation(
+            source.path, self._visits([touch])[0], reason_behind(self._library, self._scope, touch, topic)
+        )
 
     def _inferred(self, file: ProjectFile, lines: list[int], origins: Origins, commit: GitCommit) -> InferredLines:
         saved = self._library.turns_by_key([each.turn_key for each in origins.contributions])

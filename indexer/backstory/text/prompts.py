@@ -9,6 +9,13 @@ _FILLERS = frozenset(
     apply make fix change changes plan option step start finish done from where left off a b c d one first second
     works is to me what whats hi hello hey there commit push tool loaded""".split()
 )
+_POINTERS = frozenset(
+    """above actions address agent agents any approach are as at bugs comments complete critical did doing execute
+    findings five fixes four found going has have high how identified important improvement improvements in issue issues
+    item items last medium mentioned minor of options order other others parallel phase point points priority problems
+    progress proposal proposed recommendation recommendations recommended remaining resolve rest seven six status steps
+    subagents suggested suggestion suggestions task tasks team teams third three top two up use using you your""".split()
+)
 _WORD = re.compile(r"[^\W\d_]+")
 _OPENING = 200
 _FIRST_UNSPACED_SCRIPT = "\u0e00"
@@ -21,3 +28,8 @@ def says_nothing(prompt: str) -> bool:
     if len(words) == 1:
         return len(words[0]) <= (_LONGEST_WORD if max(words[0]) < _FIRST_UNSPACED_SCRIPT else _LONGEST_UNSPACED_WORD)
     return _FILLERS.issuperset(words)
+
+
+def only_points(prompt: str) -> bool:
+    """As "fix the top three items" and "how is it going?" do, which name no work of their own."""
+    return says_nothing(prompt) or _POINTERS.issuperset(set(_WORD.findall(prompt[:_OPENING].lower())) - _FILLERS)

@@ -24,6 +24,8 @@ def print_story(story: LineStory) -> None:
     print_session(author.session, commit, f"confidence {story.confidence:.2f}", time=author.touch.time)
     for label, text in reason.labelled():
         print_detail(f"{label}: {text}")
+    if reason.commit and reason.commit.subject:
+        print_detail(f"Commit: {reason.commit.subject}")
     if moved := story.moved_from:
         print_detail(f"Moved from {moved.path}, where it was written in: {_named(moved.author)}")
         for label, text in moved.reason.labelled():

@@ -56,6 +56,8 @@ def _story(story: LineStory) -> Iterator[str]:
     commit = story.reason.commit
     yield _visit(story.author, f"confidence {story.confidence:.2f}" + (f", commit {commit.hash}" if commit else ""))
     yield from _reason(story.reason)
+    if commit and commit.subject:
+        yield _detail("Commit", commit.subject)
     if moved := story.moved_from:
         yield _visit(moved.author, f"wrote it first, in {moved.path}, from where it was moved")
         yield from _reason(moved.reason)

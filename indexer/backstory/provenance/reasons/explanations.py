@@ -1,5 +1,6 @@
 """Find the agent's own words about an edit."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -7,11 +8,15 @@ from backstory.domain import Action, Kind, Role, Turn
 from backstory.library.library import Library
 from backstory.library.threads import ThreadPosition, said_after, turns_before
 from backstory.library.touches import Touch
-from backstory.provenance.reasons.paragraphs import paragraphs, passage_from
-from backstory.provenance.reasons.topics import LEAST_RELEVANCE, Topic, relevance
+from backstory.provenance.reasons.paragraphs import gives_a_reason, paragraphs, passage_from
+from backstory.provenance.reasons.topics import LEAST_RELEVANCE, Topic, merits
 
 _MOST_TURNS = 40
-_FULL_SENTENCE = 80
+_FULL_SENTENCE, _SHORTEST_REMARK = 80, 25
+_LOOKS_AROUND = re.compile(
+    r"(?i)\b(?:let me|I(?:'ll| need to)) (?:also |first )?(?:check|verify|view|look|read|see|find)\b"
+)
+_LOOKING_AROUND = 0.4
 _ADJACENT, _SUMMARY, _EARLIER = 1.0, 0.7, 0.5
 
 
@@ -19,12 +24,13 @@ def explanation_of(library: Library, point: ThreadPosition, touch: Touch, topic:
     """Of what the agent said since the last prompt: its words next to the edit, unless others say more of the code."""
     replies = ((paragraphs(turn.text), nearness) for turn, nearness in _replies_around(library, point, touch))
     candidates = [(parts, number, nearness) for parts, nearness in replies for number in range(len(parts))]
-    scores = relevance([parts[number] for parts, number, _ in candidates], topic)
+    scores = merits([parts[number] for parts, number, _ in candidates], topic)
     best, explanation = 0.0, ""
     for score, (parts, number, nearness) in zip(scores, candidates, strict=True):
         text, is_adjacent = passage_from(parts, number), nearness == _ADJACENT
-        merit = (score + is_adjacent) * nearness * min(len(text) / _FULL_SENTENCE, 1)
-        if merit > best and (is_adjacent or score >= LEAST_RELEVANCE):
+        merit = (score + is_adjacent * (1 + gives_a_reason(text))) * nearness * min(len(text) / _FULL_SENTENCE, 1)
+        merit *= _LOOKING_AROUND if _LOOKS_AROUND.search(text) and not gives_a_reason(text) else 1
+        if merit > best and (score >= LEAST_RELEVANCE or (is_adjacent and len(text) >= _SHORTEST_REMARK)):
             best, explanation = merit, text
     return explanation
 

@@ -20,6 +20,13 @@ _PURPOSE = re.compile(
     )(?:s|es|ed|ing|e)?\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+_REASON = re.compile(
+    r"""\b(?: because | since | so\ that | so\ (?:the|it|we|they) | otherwise | instead\ of | rather\ than | prevent | avoid
+    | root\ cause | the\ (?:issue|problem|bug|fix)\ (?:is|was) | which\ (?:means|causes|breaks) | caus(?:es|ing)
+    | never | silently | fails? | can't | cannot | missing )s?\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ITEM_OF_MANY = re.compile(r"(?i)^(?:(?:bug|issue|fix|finding|item)\s*#?)?[A-Z]?\d+\b")
 _LEAD_IN = re.compile(r"^(?:Goal:|However,|But) ")
 _REFERS_BACK = re.compile(r"(?:This|That|These|Those|It|They)\b")
 _LONGEST_TEXT = 30_000
@@ -55,8 +62,17 @@ def passage_from(parts: Sequence[Paragraph], start: int) -> str:
     return text.rstrip(":")
 
 
+def gives_a_reason(text: str) -> bool:
+    return bool(_REASON.search(text))
+
+
 def purpose(parts: Sequence[Paragraph], title: str) -> str:
-    """A plan opens with background. This starts at the sentence that names the problem or the aim instead."""
+    """A plan opens with background. This starts at the sentence that names the problem or the aim instead.
+
+    Empty for a plan that opens with the first of several items.
+    """
+    if parts and _ITEM_OF_MANY.match(parts[0].heading):
+        return ""
     opening = [part for part in parts[:4] if part.heading == parts[0].heading]
     said = [sentence for part in opening for sentence in sentences(part.text)]
     named = names_in(title)

@@ -1,23 +1,42 @@
 """What was asked for, and what the agent said, when a file was touched."""
 
+from collections.abc import Iterator
+from enum import StrEnum
+
 from msgspec import Struct
 
-from backstory.domain import SHELL_PROMPT, Commit, Kind, Role, Turn
+from backstory.domain import Commit, Kind, Turn
 from backstory.library.library import Library
-from backstory.library.threads import ThreadPosition, next_commit, points_of, prompts_before, turns_before
+from backstory.library.threads import ThreadPosition, next_commit, points_of, prompts_before
 from backstory.library.touches import Touch
+from backstory.projects.scope import Scope
 from backstory.provenance.names import names_in
-from backstory.provenance.reasons.explanations import explanation_of, is_finished_reply
-from backstory.provenance.reasons.paragraphs import paragraphs, passage_from, purpose
-from backstory.provenance.reasons.topics import LEAST_RELEVANCE, Topic, most_relevant
+from backstory.provenance.reasons.documents import documents_named
+from backstory.provenance.reasons.explanations import explanation_of
+from backstory.provenance.reasons.occasions import Occasion, occasion_of
+from backstory.provenance.reasons.paragraphs import Paragraph, paragraphs, passage_from, purpose
+from backstory.provenance.reasons.topics import LEAST_RELEVANCE, Topic, merits, most_relevant
 from backstory.text.plain import one_line
-from backstory.text.prompts import says_nothing
+from backstory.text.prompts import only_points
 from backstory.text.titles import derive_title
 
-_MOST_PROMPTS = 30
 _LONGEST_TEXT = 300
 _PLAN_OPENING = 1500
+_BARE_OFFER_WORDS = 5
 _ANY_CODE = Topic()
+_LATER_PROPOSAL = 0.85
+"""What a proposal is worth beside the next one."""
+
+
+class Ground(StrEnum):
+    """Where the words come from that the edit carries out."""
+
+    AGREED = "Agreed"
+    PLAN = "Plan"
+    FOUND = "Found"
+    """A reply before the request, such as a review."""
+    TASK = "Task"
+    """What a subagent was told."""
 
 
 class Reason(Struct, frozen=True):
@@ -26,55 +45,42 @@ class Reason(Struct, frozen=True):
     request: str
     """What the user asked for or, where they approved a plan, what the plan was for."""
     agreed: str
-    """The part of the plan, or of a proposal that the user said yes to, that speaks of the code."""
+    """The part of a plan, proposal, review or task that speaks of the code."""
+    ground: Ground
     explanation: str
     commit: Commit | None
-    """The session's next commit."""
+    """The one that holds the line or, where git cannot tell, the session's next."""
     follows_plan: bool
     """Whether `request` is a plan's goal rather than the user's own words."""
 
     def labelled(self) -> list[tuple[str, str]]:
         """The texts that are not empty, as they are shown."""
-        labels = ("Goal", "Plan") if self.follows_plan else ("Asked", "Agreed")
-        texts = zip((*labels, "Agent"), (self.request, self.agreed, self.explanation), strict=True)
+        labels = ("Goal" if self.follows_plan else "Asked", self.ground.value, "Agent")
+        texts = zip(labels, (self.request, self.agreed, self.explanation), strict=True)
         return [(label, text) for label, text in texts if text]
 
 
 def request_behind(library: Library, turn_key: int) -> str:
     """What the user had last asked for, in more than a "yes". For a plan, that is its goal."""
-    return request_text(_agreement(library, points_of(library, turn_key)[1])[0])
+    return request_text(occasion_of(library, points_of(library, turn_key)[1], _ANY_CODE).request)
 
 
-def reason_behind(library: Library, touch: Touch, topic: Topic) -> Reason:
+def reason_behind(library: Library, scope: Scope, touch: Touch, topic: Topic) -> Reason:
     own, main = points_of(library, touch.turn_key)
-    request, proposal = _agreement(library, main)
-    asked = request_text(request, topic)
+    occasion = occasion_of(library, main, topic)
+    asked = request_text(occasion.request, topic)
     explanation = one_line(explanation_of(library, own, touch, topic), _LONGEST_TEXT)
+    said = [turn for turn in (occasion.request, *occasion.proposals[:1]) if turn and turn.kind is Kind.MESSAGE]
+    plans = ((Ground.PLAN, text, 1.0) for text in documents_named(library, scope, said, touch.time, topic.file_name))
+    ground, agreed = _ground([*_sources(library, own, occasion), *plans], topic, f"{asked} {explanation}")
     return Reason(
         request=asked,
-        agreed=_agreed_part(proposal, topic, f"{asked} {explanation}") if proposal else "",
+        agreed=one_line(agreed or _last_agreed(occasion, f"{asked} {explanation}"), _LONGEST_TEXT),
+        ground=ground,
         explanation=explanation,
         commit=next_commit(library, own) or (next_commit(library, main) if own != main else None),
-        follows_plan=request is not None and request.kind is Kind.PLAN,
+        follows_plan=occasion.request is not None and occasion.request.kind is Kind.PLAN,
     )
-
-
-def _agreement(library: Library, point: ThreadPosition) -> tuple[Turn | None, Turn | None]:
-    """The last prompt that says something, and the plan, proposal or answers that the work follows."""
-    proposal = fallback = None
-    for place, turn in prompts_before(library, point, _MOST_PROMPTS):
-        if turn.kind is Kind.PLAN and turn.role is Role.USER:
-            return turn, proposal or turn
-        if turn.kind in (Kind.PLAN, Kind.ANSWER):
-            proposal = proposal or turn
-        elif turn.text.startswith(SHELL_PROMPT):
-            continue
-        elif not says_nothing(turn.text):
-            return turn, proposal
-        elif proposal is None:
-            proposal = next(filter(is_finished_reply, turns_before(library, place, 1)), None)
-        fallback = fallback or turn
-    return fallback, proposal
 
 
 def request_text(request: Turn | None, topic: Topic = _ANY_CODE) -> str:
@@ -91,15 +97,44 @@ def request_text(request: Turn | None, topic: Topic = _ANY_CODE) -> str:
     return one_line(" ".join(part.text for part in parts[start:]) or request.text, _LONGEST_TEXT)
 
 
-def _agreed_part(proposal: Turn, topic: Topic, shown: str) -> str:
-    """Empty if it would add nothing to what is `shown` already."""
-    parts = paragraphs(proposal.text)
-    best = most_relevant(parts, topic)
-    if proposal.kind is not Kind.PLAN:
-        text = passage_from(parts, len(parts) - 1 if best is None else best) if parts else ""
-        return "" if text[:60] in shown else one_line(text, _LONGEST_TEXT)
-    if best is None:
+def _sources(library: Library, own: ThreadPosition, occasion: Occasion) -> Iterator[tuple[Ground, str, float]]:
+    """Each with how likely it is to be what the edit carries out."""
+    if own.subagent:
+        yield from ((Ground.TASK, task.text, 1) for _, task in prompts_before(library, own, 1))
+    for number, turn in enumerate(occasion.proposals):
+        yield Ground.PLAN if turn is occasion.request else Ground.AGREED, turn.text, _LATER_PROPOSAL**number
+    yield from ((Ground.FOUND, report.text, 0.5) for report in occasion.reports)
+
+
+def _ground(sources: list[tuple[Ground, str, float]], topic: Topic, shown: str) -> tuple[Ground, str]:
+    """The paragraph that says most of the code, of those that add to what is `shown` already."""
+    candidates = [
+        (ground, parts, number, likelihood)
+        for ground, source, likelihood in sources
+        for parts in [paragraphs(source)]
+        for number in range(len(parts))
+    ]
+    scores = merits([parts[number] for _, parts, number, _ in candidates], topic)
+    weighed = ((score * candidate[3], candidate) for score, candidate in zip(scores, candidates, strict=True))
+    for score, (ground, parts, number, _) in sorted(weighed, key=lambda each: -each[0]):
+        if score < LEAST_RELEVANCE:
+            break
+        if _adds_to(text := passage_from(parts, number), shown):
+            return ground, f"{parts[number].heading}: {text}" if parts[number].heading else text
+    return Ground.AGREED, ""
+
+
+def _adds_to(text: str, shown: str) -> bool:
+    names = names_in(text)
+    return text[:60] not in shown and 2 * len(names - names_in(shown)) >= len(names)
+
+
+def _last_agreed(occasion: Occasion, shown: str) -> str:
+    """Where nothing names the code: the user's answer, or the offer that they accepted, if it says what it offers."""
+    latest = next(iter(occasion.proposals), None)
+    parts: tuple[Paragraph, ...] = paragraphs(latest.text) if latest and latest.kind is not Kind.PLAN else ()
+    if not (latest and parts):
         return ""
-    heading, text = parts[best].heading, passage_from(parts, best)
-    news = sum(topic.weights.get(name, 0) for name in names_in(text) - names_in(shown))
-    return one_line(f"{heading}: {text}" if heading else text, _LONGEST_TEXT) if news >= LEAST_RELEVANCE else ""
+    text = parts[-1].text
+    is_an_offer = text.endswith("?") and len(text.split()) > _BARE_OFFER_WORDS and not only_points(text)
+    return text if (latest.kind is Kind.ANSWER or is_an_offer) and text[:60] not in shown else ""

@@ -3,17 +3,20 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from backstory.provenance.names import compound_names, names_in
-from backstory.provenance.reasons.paragraphs import Paragraph
+from backstory.provenance.reasons.paragraphs import Paragraph, gives_a_reason
 
 LEAST_RELEVANCE = 1.5
 
 _FILE_NAME = re.compile(r"`([\w.-]+\.[a-z]{1,4})(?::[\d-]+)?`")
-_NEARBY_LINES = 6
+_TESTS = re.compile(r"(?i)test|spec")
+_CHECKS = re.compile(r"(?i)\b(?:tests?|testing|verif\w+|files? (?:to (?:modify|change)|changed|modified))\b")
+_NEARBY_LINES, _FURTHEST_OPENER = 6, 300
+_WORTH_OF_A_REASON, _WORTH_OF_CHECKS = 1.5, 0.4
 
 
 class Topic(Struct, frozen=True):
@@ -29,7 +32,8 @@ class Topic(Struct, frozen=True):
 def topic_of(file_name: str, lines: Sequence[str], line: int) -> Topic:
     nearby = "\n".join(text[:300] for text in lines[max(line - _NEARBY_LINES, 0) : line + _NEARBY_LINES + 1])
     text = lines[line][:1000]
-    weighted = ((nearby, 0.4), (file_name.rpartition(".")[0] or file_name, 0.6), (text, 1.0))
+    stem = file_name.rpartition(".")[0] or file_name
+    weighted = ((nearby, 0.4), (stem, 0.6), (" ".join(_enclosing(lines, line)), 0.7), (text, 1.0))
     weights = {name: weight for source, weight in weighted for name in names_in(source)}
     return Topic(weights, file_name, frozenset(name.lower() for name in compound_names(text)))
 
@@ -49,9 +53,29 @@ def relevance(candidates: Sequence[Paragraph], topic: Topic) -> list[float]:
     ]
 
 
+def merits(candidates: Sequence[Paragraph], topic: Topic) -> list[float]:
+    """Relevance, with more for a paragraph that gives a reason, and less for one about tests if the code is none."""
+    is_a_test = bool(_TESTS.search(topic.file_name))
+    return [
+        score
+        * (_WORTH_OF_A_REASON if gives_a_reason(each.text) else 1)
+        * (_WORTH_OF_CHECKS if not is_a_test and _CHECKS.search(each.heading) else 1)
+        for each, score in zip(candidates, relevance(candidates, topic), strict=True)
+    ]
+
+
 def most_relevant(parts: Sequence[Paragraph], topic: Topic) -> int | None:
     scores = relevance(parts, topic)
     return scores.index(max(scores)) if parts and max(scores) >= LEAST_RELEVANCE else None
+
+
+def _enclosing(lines: Sequence[str], line: int) -> Iterator[str]:
+    """The lines that open the blocks around it, such as its function's."""
+    depth = len(lines[line]) - len(lines[line].lstrip())
+    for text in reversed(lines[max(line - _FURTHEST_OPENER, 0) : line]):
+        if (indent := len(text) - len(text.lstrip())) < depth and any(map(str.isalpha, text)):
+            depth = indent
+            yield " ".join(compound_names(text[:300]))
 
 
 def _is_about_other_files(paragraph: Paragraph, topic: Topic) -> bool:

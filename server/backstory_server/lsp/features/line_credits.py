@@ -81,6 +81,7 @@ def _card(history: History, story: LineStory) -> str:
     facts += ["*uncertain match*"] if story.confidence < _SURE else []
     rows = [" · ".join(facts)]
     rows += (f"*{label}:* {_quote(text)}" for label, text in reason.labelled())
+    rows += [f"*Commit:* {_quote(reason.commit.subject)}"] if reason.commit and reason.commit.subject else []
     if moved := story.moved_from:
         rows.append(f"*Moved from* {markdown.code(moved.path)}, *written in:* {_link(history, moved.author, 70)}")
         rows += (f"*{label} then:* {_quote(text)}" for label, text in moved.reason.labelled()[:1])
