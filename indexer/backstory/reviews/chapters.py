@@ -1,79 +1,94 @@
-"""A session's part in some commits: the requests that its edits answered, and what was decided on the way."""
+"""A session's part in a commit: the requests that its edits answered, and what was decided on the way."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from backstory.commits.contributions import Contribution, Origins
 from backstory.decisions.catalog import Decisions
+from backstory.decisions.terms import Terms, terms_of
 from backstory.domain import Action, Decision, Session, Turn
-from backstory.provenance.reasons.reason import request_text
+from backstory.provenance.reasons.reason import request_at
 from backstory.summaries.excerpts import requests, standing
 
-
-class Request(Struct, frozen=True):
-    turn: Turn
-    text: str
-    weight: int
-    """That of the edits which followed it."""
+_RESTATED = 0.5
 
 
 class Chapter(Struct, frozen=True):
     session: Session
-    contributions: list[Contribution]
-    requests: list[Request]
-    """In the order of the conversation."""
+    contribution: Contribution
+    requests: list[Turn]
+    """The one that most was written for comes first."""
     decisions: list[Decision]
-    """Those that matter most first."""
+    """Those that matter most first, and none that restates another."""
     turns: list[Turn]
     """The main thread, up to the end of the last of those requests."""
 
-    @property
-    def files(self) -> list[str]:
-        return sorted({edit.path for contribution in self.contributions for edit in contribution.edits})
 
-    def main_requests(self, count: int) -> list[Request]:
-        chosen = sorted(self.requests, key=lambda request: -request.weight)[:count]
-        return [request for request in self.requests if request in chosen]
-
-
-def chapters_of(decisions: Decisions, origins: Sequence[Origins]) -> list[Chapter]:
-    """In the order in which the origins name the sessions."""
-    by_session: dict[int, list[Contribution]] = defaultdict(list)
-    for contribution in (contribution for each in origins for contribution in each.contributions):
-        by_session[contribution.session_key].append(contribution)
-    sessions = decisions.library.sessions_by_key(by_session)
-    return [_chapter(decisions, sessions[key], found) for key, found in by_session.items() if key in sessions]
+def chapters_of(decisions: Decisions, origins: Sequence[Origins]) -> list[list[Chapter]]:
+    """For each of the origins, the likeliest first."""
+    keys = {contribution.session_key for each in origins for contribution in each.contributions}
+    told = {key: _Conversation(decisions, session) for key, session in decisions.library.sessions_by_key(keys).items()}
+    return [[told[c.session_key].chapter(c) for c in each.contributions if c.session_key in told] for each in origins]
 
 
-def _chapter(decisions: Decisions, session: Session, contributions: list[Contribution]) -> Chapter:
-    thread = standing(decisions.library.turns(session))
-    asked = requests(thread)
-    if not asked:
-        return Chapter(session, contributions, [], [], thread)
-    starts = [turn.time or session.started for turn in asked]
+class Novelty:
+    """Tells what has not been said yet. A plan, the work and the report each state a decision anew."""
 
-    def number_at(time: float) -> int:
-        return max(bisect_right(starts, time) - 1, 0)
+    def __init__(self) -> None:
+        self._said: list[Terms] = []
 
-    weights = Counter[int]()
-    for each in contributions:
-        for time, weight in [(edit.touch.time, edit.weight) for edit in each.edits] or [(each.time, 1)]:
-            weights[number_at(time)] += weight
-    busy = {number_at(turn.time or session.started) for turn in thread if _changes_something(turn)}
-    covered = {number for last in weights for number in _with_lead_up(last, busy)}
-    files = {file for each in contributions for file in each.files}
-    made = [
-        decision
-        for decision in decisions.of_session(session)
-        if number_at(decision.time) in covered and not decision.is_superseded
-        if not (decision.files and files) or files.intersection(decision.files)
-    ]
-    end = thread.index(asked[following]) if (following := max(weights) + 1) < len(asked) else len(thread)
-    answered = [Request(asked[number], request_text(asked[number]), weights[number]) for number in sorted(covered)]
-    return Chapter(session, contributions, answered, sorted(made, key=lambda decision: -decision.worth), thread[:end])
+    def admits(self, text: str) -> bool:
+        terms = terms_of(text)
+        is_new = all(
+            len(terms & said) <= _RESTATED * min(len(terms), max(len(said), len(terms) / 2)) for said in self._said
+        )
+        self._said += [terms] * is_new
+        return is_new
+
+
+class _Conversation:
+    """A session, in exchanges that each run from one request to the next."""
+
+    def __init__(self, decisions: Decisions, session: Session) -> None:
+        self._library, self._session = decisions.library, session
+        self._thread = standing(self._library.turns(session))
+        self._asked = requests(self._thread)
+        self._starts = [turn.time or session.started for turn in self._asked]
+        self._busy = {self._number(turn.time) for turn in self._thread if _changes_something(turn)}
+        self._decisions = sorted(decisions.of_session(session), key=lambda decision: -decision.worth)
+
+    def chapter(self, contribution: Contribution) -> Chapter:
+        edits = [(edit.touch.time, edit.touch.turn_key, edit.weight) for edit in contribution.edits]
+        places = edits or [(contribution.time, contribution.turn_key, 1)]
+        turn_keys = {self._number(time): key for time, key, _ in places}
+        answered = {number: request_at(self._library, key) for number, key in turn_keys.items()}
+        weights = Counter[Turn]()
+        for time, _, weight in places:
+            if request := answered[self._number(time)]:
+                weights[request] += weight
+        covered = {number for last in turn_keys for number in _with_lead_up(last, self._busy)}
+        following = max(turn_keys) + 1
+        end = self._thread.index(self._asked[following]) if following < len(self._asked) else len(self._thread)
+        made = self._decided(covered, {edit.path for edit in contribution.edits})
+        return Chapter(
+            self._session, contribution, [turn for turn, _ in weights.most_common()], made, self._thread[:end]
+        )
+
+    def _decided(self, exchanges: set[int], files: set[str]) -> list[Decision]:
+        novelty = Novelty()
+        return [
+            decision
+            for decision in self._decisions
+            if self._number(decision.time) in exchanges and not decision.is_superseded
+            if not (decision.files and files) or files.intersection(decision.files)
+            if novelty.admits(decision.statement)
+        ]
+
+    def _number(self, time: float | None) -> int:
+        return max(bisect_right(self._starts, time or self._session.started) - 1, 0)
 
 
 def _with_lead_up(last: int, busy: set[int]) -> Iterator[int]:

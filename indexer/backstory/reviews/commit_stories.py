@@ -16,13 +16,13 @@ MOST_REQUESTS, MOST_DECISIONS = 3, 5
 class CommitStory(Struct, frozen=True):
     commit: GitCommit
     chapters: list[Chapter]
-    """The likeliest first, each with one contribution."""
+    """The likeliest first."""
 
 
 def commit_story(decisions: Decisions, project: Project, revision: str) -> CommitStory:
     tracer = Tracer(decisions.library, decisions.scope, project)
     commit = tracer.repository.required_commit(revision)
-    return CommitStory(commit, chapters_of(decisions, tracer.of_commits([commit])))
+    return CommitStory(commit, chapters_of(decisions, tracer.of_commits([commit]))[0])
 
 
 def first_project(scope: Scope) -> Project:

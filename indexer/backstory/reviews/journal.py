@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from backstory.citations import Citation
-from backstory.decisions.headlines import decision_line, fate_note
+from backstory.decisions.headlines import fate_note
 from backstory.domain import Fate, Verdict
-from backstory.reviews.description import quoted, some_of
 from backstory.reviews.digest import Stint
+from backstory.reviews.quotations import quoted, quoted_decision, some_of
 from backstory.text import markdown
 from backstory.text.titles import shown_title
 
@@ -36,6 +36,6 @@ def _entry(stint: Stint) -> Iterator[str]:
     for decision in stint.decisions:
         label = "Rejected" if decision.kind is Verdict.REJECTED else "Decided"
         note = f" ({fate_note(decision.fate)})" if decision.fate and not fate else ""
-        yield f"  - [{label}]({Citation.of(decision).uri}){note}: {quoted(decision_line(decision))}"
+        yield f"  - [{label}]({Citation.of(decision).uri}){note}: {quoted_decision(decision)}"
     for text, turn in stint.unfinished:
         yield f"  - [Left open]({Citation(session.id, turn.id).uri}): {quoted(text)}"

@@ -20,8 +20,8 @@ class Review(Struct, frozen=True):
     span: Span
     origins: list[Origins]
     """Oldest first, and last those of the uncommitted changes."""
-    chapters: list[Chapter]
-    """Oldest first."""
+    chapters: list[list[Chapter]]
+    """For each of the origins."""
 
     @property
     def files(self) -> set[str]:
@@ -50,8 +50,7 @@ def review_of(decisions: Decisions, project: Project, typed: str) -> Review:
             f"There is nothing to review: {found}{', and nothing is uncommitted' * span.with_uncommitted}. "
             "Name a range, such as HEAD~5..HEAD."
         )
-    chapters = sorted(chapters_of(decisions, origins), key=lambda each: min(c.time for c in each.contributions))
-    return Review(span, origins, chapters)
+    return Review(span, origins, chapters_of(decisions, origins))
 
 
 def _explained(origins: Origins) -> Iterator[str]:

@@ -50,7 +50,7 @@ def print_commit(commit: GitCommit, *facts: str) -> None:
 
 
 def print_chapter(chapter: Chapter, row: ContributionRow) -> None:
-    print_session(chapter.session, row.action, time=chapter.contributions[0].time)
+    print_session(chapter.session, row.action, time=chapter.contribution.time)
     for request in row.requests:
         print_detail(f"Asked: {request.text}")
     for decision in row.decisions:

@@ -45,7 +45,7 @@ def of_commit(history: History, revision: str, limit: int) -> str:
     lines = [_commit(story.commit.redacted(history.redactor))]
     lines += ["These sessions are matched to it by content and time, which is an inference."] * bool(story.chapters)
     for chapter in story.chapters[:limit]:
-        row, time = contribution_row(history, story.commit, chapter), chapter.contributions[0].time
+        row, time = contribution_row(history, story.commit, chapter), chapter.contribution.time
         lines.append(cited_entry(chapter.session, Citation(row.session, row.turn), time, row.action))
         lines += (_detail("Asked", request.text) for request in row.requests)
         lines += (_detail(with_fate(each.kind.capitalize(), each.fate), each.text) for each in row.decisions)

@@ -8,6 +8,7 @@ from backstory.decisions.headlines import decision_line
 from backstory.domain import Commit, Decision, Fate, Verdict
 from backstory.history import History
 from backstory.projects.repository import GitCommit
+from backstory.provenance.reasons.reason import request_text
 from backstory.reviews.chapters import Chapter
 from backstory.reviews.commit_stories import MOST_DECISIONS, MOST_REQUESTS
 from backstory.reviews.digest import Stint
@@ -46,19 +47,20 @@ class StintRow(SessionRow):
 
 
 def contribution_row(history: History, commit: GitCommit, chapter: Chapter) -> ContributionRow:
-    session, (contribution,) = chapter.session, chapter.contributions
+    session, contribution = chapter.session, chapter.contribution
+    asked = [QuoteRow(request_text(t), Citation(session.id, t.id).uri) for t in chapter.requests[:MOST_REQUESTS]]
     return ContributionRow.of(
         history,
         session,
         turn=contribution.turn_id,
         action=contribution.account,
         date=iso_time(contribution.time),
-        request=next((request.text for request in chapter.main_requests(1)), ""),
+        request=asked[0].text if asked else "",
         commit=commit.hash,
         evidence=contribution.evidence,
         share=round(contribution.share, 2),
         files=contribution.files,
-        requests=[QuoteRow(r.text, Citation(session.id, r.turn.id).uri) for r in chapter.main_requests(MOST_REQUESTS)],
+        requests=asked,
         decisions=list(map(_decided_row, history.decisions.with_fates(chapter.decisions[:MOST_DECISIONS]))),
     )
 

@@ -21,9 +21,9 @@ _PURPOSE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _REASON = re.compile(
-    r"""\b(?: because | since | so\ that | so\ (?:the|it|we|they) | otherwise | instead\ of | rather\ than | prevent | avoid
-    | root\ cause | the\ (?:issue|problem|bug|fix)\ (?:is|was) | which\ (?:means|causes|breaks) | caus(?:es|ing)
-    | never | silently | fails? | can't | cannot | missing )s?\b""",
+    r"""\b(?: because | since | so\ that | so\ (?:the|it|we|they) | otherwise | instead\ of | rather\ than
+    | prevent | avoid | root\ cause | the\ (?:issue|problem|bug|fix)\ (?:is|was)
+    | which\ (?:means|causes|breaks) | caus(?:es|ing) | never | silently | fails? | can't | cannot | missing )s?\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 _ITEM_OF_MANY = re.compile(r"(?i)^(?:(?:bug|issue|fix|finding|item)\s*#?)?[A-Z]?\d+\b")

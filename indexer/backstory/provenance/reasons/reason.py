@@ -62,7 +62,11 @@ class Reason(Struct, frozen=True):
 
 def request_behind(library: Library, turn_key: int) -> str:
     """What the user had last asked for, in more than a "yes". For a plan, that is its goal."""
-    return request_text(occasion_of(library, points_of(library, turn_key)[1], _ANY_CODE).request)
+    return request_text(request_at(library, turn_key))
+
+
+def request_at(library: Library, turn_key: int) -> Turn | None:
+    return occasion_of(library, points_of(library, turn_key)[1], _ANY_CODE).request
 
 
 def reason_behind(library: Library, scope: Scope, touch: Touch, topic: Topic) -> Reason:

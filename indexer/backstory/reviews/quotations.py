@@ -1,0 +1,43 @@
+"""Quotes for a reader who was not there: short, in whole sentences, and inert."""
+
+import re
+from collections.abc import Sequence
+
+from backstory.decisions.headlines import decision_line
+from backstory.domain import ELISION, Decision
+from backstory.text import markdown
+from backstory.text.plain import one_line
+from backstory.text.prose import sentences, without_list_marker, without_markup
+
+_QUOTE_CHARACTERS = 260
+_STRESS = re.compile(r"(?<![^\s(])\*(\w[\w ]*)\*(?![\w*])")
+_BEFORE_AN_ITEM = re.compile(r"(?<=[\w`)\"])\n+(?= *(?:[-*]|\d+\.) )")
+_THINKING_ALOUD = re.compile(r"(?i)\b(?:let me|wait,|hmm|looking more|you're right|actually,|now (?:for|I))\b")
+
+
+def quoted(text: str, limit: int = _QUOTE_CHARACTERS) -> str:
+    """A first sentence may be half as long again before it is cut."""
+    items = _BEFORE_AN_ITEM.sub(".\n", _STRESS.sub(r"\1", without_markup(text)))
+    said = list(sentences(one_line(" ".join(without_list_marker(line.strip()) for line in items.split("\n")))))
+    taken = said[0] if said else ""
+    for sentence in said[1:]:
+        if len(taken) + len(sentence) > limit or sentence.endswith(("…", ":")):
+            break
+        taken += f" {sentence}"
+    short = one_line(taken, limit * 3 // 2)
+    return markdown.inline(short + "`" * (short.count("`") % 2))
+
+
+def quoted_decision(decision: Decision) -> str:
+    """Its label says whether it was rejected."""
+    line = decision.whole_quote if decision.is_declined_suggestion else decision_line(decision)
+    lead, _, rest = line.rpartition(ELISION)
+    return quoted(f"{lead}{':' * (lead[-1] not in '.:?!')} {rest}" if lead else rest)
+
+
+def reads_as_settled(decision: Decision) -> bool:
+    return not _THINKING_ALOUD.search(decision.quote)
+
+
+def some_of(items: Sequence[str], most: int) -> list[str]:
+    return [*items[:most], f"and {len(items) - most:,} more"] if len(items) > most + 1 else list(items)
