@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from backstory.commits.contributions import Contribution, Origins
+from backstory.commits.contributions import Contribution, Evidence, Origins
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.terms import Terms, terms_of
 from backstory.domain import Action, Decision, Session, Turn
 from backstory.provenance.reasons.reason import request_at
 from backstory.summaries.excerpts import requests, standing
 
-_RESTATED = 0.5
+_RESTATED, _SUBSTANTIAL = 0.5, 0.15
 
 
 class Chapter(Struct, frozen=True):
     session: Session
     contribution: Contribution
     requests: list[Turn]
-    """The one that most was written for comes first."""
+    """In order, but for those for which little was written, which come last."""
     decisions: list[Decision]
     """Those that matter most first, and none that restates another."""
     turns: list[Turn]
@@ -72,10 +72,11 @@ class _Conversation:
         covered = {number for last in turn_keys for number in _with_lead_up(last, self._busy)}
         following = max(turn_keys) + 1
         end = self._thread.index(self._asked[following]) if following < len(self._asked) else len(self._thread)
-        made = self._decided(covered, {edit.path for edit in contribution.edits})
-        return Chapter(
-            self._session, contribution, [turn for turn, _ in weights.most_common()], made, self._thread[:end]
-        )
+        files = {edit.path for edit in contribution.edits}
+        made = [] if contribution.evidence is Evidence.NAMES else self._decided(covered, files)
+        least = _SUBSTANTIAL * max(weights.values(), default=0)
+        asked = sorted(weights, key=lambda turn: (weights[turn] < least, turn.time or 0))
+        return Chapter(self._session, contribution, asked, made, self._thread[:end])
 
     def _decided(self, exchanges: set[int], files: set[str]) -> list[Decision]:
         novelty = Novelty()

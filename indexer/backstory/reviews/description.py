@@ -84,11 +84,7 @@ class _Writer:
             return min(max(total // len(self._traced), 1), _MOST_OF_ONE_COMMIT)
 
         first, commit = chapters[0], origins.commit
-        body = (
-            quoted(self._redact(commit.body).partition("\n\n")[0])
-            if commit and "\n- " not in f"\n{commit.body}"
-            else ""
-        )
+        body = quoted(self._redact(commit.body).partition("\n\n")[0]) if commit else ""
         cited = self._cite(Citation(first.session.id, first.contribution.turn_id))
         yield f"{self._name(origins)} {cited}{'. ' * bool(body)}{body}"
         self._novelty.admits(body)
