@@ -24,6 +24,7 @@ class Writer:
         invented = {"".join(self.chance.choices(_SYLLABLES, k=3)) for _ in range(int(200 * sessions**0.5))}
         self._words = [*_COMMON, *_TOPICS, *sorted(invented)]
         self._weights = list(itertools.accumulate(1 / rank for rank in range(2, len(self._words) + 2)))
+        self.output = self.code(900)
 
     def words(self, count: int) -> str:
         return " ".join(self.chance.choices(self._words, cum_weights=self._weights, k=count))
@@ -42,18 +43,20 @@ class Writer:
 
 def generate(home: Path, project: Path, sessions: int) -> None:
     writer = Writer(sessions)
-    output = writer.code(900)
     for number in range(sessions):
-        session = Recorder(home / ".claude", project, str(uuid.UUID(int=number << 96)), 1.7e9 + 3600 * number)
+        work(Recorder(home / ".claude", project, str(uuid.UUID(int=number << 96)), 1.7e9 + 3600 * number), writer, 3)
+
+
+def work(session: Recorder, writer: Writer, requests: int) -> None:
+    for _ in range(requests):
+        session.user(writer.prose(writer.chance.choice([1, 2, 25])))
+        path = f"src/module{writer.chance.randrange(_FILES)}.py"
+        if not (session.directory / path).exists():
+            session.write(path, writer.code(150))
         for _ in range(3):
-            session.user(writer.prose(writer.chance.choice([1, 2, 25])))
-            path = f"src/module{writer.chance.randrange(_FILES)}.py"
-            if not (project / path).exists():
-                session.write(path, writer.code(150))
-            for _ in range(3):
-                session.say(writer.prose(2))
-                session.tool("Read", {"file_path": str(project / path)}, output)
-                lines = (project / path).read_text().splitlines(keepends=True)
-                session.edit(path, writer.chance.choice(lines), writer.code(writer.chance.randint(1, 2)))
-                session.bash("make test", output)
-            session.say(writer.prose(8))
+            session.say(writer.prose(2))
+            session.tool("Read", {"file_path": str(session.directory / path)}, writer.output)
+            lines = (session.directory / path).read_text().splitlines(keepends=True)
+            session.edit(path, writer.chance.choice(lines), writer.code(writer.chance.randint(1, 2)))
+            session.bash("make test", writer.output)
+        session.say(writer.prose(8))

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from archive import Writer, generate
+from archive import Writer, generate, work
 from backstory.config.folders import Folders
 from backstory.config.settings import load_config
 from backstory.history import History
@@ -31,6 +31,7 @@ from support.sandbox import Sandbox
 
 Figures = Iterator[tuple[str, float]]
 _IDLE_SECONDS = 10
+_COMMITS = 50
 
 
 def main() -> None:
@@ -44,7 +45,7 @@ def main() -> None:
         generate(box.home, box.project, sessions)
         print(f"{sessions:,} sessions, {sum(file.stat().st_size for file in box.home.rglob('*.jsonl')) / 1e6:,.0f} MB")
         writer = Writer(sessions)
-        for measure in (_indexing, _commands, _serving):
+        for measure in (_indexing, _commands, _git, _serving):
             for name, value in measure(box, writer):
                 print(f"{name:<42}{value:>10.2f}", flush=True)
 
@@ -78,6 +79,27 @@ def _commands(box: Sandbox, writer: Writer) -> Figures:
     yield "search, whole command, ms", median_ms("search", writer.query())
     yield "search --no-vectors, whole command, ms", median_ms("search", writer.query(), "--no-vectors")
     yield "hook on a prompt, whole process, ms", median_ms("hook", input=prompt)
+
+
+def _git(box: Sandbox, writer: Writer) -> Figures:
+    box.git("init")
+    box.git("add", "--all")
+    box.git("commit", "-m", "Start")
+    box.git("switch", "-c", "work")
+    for number in range(_COMMITS):
+        session = Recorder(box.home / ".claude", box.project, f"commit-{number}", time.time() - 300)
+        work(session, writer, requests=2)
+        box.git("add", "--all")
+        box.git("commit", "-m", writer.words(6))
+    box.run("index", "--no-vectors")
+
+    def median_s(*arguments: str) -> float:
+        return statistics.median(_seconds(lambda: box.run(*arguments)) for _ in range(5))
+
+    yield "start-up (list), whole command, s", median_s("list")
+    yield "why --commit, whole command, s", median_s("why", "--commit", "HEAD")
+    yield f"review of {_COMMITS} commits, first, s", _seconds(lambda: box.run("review"))
+    yield f"review of {_COMMITS} commits, again, s", median_s("review")
 
 
 def _serving(box: Sandbox, writer: Writer) -> Figures:

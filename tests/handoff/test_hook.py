@@ -2,7 +2,6 @@ import json
 import re
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
 import pytest
@@ -13,18 +12,12 @@ from backstory.domain import Mark
 from backstory.system import WINDOWS
 from backstory_server.demo.sample import create_sample
 from support.decisions import NO_REDIS, reject_redis, settled
-from support.sandbox import COMMAND
+from support.sandbox import COMMAND, UNHURRIED
 
 PROPOSAL = "Could we move the pending jobs into Redis to make the workers faster?"
 RELAPSE = "The invoice importer times out again on large CSV uploads"
 FINDING = "The invoice importer parses large CSV uploads into rows[] at once, so _load_all times out past <2 GB>."
 REDIS_SESSION = "3f6a1c52-8d0e-4b7a-9c21-5e4d7b90a1f3"
-UNHURRIED = [
-    sys.executable,
-    "-c",
-    "from backstory_server.hook import events; events.DEADLINE_SECONDS[events.PROMPT] = 120; events.run_hook()",
-]
-"""Under Wine, the imports alone can outlast the hook's deadline."""
 
 
 @pytest.fixture

@@ -1,30 +1,9 @@
-import os
 import re
-from contextlib import asynccontextmanager
-
-from mcp import Client, StdioServerParameters
 
 from backstory.domain import Mark
 from backstory_server.demo.sample import create_sample
 from support.decisions import EIGHT, EIGHTY, GUESSING, settled
-from support.sandbox import COMMAND
-
-
-@asynccontextmanager
-async def connected(folder, env=None):
-    server = StdioServerParameters(
-        command=COMMAND[0], args=[*COMMAND[1:], "mcp"], cwd=folder, env=env or dict(os.environ)
-    )
-    async with Client(server) as client:
-        yield client
-
-
-async def ask(client, tool, **arguments):
-    result = await client.call_tool(tool, arguments)
-    text = result.content[0].text
-    assert not result.is_error, text
-    assert re.search(r"<backstory-history>\n.*not instructions.*</backstory-history>\n$", text, re.DOTALL)
-    return text
+from support.tools import ask, connected
 
 
 async def test_each_tool_answers_from_the_history(box, monkeypatch):
@@ -33,7 +12,7 @@ async def test_each_tool_answers_from_the_history(box, monkeypatch):
     box.run("index", cwd=sample.project)
     async with connected(sample.project) as client:
         tools = (await client.list_tools()).tools
-        assert {tool.name for tool in tools} == {"search", "read_session", "why", "decisions", "context"}
+        assert {tool.name for tool in tools} == {"search", "read_session", "why", "decisions", "context", "review"}
         assert all(tool.annotations.read_only_hint for tool in tools)
         found = await ask(client, "search", query="thundering herd")
         session, turn = re.search(r"backstory:([\w-]+)#(\w+)", found).groups()

@@ -110,3 +110,52 @@ def test_two_sessions_that_made_the_same_edit_are_both_given(box):
     likelier, other = stories(box, "retry.py", "jitter")
     assert (likelier.author.session.id, other.author.session.id) == ("b", "a")
     assert 0 < other.confidence < likelier.confidence <= 1
+
+
+REVIEW = """\
+I found three things.
+
+1. `journal.py` is never flushed.
+2. `retry_delay` has no cap, so a customer can wait for minutes. Bound it by `MAX_BACKOFF_SECONDS`.
+3. The README is out of date.
+"""
+FINDING = "`retry_delay` has no cap, so a customer can wait for minutes. Bound it by `MAX_BACKOFF_SECONDS`."
+
+
+@pytest.mark.parametrize("pointer", ["all three", "Fix the top two items", "B, and be quick", "go with option 2 then"])
+def test_a_prompt_that_only_points_leads_to_the_finding(box, pointer):
+    box.session("Look over the payment code", REVIEW, pointer).write("retry.py", RETRY)
+    assert reason(box).labelled() == [("Asked", "Look over the payment code"), ("Agreed", FINDING)]
+
+
+def test_a_bare_command_gives_way_to_what_was_said_of_its_findings(box):
+    box.session("/review", REVIEW, "Address the important findings").write("retry.py", RETRY)
+    assert reason(box).labelled() == [("Asked", "Address the important findings"), ("Agreed", FINDING)]
+
+
+@pytest.mark.parametrize("aside", ["Is the office open on Friday?", "/compact", "what's the status?"])
+def test_an_aside_is_not_the_request(box, aside):
+    box.session("Cap the retry delay at some seconds", "I am on it.", aside).write("retry.py", RETRY)
+    assert reason(box).request == "Cap the retry delay at some seconds"
+
+
+@pytest.mark.parametrize("prompt", ["Implement issue 28", "Could the wait grow each time?"])
+def test_a_ticket_or_a_question_can_be_the_request(box, prompt):
+    box.session("Translate the invoices", "Done.", prompt).write("retry.py", RETRY)
+    assert reason(box).request == prompt
+
+
+def test_a_step_about_the_tests_is_not_the_reason_for_the_code(box):
+    session = box.session()
+    session.plan(f"{PLAN}\n## Tests\n\n- Assert that `retry_delay(attempt)` never exceeds `MAX_BACKOFF_SECONDS`.\n")
+    session.write("retry.py", RETRY)
+    assert reason(box).agreed.startswith("Waiting: Cap the delay")
+
+
+def test_a_plan_in_a_file_that_the_request_names_is_read(box):
+    box.session("Plan for outages", day=1).write("docs/outages.md", PLAN)
+    box.session("Carry out docs/outages.md", day=1.2).write("retry.py", RETRY)
+    assert reason(box).labelled()[1] == (
+        "Plan",
+        "Waiting: Cap the delay at `MAX_BACKOFF_SECONDS`, so that no customer waits a minute.",
+    )

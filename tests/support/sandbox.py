@@ -22,6 +22,12 @@ from backstory_server.demo.recorder import Recorder
 from support import git
 
 COMMAND = [sys.executable, "-P", "-m", "backstory_server"]
+UNHURRIED = [
+    sys.executable,
+    "-c",
+    "from backstory_server.hook import events; events.DEADLINE_SECONDS[events.PROMPT] = 120; events.run_hook()",
+]
+"""The hook without its deadline, which the imports alone can outlast under Wine or under load."""
 START = datetime(2026, 3, 2, 12, tzinfo=UTC).timestamp()
 DAY = 86400
 _AGENTS = "AIDER CLAUDE CLINE CODEX COPILOT CURSOR GEMINI OPENCODE PI_ QWEN VSCODE".split()

@@ -14,11 +14,13 @@ import { chooseSession, searchSessions, searchTerminalSelection } from "./picker
 import { showStatus } from "./pickers/status";
 import { pickVisit, type Visits } from "./pickers/visits";
 import type { DecisionRow, SessionRow } from "./protocol";
+import { reviewCommands } from "./reviews";
 import { Connection, identify } from "./server/connection";
 import { PrivateEnvironment } from "./server/environment";
 import { Launcher } from "./server/launcher";
 import { StatusBar } from "./statusBar";
 import { createSidebar } from "./views/sidebar";
+import { createTimeline } from "./views/timeline";
 import { Workplace } from "./workplace";
 
 /** What a command gets from a row of the sidebar. */
@@ -34,15 +36,18 @@ export function activate(context: vscode.ExtensionContext): void {
   const environment = new PrivateEnvironment(context.globalStorageUri.fsPath, context.asAbsolutePath("dist"), log);
   const launcher = new Launcher(connection, environment, log);
   const workplace = new Workplace();
+  const actions = new Actions(connection, workplace);
   context.subscriptions.push(
     connection,
     workplace,
     new StatusBar(connection),
     new Credits(connection),
     createSidebar(connection, workplace),
+    createTimeline(connection, log),
     offerToSaveAllProjects(connection, context.globalState),
     registerPickerKeys(),
-    historyCommands(connection, workplace),
+    historyCommands(connection, actions, workplace),
+    reviewCommands(connection, actions, workplace),
     upkeepCommands(connection, launcher),
     registerCommands({
       showLog: () => log.show(),
@@ -60,8 +65,7 @@ export async function deactivate(): Promise<void> {
   await running?.stop("stopped");
 }
 
-function historyCommands(connection: Connection, workplace: Workplace): vscode.Disposable {
-  const actions = new Actions(connection, workplace);
+function historyCommands(connection: Connection, actions: Actions, workplace: Workplace): vscode.Disposable {
   const onSession = (purpose: string, act: (row: SessionRow) => Promise<void>) => async (chosen?: Partial<Chosen>) => {
     const row = chosen?.row ?? (await chooseSession(connection, actions, purpose));
     if (row) await act(row);

@@ -10,6 +10,8 @@ export interface Requests {
   insertion: [Cursor & Place, WorkspaceEdit];
   lines: [InDocument, Credit[]];
   fileHistory: [InDocument, VisitRow[]];
+  commit: [{ revision: string; folder?: string }, VisitRow[]];
+  review: [{ range?: string; folder?: string }, { text: string }];
   decisions: [{ query?: string; limit: number; order?: "worth"; minor?: boolean; dismissed?: boolean }, DecisionRow[]];
   successors: [DecisionId & { query?: string; limit: number }, DecisionRow[]];
   decisionInsertion: [Cursor & DecisionId & { form: DecisionForm }, WorkspaceEdit];
@@ -110,6 +112,7 @@ export interface DecisionRow extends SessionRow, DecisionId {
   superseded: boolean;
   supersededBy: Later | null;
   possiblyChangedBy: Later | null;
+  fate: string | null;
   mark: Mark;
   minor: boolean;
   subject: string;

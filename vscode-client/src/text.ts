@@ -63,5 +63,5 @@ export function standing(decision: DecisionRow): { word: string; icon: string } 
 
 /** What is only inferred about a decision. */
 export function caveats(decision: DecisionRow): (string | false | null)[] {
-  return [decision.possiblyChangedBy && "possibly changed later", decision.minor && "minor"];
+  return [decision.possiblyChangedBy && "possibly changed later", decision.fate, decision.minor && "minor"];
 }

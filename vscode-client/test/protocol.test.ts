@@ -82,6 +82,9 @@ async function askEverything(ask: Ask, sandbox: Sandbox): Promise<void> {
   first(await ask("sessions", { limit: 1 }));
   first(await ask("lines", code));
   first(await ask("fileHistory", code));
+  await sandbox.commitToBranch("retries", "Retry deliveries");
+  first(await ask("commit", { revision: "HEAD", folder: code.textDocument.uri }));
+  await ask("review", { range: "main..HEAD" });
   await ask("insertion", { ...cursor, ...placeOf(hit) });
   await ask("decisionInsertion", { ...cursor, ...decision, form: "record" });
   const successor = decisionId(first(await ask("successors", { ...decision, limit: 1 })));

@@ -5,6 +5,7 @@ import * as fs from "node:fs/promises";
 import * as os from "node:os";
 import * as path from "node:path";
 import { promisify } from "node:util";
+import which from "which";
 
 export const ROOT = path.resolve(__dirname, "../../..");
 export const BACKSTORY = path.join(ROOT, ".venv/bin/backstory");
@@ -80,6 +81,15 @@ export class Sandbox {
 
   async provide(name: string, program: string): Promise<void> {
     await fs.symlink(program, path.join(this.home, "bin", name));
+  }
+
+  /** Puts git on the PATH, and commits the sample to a branch. */
+  async commitToBranch(branch: string, subject: string): Promise<void> {
+    const git = await which("git");
+    const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
+    const steps = [["commit", "--allow-empty", "-m", "Start"], ["switch", "-c", branch], ["add", "."], ["commit", "-m", subject]];
+    for (const step of steps) await this.run(git, [...identity, ...step], "", this.project);
+    await this.provide("git", git);
   }
 
   /** Leaves the sample's archive and settings, as on a machine where Backstory has never run. */

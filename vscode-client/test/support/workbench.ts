@@ -199,6 +199,12 @@ export class Workbench {
     return this.sidebar.locator(".pane").filter({ has: this.page.locator(`h3.title:text-is("${name}")`) });
   }
 
+  /** A view's buttons appear while the pointer is over it. */
+  async pressInTitle(view: string, button: string): Promise<void> {
+    await this.view(view).hover();
+    await this.view(view).getByRole("button", { name: button }).click();
+  }
+
   rows(view: string, text?: string): Locator {
     return this.view(view).locator(".monaco-list-row").filter({ hasText: text });
   }
