@@ -82,8 +82,8 @@ def fixes(suite: Path, _: str, count: int) -> Iterator[str]:
         yield f"{line}\n\n{run(suite, suite / 'data', 'search', '--limit', '1', '-', stdin=line) or NOTHING}"
 
 
-def cards(suite: Path, _: str, count: int) -> Iterator[str]:
-    """The hover on one line each of as many sessions, below the code around it."""
+def cards(suite: Path, salt: str, count: int) -> Iterator[str]:
+    """The hover on one line each of as many sessions, below the code around it. Each text gives another draw."""
     lines: dict[str, dict[str, tuple[dict[str, str], list[str], int]]] = {}
     with Editor(suite, suite / "data") as editor:
         editor.wait_until_ready("keywords")
@@ -94,7 +94,7 @@ def cards(suite: Path, _: str, count: int) -> Iterator[str]:
                 for n in (
                     n for n in range(max(span["startLine"], 1), span["endLine"] + 1) if len(rows[n].strip()) > 25
                 ):
-                    lines.setdefault(span["session"], {})[f"{case['path']}:{n + 1}"] = document, rows, n
+                    lines.setdefault(span["session"] + salt, {})[f"{case['path']}:{n + 1}{salt}"] = document, rows, n
         for session in sample(lines, count):
             (place,) = sample(lines[session], 1)
             document, rows, line = lines[session][place]
@@ -102,7 +102,7 @@ def cards(suite: Path, _: str, count: int) -> Iterator[str]:
             time.sleep(SECONDS_FOR_GIT)
             code = (f"{'>' if n == line else ' '} {rows[n][:160]}" for n in range(max(line - 6, 0), len(rows))[:13])
             card = editor.hover(document, rows, line)["contents"]["value"]
-            yield "\n".join([place, "", "````", *code, "````", "", card])
+            yield "\n".join([place.removesuffix(salt), "", "````", *code, "````", "", card])
 
 
 def reviews(suite: Path, text: str, _: int) -> Iterator[str]:

@@ -82,7 +82,7 @@ def test_ranges_as_people_type_them(box, branch, commit):
     box.git("switch", "main")
     commit("Meanwhile", START + 20 * DAY)
     assert subjects("payments") == (whole, False)
-    assert "nothing to review" in box.run("review", status=1).stderr
+    assert "nothing to review" in box.run("review", status=2).stderr
     box.git("update-ref", "refs/remotes/origin/main", "HEAD~")
     assert subjects("") == (["Meanwhile"], True)
     with pytest.raises(BadRequestError, match="no commit “mian”"):

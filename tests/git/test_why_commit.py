@@ -154,12 +154,12 @@ def test_a_file_wins_over_a_revision_and_what_is_neither_is_an_error(box, commit
     assert [row["session"] for row in box.json("why", ".")] == ["b", "a"]
     assert "nowhere is no file, folder or commit" in box.run("why", "nowhere", status=1).stderr
     for wrong in ("nowhere", "--output=x", "HEAD:README.md", "HEAD~9"):
-        assert "has no commit" in box.run("why", f"--commit={wrong}", status=1).stderr
+        assert "has no commit" in box.run("why", f"--commit={wrong}", status=2).stderr
 
 
 def test_without_a_repository_a_commit_is_an_error_and_files_work(box):
     wrote(box, "a", "retry.py", RETRY)
-    assert "is not a git repository" in box.run("why", "--commit", "HEAD", status=1).stderr
+    assert "is not a git repository" in box.run("why", "--commit", "HEAD", status=2).stderr
     assert [row["session"] for row in box.json("why", "retry.py:1-3")] == ["a"]
 
 

@@ -43,6 +43,7 @@ def test_the_card_follows_the_buffer_and_the_history(box):
             "**[The gateway needs longer to restart]** · Claude Code · AGE · `abc1234`",
             "*Asked:* The gateway needs longer to restart",
             "*Agent:* Tripling outlasts a restart.",
+            "*Commit:* Wait longer",
             "*Earlier:* [Back off between retries]",
         ]
         uri, line = re.search(r"\((file:[^#]*)#L(\d+)\)", card).groups()
@@ -170,7 +171,7 @@ def test_why_every_line(box):
         (["src/retry.py:0"], 2, "count from 1"),
         (["src/retry.py:1", "--lines"], 2, "not both"),
         (["src/gone.py:1"], 1, "no file src/gone.py"),
-        (["src"], 2, "is a folder"),
+        (["src", "--lines"], 2, "a whole file"),
         (["logo.png", "--lines"], 0, "it is binary"),
     ],
 )

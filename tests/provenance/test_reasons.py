@@ -159,3 +159,14 @@ def test_a_plan_in_a_file_that_the_request_names_is_read(box):
         "Plan",
         "Waiting: Cap the delay at `MAX_BACKOFF_SECONDS`, so that no customer waits a minute.",
     )
+
+
+def test_an_edit_that_answers_an_error_shows_the_error(box):
+    session = box.session("Make the build pass")
+    session.tool(
+        "Bash", {"command": "mypy"}, 'Exit code 1\nsrc/retry.py:2: error: Name "CAP" is not defined', error=True
+    )
+    session.write("retry.py", RETRY)
+    session.write("journal.py", "ENTRIES_OF_THE_JOURNAL = []\n")
+    assert reason(box).labelled()[1] == ("Error", 'retry.py:2: error: Name "CAP" is not defined')
+    assert stories(box, "journal.py", "ENTRIES")[0].reason.agreed == ""

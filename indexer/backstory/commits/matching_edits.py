@@ -65,17 +65,13 @@ class EditMatcher:
         if not changed or not change.after:
             yield from _moves_and_deletions(change, edits)
             return
-        other_side = {True: set(before), False: set(after)}
-        news = {line for line in changed if line[1] not in other_side[line[0]]}
-        unclaimed, total, enough = set(changed), weight_of(changed), min(_ENOUGH_NEWS, weight_of(news) / 2)
+        difference, unclaimed = _Difference(changed, set(before), set(after)), set(changed)
         for touch in edits:
             writing = self._writing(touch)
             shared = writing.among(changed)
-            if (claimed := shared & unclaimed) and (
-                writing.lines == changed or _is_no_coincidence(writing, shared, news, enough)
-            ):
+            if (claimed := shared & unclaimed) and difference.holds(writing, shared):
                 unclaimed -= claimed
-                yield MatchedEdit(change.path, touch, weight_of(claimed) / total, weight_of(claimed))
+                yield MatchedEdit(change.path, touch, weight_of(claimed) / difference.weight, weight_of(claimed))
             if not unclaimed:
                 return
 
@@ -91,10 +87,20 @@ class EditMatcher:
         return self._writings[touch]
 
 
-def _is_no_coincidence(writing: Writing, shared: set[SignedLine], news: set[SignedLine], enough: float) -> bool:
-    """The edit is there whole, or has enough lines that are new to the file, or that are gone from it."""
-    is_whole = weight_of(shared) >= max(_WHOLE_EDIT * weight_of(writing.lines), _LEAST_WEIGHT)
-    return is_whole or weight_of(shared & news) >= max(enough, _LEAST_WEIGHT)
+class _Difference:
+    """Between two versions of a file."""
+
+    def __init__(self, changed: frozenset[SignedLine], before: set[bytes], after: set[bytes]) -> None:
+        self._changed, self._before, self.weight = changed, before, weight_of(changed)
+        self._news = {(is_added, key) for is_added, key in changed if key not in (before if is_added else after)}
+        self._enough = max(min(_ENOUGH_NEWS, weight_of(self._news) / 2), _LEAST_WEIGHT)
+
+    def holds(self, writing: Writing, shared: set[SignedLine]) -> bool:
+        """Beyond coincidence: it has the whole edit, or enough of its lines that are new to the file or gone."""
+        # What the edit took out may itself have been written since the earlier version.
+        visible = weight_of(line for line in writing.lines if line[0] or line[1] in self._before)
+        is_whole = writing.lines == self._changed or weight_of(shared) >= max(_WHOLE_EDIT * visible, _LEAST_WEIGHT)
+        return is_whole or weight_of(shared & self._news) >= self._enough
 
 
 def _moves_and_deletions(change: FileChange, edits: list[Touch]) -> Iterator[MatchedEdit]:

@@ -1,5 +1,6 @@
 """A session's part in a commit: the requests that its edits answered, and what was decided on the way."""
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,10 +10,13 @@ from msgspec import Struct
 from backstory.commits.contributions import Contribution, Evidence, Origins
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.terms import Terms, terms_of
-from backstory.domain import Action, Decision, Session, Turn
+from backstory.domain import Action, Decision, Session, Turn, Verdict
+from backstory.library.touches import hunks_of
+from backstory.provenance.names import compound_names
 from backstory.provenance.reasons.reason import request_at
 from backstory.summaries.excerpts import requests, standing
 
+_CODE_SPAN = re.compile(r"`[^`]+`")
 _RESTATED, _SUBSTANTIAL = 0.5, 0.15
 
 
@@ -72,20 +76,32 @@ class _Conversation:
         covered = {number for last in turn_keys for number in _with_lead_up(last, self._busy)}
         following = max(turn_keys) + 1
         end = self._thread.index(self._asked[following]) if following < len(self._asked) else len(self._thread)
-        files = {edit.path for edit in contribution.edits}
-        made = [] if contribution.evidence is Evidence.NAMES else self._decided(covered, files)
+        made = [] if contribution.evidence is Evidence.NAMES else self._decided(covered, contribution)
         least = _SUBSTANTIAL * max(weights.values(), default=0)
         asked = sorted(weights, key=lambda turn: (weights[turn] < least, turn.time or 0))
         return Chapter(self._session, contribution, asked, made, self._thread[:end])
 
-    def _decided(self, exchanges: set[int], files: set[str]) -> list[Decision]:
+    def _decided(self, exchanges: set[int], contribution: Contribution) -> list[Decision]:
+        """One request may lead to several commits, so a decision that names code must name this commit's."""
+        hunks = (hunk for edit in contribution.edits for hunk in hunks_of(self._library, edit.touch))
+        changed = (line for hunk in hunks for mark, line in hunk.lines() if mark != " ")
+        names, files = compound_names("\n".join((*contribution.files, *changed))), set(contribution.files)
+
+        def is_carried_out(decision: Decision) -> bool:
+            named = compound_names(" ".join(_CODE_SPAN.findall(decision.quote)))
+            is_of_these_files = not decision.files or bool(files.intersection(decision.files))
+            return (
+                not files
+                or decision.kind is Verdict.REJECTED
+                or (is_of_these_files and 2 * len(named & names) >= len(named))
+            )
+
         novelty = Novelty()
         return [
             decision
             for decision in self._decisions
             if self._number(decision.time) in exchanges and not decision.is_superseded
-            if not (decision.files and files) or files.intersection(decision.files)
-            if novelty.admits(decision.statement)
+            if is_carried_out(decision) and novelty.admits(decision.statement)
         ]
 
     def _number(self, time: float | None) -> int:

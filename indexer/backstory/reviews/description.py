@@ -7,15 +7,17 @@ from backstory.commits.contributions import Origins
 from backstory.domain import Decision, Kind, Turn, Verdict
 from backstory.provenance.reasons.reason import request_text
 from backstory.reviews.chapters import Chapter, Novelty
-from backstory.reviews.quotations import quoted, quoted_decision, reads_as_settled, some_of
+from backstory.reviews.quotations import quoted, quoted_decision, reads_as_settled, some_of, verdict_on
 from backstory.reviews.review import Review
 from backstory.summaries import loose_ends
 from backstory.text import markdown
 from backstory.text.plain import counted
+from backstory.text.prompts import only_points
 
 _MOST_COMMITS, _MOST_FILES, _MOST_SESSIONS, _MOST_REMARKS = 30, 8, 20, 5
 _REQUESTS, _DECISIONS, _MOST_OF_ONE_COMMIT = 6, 10, 4
 """The first two are shared among the commits, of which each gets one at least."""
+_BODY_CHARACTERS = 450
 _LEAST_SHARE = 0.1
 """Of a commit, what a session other than its first must have written to be quoted."""
 
@@ -84,24 +86,28 @@ class _Writer:
             return min(max(total // len(self._traced), 1), _MOST_OF_ONE_COMMIT)
 
         first, commit = chapters[0], origins.commit
-        body = quoted(self._redact(commit.body).partition("\n\n")[0]) if commit else ""
+        body = quoted(self._redact(commit.body), _BODY_CHARACTERS) if commit else ""
         cited = self._cite(Citation(first.session.id, first.contribution.turn_id))
         yield f"{self._name(origins)} {cited}{'. ' * bool(body)}{body}"
         self._novelty.admits(body)
         main = [first, *(chapter for chapter in chapters[1:] if chapter.contribution.share >= _LEAST_SHARE)]
-        asked = [(chapter, turn) for chapter in main for turn in chapter.requests[:1] if turn not in self._quoted_turns]
+        asked = [(chapter, turn) for chapter in main for turn in chapter.requests[:1] if self._is_worth_quoting(turn)]
         for chapter, turn in sorted(asked[: allowance(_REQUESTS)], key=lambda each: each[1].time or 0):
             self._quoted_turns.add(turn)
             self._novelty.admits(text := request_text(turn))
-            label = "Goal" if turn.kind is Kind.PLAN else "Asked"
+            label = "Why" if turn.kind is Kind.PLAN else "Asked"
             yield f"{label}: {quoted(text)} {self._cite(Citation(chapter.session.id, turn.id))}"
         for decision in self._decided(main, Verdict.CHOSEN, allowance(_DECISIONS)):
             yield f"Decided: {self._decision(decision)}"
 
+    def _is_worth_quoting(self, request: Turn) -> bool:
+        """A file's name alone, or "fix those", tells a reader nothing."""
+        return request not in self._quoted_turns and " " in request.text.strip() and not only_points(request.text)
+
     def _decided(self, chapters: list[Chapter], kind: Verdict, count: int) -> list[Decision]:
         """In the order in which they were made."""
         asked = {turn.id for turn in self._quoted_turns if turn.kind is not Kind.PLAN and kind is Verdict.CHOSEN}
-        made = (d for chapter in chapters for d in chapter.decisions if d.kind is kind and d.turn not in asked)
+        made = (d for chapter in chapters for d in chapter.decisions if verdict_on(d) is kind and d.turn not in asked)
         chosen: list[Decision] = []
         for decision in sorted(filter(reads_as_settled, made), key=lambda decision: -decision.worth):
             if len(chosen) < count and self._novelty.admits(decision.statement):

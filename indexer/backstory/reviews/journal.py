@@ -7,7 +7,7 @@ from backstory.citations import Citation
 from backstory.decisions.headlines import fate_note
 from backstory.domain import Fate, Verdict
 from backstory.reviews.digest import Stint
-from backstory.reviews.quotations import quoted, quoted_decision, some_of
+from backstory.reviews.quotations import quoted, quoted_decision, some_of, verdict_on
 from backstory.text import markdown
 from backstory.text.titles import shown_title
 
@@ -34,7 +34,7 @@ def _entry(stint: Stint) -> Iterator[str]:
     commits = [f"Committed: {commit.hash} {markdown.inline(commit.subject, 200)}" for commit in stint.commits]
     yield from (f"  - {line}" for line in some_of(commits, _MOST_COMMITS))
     for decision in stint.decisions:
-        label = "Rejected" if decision.kind is Verdict.REJECTED else "Decided"
+        label = "Rejected" if verdict_on(decision) is Verdict.REJECTED else "Decided"
         note = f" ({fate_note(decision.fate)})" if decision.fate and not fate else ""
         yield f"  - [{label}]({Citation.of(decision).uri}){note}: {quoted_decision(decision)}"
     for text, turn in stint.unfinished:

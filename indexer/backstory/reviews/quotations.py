@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from backstory.decisions.headlines import decision_line
-from backstory.domain import ELISION, Decision
+from backstory.domain import ELISION, Decision, Verdict
 from backstory.text import markdown
 from backstory.text.plain import one_line
 from backstory.text.prose import sentences, without_list_marker, without_markup
@@ -22,6 +22,7 @@ def quoted(text: str, limit: int = _QUOTE_CHARACTERS) -> str:
     taken = said[0] if said else ""
     for sentence in said[1:]:
         if len(taken) + len(sentence) > limit or sentence.endswith(("…", ":")):
+            taken += " …"
             break
         taken += f" {sentence}"
     short = one_line(taken, limit * 3 // 2)
@@ -33,6 +34,11 @@ def quoted_decision(decision: Decision) -> str:
     line = decision.whole_quote if decision.is_declined_suggestion else decision_line(decision)
     lead, _, rest = line.rpartition(ELISION)
     return quoted(f"{lead}{':' * (lead[-1] not in '.:?!')} {rest}" if lead else rest)
+
+
+def verdict_on(decision: Decision) -> Verdict:
+    """An answer such as "Drop it" turns something down, but was itself carried out."""
+    return Verdict.CHOSEN if decision.is_answer else decision.kind
 
 
 def reads_as_settled(decision: Decision) -> bool:

@@ -28,10 +28,11 @@ class Review(Struct, frozen=True):
         return {change.path for each in self.origins for change in each.changes}
 
     def unexplained_files(self) -> list[str]:
-        """Of the commits that have a session, and of the uncommitted changes, those that no recorded edit wrote."""
+        """Those that no recorded edit wrote, where a session wrote others beside them or none is committed yet."""
         explained = {path for each in self.origins for path in _explained(each)}
-        traced = (each for each in self.origins if each.contributions or each.commit is None)
-        return sorted({change.path for each in traced for change in each.changes} - explained)
+        traced = (each for each in self.origins if any(c.edits for c in each.contributions) or each.commit is None)
+        written = (change for each in traced for change in each.changes if change.after not in ("", change.before))
+        return sorted({change.path for change in written} - explained)
 
 
 def review_of(decisions: Decisions, project: Project, typed: str) -> Review:

@@ -10,12 +10,13 @@ _FILLERS = frozenset(
     works is to me what whats hi hello hey there commit push tool loaded""".split()
 )
 _POINTERS = frozenset(
-    """above actions address agent agents any approach are as at bugs comments complete critical did doing execute
-    findings five fixes four found going has have high how identified important improvement improvements in
-    issue issues item items last medium mentioned minor of options order other others parallel phase point
-    points priority problems progress proposal proposed recommendation recommendations recommended remaining
-    resolve rest seven six status steps subagents suggested suggestion suggestions task tasks team teams
-    third three top two up use using you your""".split()
+    """above accept actions address agent agents any approach are as at bugs comments complete create critical
+    did doing execute findings five fixes found four going has have high how identified important
+    improvement improvements in issue issues item items last medium mentioned minor of open options order
+    other others parallel phase point points pr priority problems progress proposal proposed pull
+    recommendation recommendations recommended remaining request resolve rest seven six status steps
+    subagents suggested suggestion suggestions task tasks team teams third three top two up use using you
+    your""".split()
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _OPENING = 200

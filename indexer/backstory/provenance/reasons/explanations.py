@@ -16,8 +16,12 @@ _FULL_SENTENCE, _SHORTEST_REMARK = 80, 25
 _LOOKS_AROUND = re.compile(
     r"(?i)\b(?:let me|I(?:'ll| need to)) (?:also |first )?(?:check|verify|view|look|read|see|find)\b"
 )
+_STATUS = re.compile(
+    r"(?i)^.{0,40}\b(?:tests?(?: \w+)? pass|builds? (?:succeed|pass|is clean)|(?:plan|review) (?:complete|approved))"
+    r"|^(?:now )?I (?:now )?have (?:all|everything|enough|the full|what)[^`]*$"
+)
 _LOOKING_AROUND = 0.4
-_ADJACENT, _SUMMARY, _EARLIER = 1.0, 0.7, 0.5
+_ADJACENT, _SUMMARY, _EARLIER = 1.0, 0.7, 0.6
 
 
 def explanation_of(library: Library, point: ThreadPosition, touch: Touch, topic: Topic) -> str:
@@ -30,7 +34,11 @@ def explanation_of(library: Library, point: ThreadPosition, touch: Touch, topic:
         text, is_adjacent = passage_from(parts, number), nearness == _ADJACENT
         merit = (score + is_adjacent * (1 + gives_a_reason(text))) * nearness * min(len(text) / _FULL_SENTENCE, 1)
         merit *= _LOOKING_AROUND if _LOOKS_AROUND.search(text) and not gives_a_reason(text) else 1
-        if merit > best and (score >= LEAST_RELEVANCE or (is_adjacent and len(text) >= _SHORTEST_REMARK)):
+        if (
+            merit > best
+            and not _STATUS.search(text)
+            and (score >= LEAST_RELEVANCE or (is_adjacent and len(text) >= _SHORTEST_REMARK))
+        ):
             best, explanation = merit, text
     return explanation
 

@@ -26,10 +26,10 @@ _REASON = re.compile(
     | which\ (?:means|causes|breaks) | caus(?:es|ing) | never | silently | fails? | can't | cannot | missing )s?\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-_ITEM_OF_MANY = re.compile(r"(?i)^(?:(?:bug|issue|fix|finding|item)\s*#?)?[A-Z]?\d+\b")
+_ITEM_OF_MANY = re.compile(r"(?i)^(?:(?:bug|issue|fix|finding|item)\s*#?)?[A-Z]?\d+\b|changes?$|files? ")
 _LEAD_IN = re.compile(r"^(?:Goal:|However,|But) ")
 _REFERS_BACK = re.compile(r"(?:This|That|These|Those|It|They)\b")
-_LONGEST_TEXT = 30_000
+_LONGEST_TEXT, _LONGEST_SECTION = 30_000, 5
 
 
 class Paragraph(Struct, frozen=True):
@@ -62,6 +62,23 @@ def passage_from(parts: Sequence[Paragraph], start: int) -> str:
     return text.rstrip(":")
 
 
+def with_reason(parts: Sequence[Paragraph], start: int) -> str:
+    """A step says what to do, and its section's opening often why. That is put first."""
+    text, first = passage_from(parts, start), start
+    while first and start - first < _LONGEST_SECTION and parts[first - 1].heading == parts[start].heading:
+        first -= 1
+    is_in_a_short_section = parts[start].heading and start - first < _LONGEST_SECTION
+    said = (sentence for part in parts[first:start] for sentence in sentences(part.text) if gives_a_reason(sentence))
+    return (
+        f"{why} […] {text}" if is_in_a_short_section and not gives_a_reason(text) and (why := next(said, "")) else text
+    )
+
+
+def without_folders(text: str) -> str:
+    """But for a move, which would read as `a.py` → `a.py`."""
+    return _FOLDERS.sub("", text) if "/" in text and "→" not in text else text
+
+
 def gives_a_reason(text: str) -> bool:
     return bool(_REASON.search(text))
 
@@ -87,8 +104,7 @@ def purpose(parts: Sequence[Paragraph], title: str) -> str:
 
 
 def _plain(text: str) -> str:
-    text = without_markup(text)
-    return " ".join((_FOLDERS.sub("", text) if "/" in text else text).split())
+    return " ".join(without_folders(without_markup(text)).split())
 
 
 def _blocks(markdown: str) -> Iterator[tuple[list[str], str, list[str]]]:

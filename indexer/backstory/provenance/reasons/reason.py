@@ -1,5 +1,6 @@
 """What was asked for, and what the agent said, when a file was touched."""
 
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 
@@ -11,10 +12,17 @@ from backstory.library.threads import ThreadPosition, next_commit, points_of, pr
 from backstory.library.touches import Touch
 from backstory.projects.scope import Scope
 from backstory.provenance.names import names_in
+from backstory.provenance.reasons.complaints import complaint_about
 from backstory.provenance.reasons.documents import documents_named
 from backstory.provenance.reasons.explanations import explanation_of
 from backstory.provenance.reasons.occasions import Occasion, occasion_of
-from backstory.provenance.reasons.paragraphs import Paragraph, paragraphs, passage_from, purpose
+from backstory.provenance.reasons.paragraphs import (
+    Paragraph,
+    paragraphs,
+    purpose,
+    with_reason,
+    without_folders,
+)
 from backstory.provenance.reasons.topics import LEAST_RELEVANCE, Topic, merits, most_relevant
 from backstory.text.plain import one_line
 from backstory.text.prompts import only_points
@@ -23,6 +31,7 @@ from backstory.text.titles import derive_title
 _LONGEST_TEXT = 300
 _PLAN_OPENING = 1500
 _BARE_OFFER_WORDS = 5
+_ASKS_FOR_APPROVAL = re.compile(r"(?i)\b(?:look|sound)s? (?:good|right|ok)|\bproceed\b")
 _ANY_CODE = Topic()
 _LATER_PROPOSAL = 0.85
 """What a proposal is worth beside the next one."""
@@ -37,6 +46,7 @@ class Ground(StrEnum):
     """A reply before the request, such as a review."""
     TASK = "Task"
     """What a subagent was told."""
+    ERROR = "Error"
 
 
 class Reason(Struct, frozen=True):
@@ -45,7 +55,7 @@ class Reason(Struct, frozen=True):
     request: str
     """What the user asked for or, where they approved a plan, what the plan was for."""
     agreed: str
-    """The part of a plan, proposal, review or task that speaks of the code."""
+    """The part of a plan, proposal, review, task or error that speaks of the code."""
     ground: Ground
     explanation: str
     commit: Commit | None
@@ -77,6 +87,8 @@ def reason_behind(library: Library, scope: Scope, touch: Touch, topic: Topic) ->
     said = [turn for turn in (occasion.request, *occasion.proposals[:1]) if turn and turn.kind is Kind.MESSAGE]
     plans = ((Ground.PLAN, text, 1.0) for text in documents_named(library, scope, said, touch.time, topic.file_name))
     ground, agreed = _ground([*_sources(library, own, occasion), *plans], topic, f"{asked} {explanation}")
+    if complaint := complaint_about(library, own, topic):
+        ground, agreed = Ground.ERROR, without_folders(complaint)
     return Reason(
         request=asked,
         agreed=one_line(agreed or _last_agreed(occasion, f"{asked} {explanation}"), _LONGEST_TEXT),
@@ -123,7 +135,7 @@ def _ground(sources: list[tuple[Ground, str, float]], topic: Topic, shown: str) 
     for score, (ground, parts, number, _) in sorted(weighed, key=lambda each: -each[0]):
         if score < LEAST_RELEVANCE:
             break
-        if _adds_to(text := passage_from(parts, number), shown):
+        if _adds_to(text := with_reason(parts, number), shown):
             return ground, f"{parts[number].heading}: {text}" if parts[number].heading else text
     return Ground.AGREED, ""
 
@@ -140,5 +152,10 @@ def _last_agreed(occasion: Occasion, shown: str) -> str:
     if not (latest and parts):
         return ""
     text = parts[-1].text
-    is_an_offer = text.endswith("?") and len(text.split()) > _BARE_OFFER_WORDS and not only_points(text)
+    is_an_offer = (
+        not _ASKS_FOR_APPROVAL.search(text)
+        and text.endswith("?")
+        and len(text.split()) > _BARE_OFFER_WORDS
+        and not only_points(text)
+    )
     return text if (latest.kind is Kind.ANSWER or is_an_offer) and text[:60] not in shown else ""

@@ -15,8 +15,9 @@ LEAST_RELEVANCE = 1.5
 _FILE_NAME = re.compile(r"`([\w.-]+\.[a-z]{1,4})(?::[\d-]+)?`")
 _TESTS = re.compile(r"(?i)test|spec")
 _CHECKS = re.compile(r"(?i)\b(?:tests?|testing|verif\w+|files? (?:to (?:modify|change)|changed|modified))\b")
+_LEFT_ALONE = re.compile(r"(?i)\b(?:not changed|unchanged|out of scope|non-goals?|no changes?)\b")
 _NEARBY_LINES, _FURTHEST_OPENER = 6, 300
-_WORTH_OF_A_REASON, _WORTH_OF_CHECKS = 1.5, 0.4
+_WORTH_OF_A_REASON, _WORTH_OF_CHECKS, _WORTH_OF_LOOSE_WORDS = 1.5, 0.4, 0.6
 
 
 class Topic(Struct, frozen=True):
@@ -27,15 +28,19 @@ class Topic(Struct, frozen=True):
     file_name: str = ""
     telling_names: frozenset[str] = frozenset()
     """Those that tell its line from other code."""
+    anchors: frozenset[str] = frozenset()
+    """Those, and the names of the blocks around it."""
 
 
 def topic_of(file_name: str, lines: Sequence[str], line: int) -> Topic:
     nearby = "\n".join(text[:300] for text in lines[max(line - _NEARBY_LINES, 0) : line + _NEARBY_LINES + 1])
     text = lines[line][:1000]
     stem = file_name.rpartition(".")[0] or file_name
-    weighted = ((nearby, 0.4), (stem, 0.6), (" ".join(_enclosing(lines, line)), 0.7), (text, 1.0))
+    blocks = " ".join(_enclosing(lines, line))
+    weighted = ((nearby, 0.4), (stem, 0.6), (blocks, 0.7), (text, 1.0))
     weights = {name: weight for source, weight in weighted for name in names_in(source)}
-    return Topic(weights, file_name, frozenset(name.lower() for name in compound_names(text)))
+    own, around = (frozenset(name.lower() for name in compound_names(code)) for code in (text, blocks))
+    return Topic(weights, file_name, own, own | around)
 
 
 def relevance(candidates: Sequence[Paragraph], topic: Topic) -> list[float]:
@@ -60,6 +65,8 @@ def merits(candidates: Sequence[Paragraph], topic: Topic) -> list[float]:
         score
         * (_WORTH_OF_A_REASON if gives_a_reason(each.text) else 1)
         * (_WORTH_OF_CHECKS if not is_a_test and _CHECKS.search(each.heading) else 1)
+        * (not _LEFT_ALONE.search(each.heading))
+        * (1 if _is_anchored(each, topic) else _WORTH_OF_LOOSE_WORDS)
         for each, score in zip(candidates, relevance(candidates, topic), strict=True)
     ]
 
@@ -76,6 +83,11 @@ def _enclosing(lines: Sequence[str], line: int) -> Iterator[str]:
         if (indent := len(text) - len(text.lstrip())) < depth and any(map(str.isalpha, text)):
             depth = indent
             yield " ".join(compound_names(text[:300]))
+
+
+def _is_anchored(paragraph: Paragraph, topic: Topic) -> bool:
+    """Whether it spells out a name of the code, which ordinary words in common do not prove."""
+    return not topic.anchors or not topic.anchors.isdisjoint(paragraph.names | paragraph.nearby_names)
 
 
 def _is_about_other_files(paragraph: Paragraph, topic: Topic) -> bool:

@@ -35,7 +35,7 @@ def command(
         raise click.UsageError("Name a file, a folder or a commit, and only one of them.")
     target = None if typed is None else target_of(typed, workspace)
     if every_line and (target is None or target.lines or os.path.isdir(target.path)):
-        raise click.UsageError("--lines lists a whole file. Give it no line, folder or commit.")
+        raise click.UsageError("--lines lists a whole file. Give either that, or a line, folder or commit, not both.")
     if inferred and not every_line:
         raise click.UsageError("--inferred goes with --lines.")
     if target and (every_line or target.lines) and not os.path.isfile(target.path):

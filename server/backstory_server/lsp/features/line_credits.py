@@ -19,7 +19,7 @@ from backstory_server.lsp.features.file_history import FileParams
 from backstory_server.lsp.links import transcript_link
 from backstory_server.rows.credits import LinesRow, lines_rows
 
-_LONGEST_QUOTE = 180
+_LONGEST_QUOTE = 240
 _MOST_EARLIER, _MOST_SUSPECTS = 2, 2
 _SURE = 0.6
 
