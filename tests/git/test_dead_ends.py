@@ -116,3 +116,15 @@ def test_so_it_does_from_a_file_that_is_gone_but_not_for_a_copy(box):
     assert stories(box, "refunds.py", "journal")[0].moved_from is None
     (box.project / "pay.py").unlink()
     assert stories(box, "refunds.py", "journal")[0].moved_from.author.session.id == "writer"
+
+
+def test_a_line_that_git_knows_to_be_older_than_its_edit_says_so(box, commit):
+    by_hand(box, "pay.py", RETRY + REFUND)
+    first = commit("Refund orders, as the law demands", START)
+    mover = box.session("Split the file up", id="mover")
+    mover.write("refunds.py", REFUND)
+    by_hand(box, "pay.py", RETRY)
+    commit("Split", mover)
+    printed = box.run("why", "refunds.py:2").stdout
+    assert f"{first[:7]}   Refund orders, as the law demands" in printed
+    assert "had the line before that edit" in printed

@@ -122,10 +122,22 @@ I found three things.
 FINDING = "`retry_delay` has no cap, so a customer can wait for minutes. Bound it by `MAX_BACKOFF_SECONDS`."
 
 
-@pytest.mark.parametrize("pointer", ["all three", "Fix the top two items", "B, and be quick", "go with option 2 then"])
+@pytest.mark.parametrize("pointer", ["all three", "Fix the top two items"])
 def test_a_prompt_that_only_points_leads_to_the_finding(box, pointer):
     box.session("Look over the payment code", REVIEW, pointer).write("retry.py", RETRY)
     assert reason(box).labelled() == [("Asked", "Look over the payment code"), ("Agreed", FINDING)]
+
+
+@pytest.mark.parametrize("pick", ["B, and be quick", "go with option 2 then"])
+def test_an_option_that_may_have_lost_is_not_shown_as_agreed(box, pick):
+    box.session("Look over the payment code", REVIEW, pick).write("retry.py", RETRY)
+    assert reason(box).labelled() == [("Asked", "Look over the payment code")]
+
+
+def test_a_long_request_keeps_its_opening_and_the_sentence_about_the_code(box):
+    padding = "The pages load slowly on old phones, and several people have written in about that. " * 4
+    box.session(f"Some fixes for checkout. {padding}Cap the retry delay too.").write("retry.py", RETRY)
+    assert reason(box).request == "Some fixes for checkout. […] Cap the retry delay too."
 
 
 def test_a_bare_command_gives_way_to_what_was_said_of_its_findings(box):

@@ -11,7 +11,9 @@ test("a branch is reviewed from Source Control, and the Timeline leads to sessio
 
   await code.press("Control+Shift+g");
   await code.pressInTitle("Changes", "Review Branch");
-  await expect.poll(() => code.text()).toMatch(/`retries` has 1 commit since `main`.*\*\*Retry deliveries\*\*.*Asked: /);
+  await expect
+    .poll(() => code.text())
+    .toMatch(/`retries` has 1 commit since `main`.*\*\*Retry deliveries\*\*.*Asked: /);
   await code.page.screenshot({ path: info.outputPath("review.png") });
 
   await code.openFile("retry.py");

@@ -179,7 +179,7 @@ class Repository:
         if not self.hash_of("HEAD"):
             return None
         output = git.ask_for_bytes(
-            self.checkout, "blame", "--porcelain", "--no-textconv", "-w", "-M", "HEAD", "--", path
+            self.checkout, "blame", "--porcelain", "--no-textconv", "-w", "-M", "-C", "HEAD", "--", path
         )
         if output is None:
             return None if self.texts([f"HEAD:{path}"]) else []

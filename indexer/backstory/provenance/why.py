@@ -56,15 +56,6 @@ class Relocation(Struct, frozen=True):
     reason: Reason
 
 
-class LineStory(Struct, frozen=True):
-    author: SessionTouch
-    confidence: float
-    reason: Reason
-    earlier: list[SessionTouch]
-    """Other sessions that wrote what the line has replaced, newest first."""
-    moved_from: Relocation | None = None
-
-
 class Suspect(Struct, frozen=True):
     """A session behind the commit of a line for which no edit is recorded."""
 
@@ -80,6 +71,17 @@ class InferredLines(Struct, frozen=True):
     commit: GitCommit
     suspects: list[Suspect]
     """The likeliest first. There may be none."""
+
+
+class LineStory(Struct, frozen=True):
+    author: SessionTouch
+    confidence: float
+    reason: Reason
+    earlier: list[SessionTouch]
+    """Other sessions that wrote what the line has replaced, newest first."""
+    moved_from: Relocation | None = None
+    older: InferredLines | None = None
+    """Its commit, if that is older than the edit, which then only moved the line or wrote it out again."""
 
 
 class Provenance:
@@ -133,7 +135,7 @@ class Provenance:
             story = replace(story, moved_from=self._relocation(trace, line, credit.touch, topic))
             stories = [story, *(self._story(rival, topic, []) for rival in (blame.rivals(line) if with_rivals else ()))]
             origins = trail.over(blame.lines).get(line) if trail else None
-            return [self._with_commit(story, origins) for story in stories] if trail else stories
+            return [self._with_commit(story, file, line, origins) for story in stories] if trail else stories
 
     def account(self, file: ProjectFile, text: str, lines: range) -> tuple[list[LineStory], list[InferredLines]]:
         """All that is known of some lines, with each commit once. It runs git."""
@@ -204,12 +206,16 @@ class Provenance:
             author, credit.confidence, reason_behind(self._library, self._scope, credit.touch, topic), others
         )
 
-    def _with_commit(self, story: LineStory, origins: Origins | None) -> LineStory:
+    def _with_commit(self, story: LineStory, file: ProjectFile, line: int, origins: Origins | None) -> LineStory:
         """The hash that an agent printed may have been amended or rebased away."""
-        blamed = origins.commit if origins else None
-        is_of_the_edit = blamed and blamed.committed + CLOCK_SLACK >= story.author.touch.time
-        commit = Commit(blamed.short_hash, self._redact(blamed.subject)) if blamed and is_of_the_edit else None
-        return replace(story, reason=replace(story.reason, commit=commit))
+        story = replace(story, reason=replace(story.reason, commit=None))
+        if origins is None or (blamed := origins.commit) is None:
+            return story
+        if blamed.committed + CLOCK_SLACK < story.author.touch.time:
+            return story if story.moved_from else replace(story, older=self._inferred(file, [line], origins, blamed))
+        return replace(
+            story, reason=replace(story.reason, commit=Commit(blamed.short_hash, self._redact(blamed.subject)))
+        )
 
     def _relocation(self, trace: Trace, line: int, mover: Touch, topic: Topic) -> Relocation | None:
         found = first_writing(self._library, self._scope, trace, line, mover)

@@ -18,7 +18,7 @@ _QUOTE_CHARACTERS = 400
 _MOST_SUSPECTS = 3
 
 
-def print_story(story: LineStory) -> None:
+def print_story(history: History, story: LineStory) -> None:
     author, reason = story.author, story.reason
     commit = f"commit {reason.commit.hash[:7]}" if reason.commit else ""
     print_session(author.session, commit, f"confidence {story.confidence:.2f}", time=author.touch.time)
@@ -32,10 +32,12 @@ def print_story(story: LineStory) -> None:
             print_detail(f"{label} then: {text}")
     for visit in story.earlier:
         print_detail(f"Earlier: {_named(visit)}")
+    if story.older:
+        print_inferred(history, story.older, "had the line before that edit")
 
 
-def print_inferred(history: History, lines: InferredLines) -> None:
-    print_commit(lines.commit, "no recorded edit")
+def print_inferred(history: History, lines: InferredLines, note: str) -> None:
+    print_commit(lines.commit, note)
     for suspect in lines.suspects[:_MOST_SUSPECTS]:
         contribution = suspect.contribution
         print_session(suspect.session, "inferred from the commit", time=contribution.time)

@@ -36,7 +36,10 @@ def of_path(history: History, path: str, line: int | None, last_line: int | None
     first, last = sorted((line, last_line or line))
     text = saved_text(path)
     stories, inferred = provenance.account(file, text, range(first - 1, max(min(last, len(split_lines(text))), first)))
-    told = [*map(_story, stories), *(_inferred(history, each) for each in inferred)][:limit]
+    told = [
+        *(_story(history, story) for story in stories),
+        *(_inferred(history, each, "No edit is recorded.") for each in inferred),
+    ][:limit]
     return "\n".join(line for lines in told for line in lines) or "No session is known to have written that line."
 
 
@@ -52,7 +55,7 @@ def of_commit(history: History, revision: str, limit: int) -> str:
     return "\n".join(lines if story.chapters else [*lines, "No saved session is known to have led to it."])
 
 
-def _story(story: LineStory) -> Iterator[str]:
+def _story(history: History, story: LineStory) -> Iterator[str]:
     commit = story.reason.commit
     yield _visit(story.author, f"confidence {story.confidence:.2f}" + (f", commit {commit.hash}" if commit else ""))
     yield from _reason(story.reason)
@@ -61,10 +64,12 @@ def _story(story: LineStory) -> Iterator[str]:
     if moved := story.moved_from:
         yield _visit(moved.author, f"wrote it first, in {moved.path}, from where it was moved")
         yield from _reason(moved.reason)
+    if story.older:
+        yield from _inferred(history, story.older, "The line is older than that edit.")
 
 
-def _inferred(history: History, lines: InferredLines) -> Iterator[str]:
-    yield f"No edit is recorded. {_commit(lines.commit)}"
+def _inferred(history: History, lines: InferredLines, note: str) -> Iterator[str]:
+    yield f"{note} {_commit(lines.commit)}"
     for suspect in lines.suspects:
         contribution = suspect.contribution
         citation, request = (

@@ -30,7 +30,7 @@ export function createTimeline(connection: Connection, log: vscode.LogOutputChan
     );
   } catch {
     log.info('The Timeline view lists sessions once argv.json has "enable-proposed-api": ["backstory.backstory"].');
-    return changed;
+    return vscode.Disposable.from(changed);
   }
 }
 

@@ -87,7 +87,12 @@ export class Sandbox {
   async commitToBranch(branch: string, subject: string): Promise<void> {
     const git = await which("git");
     const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
-    const steps = [["commit", "--allow-empty", "-m", "Start"], ["switch", "-c", branch], ["add", "."], ["commit", "-m", subject]];
+    const steps = [
+      ["commit", "--allow-empty", "-m", "Start"],
+      ["switch", "-c", branch],
+      ["add", "."],
+      ["commit", "-m", subject],
+    ];
     for (const step of steps) await this.run(git, [...identity, ...step], "", this.project);
     await this.provide("git", git);
   }

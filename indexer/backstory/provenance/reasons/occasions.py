@@ -54,7 +54,8 @@ def _occasions(library: Library, point: ThreadPosition) -> Iterator[Occasion]:
             # After "/review", it is "fix the first three" that says what the edit is for.
             request = _most_telling(passed_over, turn) if _BARE_COMMAND.fullmatch(turn.text) else turn
             yield Occasion(request, proposals, [] if is_approved_plan else _reply_before(library, place))
-        elif turn.kind not in (Kind.PLAN, Kind.ANSWER):
+        elif turn.kind not in (Kind.PLAN, Kind.ANSWER) and not any(map(_is_a_pick, (turn, *passed_over))):
+            # What was offered before a pick holds the options that lost.
             proposals = proposals + _reply_before(library, place)
         passed_over.append(turn)
     if passed_over and not has_yielded:
@@ -67,8 +68,11 @@ def _most_telling(prompts: list[Turn], otherwise: Turn) -> Turn:
 
 def _refers_back(prompt: Turn) -> bool:
     text = prompt.text.strip()
-    is_a_pick = len(text) <= _LONGEST_PICK and bool(_PICK.fullmatch(text))
-    return is_a_pick or (only_points(text) and not _BARE_COMMAND.fullmatch(text) and not _TICKET.search(text))
+    return _is_a_pick(prompt) or (only_points(text) and not _BARE_COMMAND.fullmatch(text) and not _TICKET.search(text))
+
+
+def _is_a_pick(prompt: Turn) -> bool:
+    return len(prompt.text) <= _LONGEST_PICK and bool(_PICK.fullmatch(prompt.text.strip()))
 
 
 def _reply_before(library: Library, place: ThreadPosition) -> list[Turn]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from backstory.domain import Commit, Kind, Turn
+from backstory.domain import ELISION, Commit, Kind, Turn
 from backstory.library.library import Library
 from backstory.library.threads import ThreadPosition, next_commit, points_of, prompts_before
 from backstory.library.touches import Touch
@@ -23,12 +24,13 @@ from backstory.provenance.reasons.paragraphs import (
     with_reason,
     without_folders,
 )
-from backstory.provenance.reasons.topics import LEAST_RELEVANCE, Topic, merits, most_relevant
+from backstory.provenance.reasons.topics import LEAST_RELEVANCE, Topic, merits, relevance
 from backstory.text.plain import one_line
 from backstory.text.prompts import only_points
+from backstory.text.prose import sentences
 from backstory.text.titles import derive_title
 
-_LONGEST_TEXT = 300
+_LONGEST_TEXT, _SHOWN_WHOLE, _OPENING = 300, 230, 100
 _PLAN_OPENING = 1500
 _BARE_OFFER_WORDS = 5
 _ASKS_FOR_APPROVAL = re.compile(r"(?i)\b(?:look|sound)s? (?:good|right|ok)|\bproceed\b")
@@ -106,11 +108,30 @@ def request_text(request: Turn | None, topic: Topic = _ANY_CODE) -> str:
         title = derive_title([request], [])
         goal = purpose(paragraphs(request.text[:_PLAN_OPENING]), title)
         return one_line(goal if len(goal) > len(title) else title, _LONGEST_TEXT)
-    parts = paragraphs(request.text)
-    is_long = sum(len(part.text) for part in parts) > _LONGEST_TEXT
-    # A long request is quoted from the item that asks for this code. Pasted logs ask for nothing.
-    start = most_relevant(parts, topic) if is_long and len(parts[0].text) > _LONGEST_TEXT / 3 else None
-    return one_line(" ".join(part.text for part in parts[start:]) or request.text, _LONGEST_TEXT)
+    text = " ".join(part.text for part in paragraphs(request.text)) or request.text
+    return one_line(
+        _with_its_point(request.text, topic) if len(text) > _SHOWN_WHOLE else "", _LONGEST_TEXT
+    ) or one_line(text, _LONGEST_TEXT)
+
+
+def _with_its_point(request: str, topic: Topic) -> str:
+    """A long request's opening, and then from the sentence that asks for this code. Empty if that is shown anyway."""
+    said = [
+        replace(part, text=each, names=names_in(each)) for part in paragraphs(request) for each in sentences(part.text)
+    ]
+    scores = relevance(said, topic)
+    best = max(range(len(said)), key=scores.__getitem__, default=0)
+    if (
+        not said
+        or scores[best] < LEAST_RELEVANCE / 2
+        or sum(len(each.text) for each in said[: best + 1]) <= _SHOWN_WHOLE
+    ):
+        return ""
+    return (
+        one_line(said[0].text, _OPENING)
+        + (ELISION if best > 1 else " ")
+        + " ".join(each.text for each in said[max(best, 1) :])
+    )
 
 
 def _sources(library: Library, own: ThreadPosition, occasion: Occasion) -> Iterator[tuple[Ground, str, float]]:

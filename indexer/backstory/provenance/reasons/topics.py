@@ -71,11 +71,6 @@ def merits(candidates: Sequence[Paragraph], topic: Topic) -> list[float]:
     ]
 
 
-def most_relevant(parts: Sequence[Paragraph], topic: Topic) -> int | None:
-    scores = relevance(parts, topic)
-    return scores.index(max(scores)) if parts and max(scores) >= LEAST_RELEVANCE else None
-
-
 def _enclosing(lines: Sequence[str], line: int) -> Iterator[str]:
     """The lines that open the blocks around it, such as its function's."""
     depth = len(lines[line]) - len(lines[line].lstrip())

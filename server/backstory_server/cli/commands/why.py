@@ -108,9 +108,9 @@ def _show_stories(history: History, file: ProjectFile, text: str, lines: range, 
         print_json([*(story_row(history, story) for story in stories), *guesses][:limit])
         return
     for story in stories:
-        cards.print_story(story)
+        cards.print_story(history, story)
     for each in inferred:
-        cards.print_inferred(history, each)
+        cards.print_inferred(history, each, "no recorded edit")
     if not stories and not any(each.suspects for each in inferred):
         which = f"lines {lines.start + 1} to {lines.stop}" if len(lines) > 1 else f"line {lines.stop}"
         note(f"No session is known to have written {which} of {file.path}.")

@@ -71,7 +71,9 @@ def _card_at(context: Context, line: int) -> str:
     if stories := history.provenance.why_line(file, text, line, trail, with_rivals=False):
         return _card(history, stories[0])
     inferred = history.provenance.inferred(file, text, range(line, line + 1), trail)
-    return _inferred_card(history, inferred[0]) if inferred and context.settings.commit_hover else ""
+    return (
+        _inferred_card(history, inferred[0], "no recorded edit") if inferred and context.settings.commit_hover else ""
+    )
 
 
 def _card(history: History, story: LineStory) -> str:
@@ -85,6 +87,9 @@ def _card(history: History, story: LineStory) -> str:
     if moved := story.moved_from:
         rows.append(f"*Moved from* {markdown.code(moved.path)}, *written in:* {_link(history, moved.author, 70)}")
         rows += (f"*{label} then:* {_quote(text)}" for label, text in moved.reason.labelled()[:1])
+    if story.older:
+        rows.insert(1, "*This edit only moved the line, or wrote it out again.*")
+        rows.append(_inferred_card(history, story.older, "first committed"))
     if story.earlier:
         earlier = [_link(history, visit, 40) for visit in story.earlier[:_MOST_EARLIER]]
         earlier += [f"{more} more"] if (more := len(story.earlier) - _MOST_EARLIER) > 0 else []
@@ -92,11 +97,9 @@ def _card(history: History, story: LineStory) -> str:
     return "  \n".join(rows)
 
 
-def _inferred_card(history: History, lines: InferredLines) -> str:
+def _inferred_card(history: History, lines: InferredLines, note: str) -> str:
     commit = lines.commit
-    rows = [
-        f"{markdown.code(commit.short_hash)} **{_quote(commit.subject)}** · {age(commit.authored)} · *no recorded edit*"
-    ]
+    rows = [f"{markdown.code(commit.short_hash)} **{_quote(commit.subject)}** · {age(commit.authored)} · *{note}*"]
     rows += [_quote(one_line(commit.body, 2 * _LONGEST_QUOTE))] if commit.body else []
     for suspect in lines.suspects[:_MOST_SUSPECTS]:
         link = transcript_link(history, suspect.session, suspect.contribution.turn_id)
