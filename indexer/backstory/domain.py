@@ -235,6 +235,10 @@ class Fate(StrEnum):
     ABSENT = "not in this checkout"
 
     @property
+    def predicate(self) -> str:
+        return f"{'was' if self is Fate.REWRITTEN else 'is'} {self}"
+
+    @property
     def is_gone(self) -> bool:
         return self in (Fate.REWRITTEN, Fate.ABSENT)
 

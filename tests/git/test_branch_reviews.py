@@ -57,7 +57,8 @@ def test_a_review_tells_the_branch_and_nothing_else(box, branch):
         "- **Not yet committed**",
     ]
     assert {f"  - Asked: {EIGHT}", "  - Asked: Let customers ask for refunds"} <= set(changes)
-    assert NO_REDIS.split(". ")[0] in review
+    assert told["Rejected, or left out"][0].endswith(NO_REDIS)
+    assert "  - Asked: The job queue loses work on restart." in changes
     assert told["Still open"] == ["- Email the receipt"]
     assert told["No session accounts for"] == ["- **Add a logo**", "- Changes with no recorded edit: `lock.json`"]
     files = [line.rpartition(": ")[2] for line in told["Sessions, and the files that they changed"]]
@@ -98,6 +99,29 @@ def test_what_was_said_stays_text_in_a_review(box, commit):
     page = MarkdownIt().render(box.run("review").stdout)
     assert not re.search(r"<script|<img|<b>|<h1|backstory:x#y\"", page)
     assert "&lt;script&gt;" in page
+
+
+def test_a_review_and_a_digest_hide_what_is_to_be_redacted(box, commit):
+    box.git("switch", "-c", "globex-import")
+    session = box.session("Import the orders of Initech*Ltd every night", branch="globex-import")
+    session.write("globex.py", RETRY)
+    commit("Import from globex", session)
+    box.index()
+    box.configure('model = "off"\nredact = ["globex", "Initech.Ltd"]')
+    for printed in (box.run("review").stdout, box.run("digest", "--since", "2026").stdout):
+        assert "every night" in printed
+        assert not re.search("globex|Initech", printed)
+
+
+def test_during_a_merge_the_other_branchs_work_is_not_reviewed(box, commit):
+    box.git("branch", "work")
+    session = box.session("Translate the invoices into Welsh")
+    session.write("welsh.py", REFUND)
+    commit("Welsh", session)
+    box.git("switch", "work")
+    commit("Begin", session)
+    box.git("merge", "--no-commit", "main")
+    assert "Welsh" not in box.run("review").stdout
 
 
 async def test_editors_and_agents_get_the_same(box, branch):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from backstory.domain import Fate
-from support.commits import REFUND, RETRY
+from support.commits import LONG, REFUND, RETRY, WRAPPED
 from support.credits import by_hand
 from support.decisions import CENTS, EIGHT, NO_REDIS, extracted_as, reject_redis
 from support.sandbox import DAY, UNHURRIED
@@ -37,6 +37,25 @@ def test_work_is_here_committed_or_not_reformatted_or_moved(box, commit):
     by_hand(box, "net/waiting.py", REFUND + RETRY.replace("    ", "\t"))
     commit("Move", session.time + DAY)
     assert fate(box) is Fate.PRESENT
+
+
+def test_work_is_here_when_wrapped_or_under_another_extension(box, commit):
+    worked(box, text=LONG)
+    by_hand(box, "retry.py", WRAPPED)
+    assert fate(box) is Fate.PRESENT
+    (box.project / "retry.py").unlink()
+    by_hand(box, "retry.pyx", LONG)
+    assert fate(box) is Fate.PRESENT
+
+
+def test_nothing_is_said_of_a_file_that_cannot_be_compared(box, commit):
+    commit("Back off", worked(box, name="src/retry.py"))
+    box.git("sparse-checkout", "set", "docs")
+    worked(box, id="huge")
+    by_hand(box, "retry.py", RETRY + "# padding\n" * 300_000)
+    box.configure('model = "off"\nredact = ["customer_[0-9]"]')
+    worked(box, id="secret", name="pay.py", text=LONG)
+    assert [fate(box, id) for id in ("a", "huge", "secret")] == [None] * 3
 
 
 def test_work_on_another_branch_is_here_once_it_is_merged(box, commit):

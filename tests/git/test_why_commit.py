@@ -4,7 +4,7 @@ import pytest
 
 from backstory.commits.contributions import Tracer
 from backstory.domain import Action, Hunk
-from support.commits import REFUND, RETRY
+from support.commits import LONG, REFUND, RETRY, WRAPPED
 from support.credits import by_hand, record
 from support.decisions import EIGHT
 from support.sandbox import DAY, START
@@ -130,6 +130,37 @@ def test_without_an_edit_the_command_or_the_naming_of_files_tells(box, commit):
     assert behind(box) == []
 
 
+@pytest.mark.parametrize(
+    ("command", "fails"),
+    [
+        ('grep -rn "git commit" client.py', False),
+        ('git commit -m "By a person"', True),
+        ('git commit -qm "Other"', False),
+    ],
+)
+def test_a_command_that_did_not_make_the_commit_does_not_count(box, commit, command, fails):
+    session = box.session("What is in the docs?")
+    session.tool("Bash", {"command": command}, "Exit code 1" if fails else "ok", error=fails)
+    by_hand(box, "retry.py", RETRY)
+    commit("By a person", session.time)
+    assert behind(box) == []
+
+
+def test_a_question_about_a_file_did_not_change_it(box, commit):
+    session = box.session("What does README.md say about the licence?")
+    session.bash("ls")
+    by_hand(box, "README.md", "A shop, under the MIT licence.\n")
+    commit("Name the licence", session.time + 60)
+    assert behind(box) == []
+
+
+def test_lines_that_a_formatter_wrapped_still_count(box, commit):
+    session = wrote(box, "a", "pay.py", LONG)
+    by_hand(box, "pay.py", WRAPPED)
+    commit("Pay", session)
+    assert behind(box) == [("a", "edits")]
+
+
 def test_a_shallow_clones_first_commit_is_nobodys(box, commit):
     commit("Later, by hand", commit("Back off", session := wrote(box, "a", "retry.py", RETRY)) and session.time + DAY)
     assert behind(box, "HEAD~") == [("a", "edits")]
@@ -167,8 +198,8 @@ def test_nothing_is_written_to_the_repository_and_none_of_its_programs_runs(box,
     commit("Back off", wrote(box, "a", "retry.py", RETRY))
     wrote(box, "b", "retry.py", RETRY + REFUND)
     (box.project / "README.md").touch()
-    by_hand(box, ".git/info/attributes", "* diff=loud\n")
-    for name in ("diff.external", "diff.loud.textconv", "core.fsmonitor", "core.pager"):
+    by_hand(box, ".git/info/attributes", "* diff=loud filter=loud\n")
+    for name in ("filter.loud.clean", "diff.external", "diff.loud.textconv", "core.fsmonitor", "core.pager"):
         box.git("config", name, "touch .git/ran; cat")
 
     def state():

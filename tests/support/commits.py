@@ -14,6 +14,8 @@ def refund_order(order, gateway):
     journal.append(("refund", order.number, receipt))
     return notify_customer(order.customer, receipt)
 """
+LONG = "".join(f"receipt_{n} = gateway.charge(order_{n}.total_in_cents, customer_{n}.default_card)\n" for n in range(5))
+WRAPPED = LONG.replace("(", "(\n    ").replace(", ", ",\n    ").replace(")", ",\n)")
 
 
 class Committer:

@@ -3,7 +3,7 @@ import { expect } from "@playwright/test";
 import { test } from "./support/fixtures";
 import { BACKSTORY } from "./support/sandbox";
 
-test("a branch is reviewed from Source Control, and the Timeline leads to sessions", async ({ fresh }, info) => {
+test("a branch is reviewed from Source Control, and the Timeline leads to sessions", async ({ fresh }) => {
   await fresh.sandbox.provide("backstory", BACKSTORY);
   await fresh.sandbox.commitToBranch("retries", "Retry deliveries");
   const code = await fresh.server.open(fresh.sandbox.project, { "git.enabled": true });
@@ -14,13 +14,11 @@ test("a branch is reviewed from Source Control, and the Timeline leads to sessio
   await expect
     .poll(() => code.text())
     .toMatch(/`retries` has 1 commit since `main`.*\*\*Retry deliveries\*\*.*Asked: /);
-  await code.page.screenshot({ path: info.outputPath("review.png") });
 
   await code.openFile("retry.py");
   await code.run("Explorer: Focus on Timeline View");
   await code.chooseFromMenu(code.rows("Timeline", "Retry deliveries"), "Show Sessions Behind a Commit");
   await expect(code.pickerRows.first()).toContainText("wrote part of it");
-  await code.page.screenshot({ path: info.outputPath("timeline.png") });
   await code.press("Escape");
   await code.rows("Timeline", "Retry storm after an outage").click();
   await expect(code.activeTab).toContainText(/retry.storm/i);

@@ -14,7 +14,7 @@ from backstory.projects.checkouts import Project
 from backstory.projects.repository import FileChange, GitCommit, Repository
 from backstory.projects.scope import Scope
 
-_LEAST_SHARE, _MANY_LINES = 0.03, 200
+_LEAST_SHARE, _OF_ONE_FILE, _MANY_LINES = 0.03, 0.25, 200
 _WORTH_OF_COMMITTING = 0.15
 
 
@@ -94,7 +94,7 @@ def _ranked(edits: list[MatchedEdit], file_count: int, commands: dict[int, Store
     for edit in sorted(edits, key=lambda edit: edit.touch.time):
         by_session[edit.touch.session_key].append(edit)
     writers = (_of_edits(own, file_count, key in commands) for key, own in by_session.items())
-    found = [each for each in writers if each.has_committed or each.share >= _LEAST_SHARE or each.weight >= _MANY_LINES]
+    found = [each for each in writers if each.has_committed or _is_substantial(each)]
     found += (_at(stored, Evidence.COMMAND) for key, stored in commands.items() if key not in by_session)
     total = sum(edit.weight for edit in edits) or 1
 
@@ -102,6 +102,10 @@ def _ranked(edits: list[MatchedEdit], file_count: int, commands: dict[int, Store
         return (each.weight / total + each.share) / 2 + _WORTH_OF_COMMITTING * each.has_committed
 
     return sorted(found, key=likelihood, reverse=True)
+
+
+def _is_substantial(each: Contribution) -> bool:
+    return each.share >= _LEAST_SHARE or each.weight >= _MANY_LINES or any(e.share >= _OF_ONE_FILE for e in each.edits)
 
 
 def _of_edits(edits: list[MatchedEdit], file_count: int, has_committed: bool) -> Contribution:

@@ -1,13 +1,15 @@
 """What became of some edits: whether the checkout holds them, and if not, whether its history ever did."""
 
 import posixpath
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from typing import TypeVar
 
 from msgspec import Struct
 
-from backstory.commits.footprints import Footprint, footprints_of, hashes_in
+from backstory.commits.footprints import Footprint, footprints_of, hashes_in, hashes_unwrapped
 from backstory.commits.matching_edits import CLOCK_SLACK
 from backstory.domain import Fate, Session
 from backstory.library.library import Library
@@ -17,16 +19,20 @@ from backstory.projects.checkouts import Project
 from backstory.projects.repository import Repository
 from backstory.projects.scope import Scope
 
+Item = TypeVar("Item")
+
 _FEWEST_LINES = 4
 _PRESENT, _GONE, _LANDED = 0.7, 0.15, 0.5
 _LEAST_MOVED = 0.2
 """Another file that holds less of an edit's lines holds them by coincidence."""
 _MOST_VERSIONS, _MOST_SUBJECTS = 4, 20
-_MOST_FILES_READ, _MOST_REMEMBERED = 5000, 20_000
+_MOST_FILES_READ = 5000
+_MEMORY_SECONDS = 60
+"""Code may move without a commit."""
 
 
 class _Sighting(Struct, frozen=True):
-    """Where the lines of an edit are that its own file lacks."""
+    """Where the lines of an edit are that its own file lacks, or has wrapped."""
 
     moved: frozenset[int]
     committed: frozenset[int]
@@ -66,14 +72,15 @@ class _Checkout:
     def __init__(self, project: Project) -> None:
         self._repository = Repository(project.checkout)
         self._head: tuple[int, ...] = ()
+        self._expiry = 0.0
         self._sightings: dict[Footprint, _Sighting] = {}
 
     def shares(self, paths: Mapping[Footprint, str]) -> dict[Footprint, tuple[float, float] | None]:
         """For each edit, how much of it is here, and how much is here or ever was. None if that is not known."""
         if not (head := self._repository.head_stamp()):
             return {}
-        if head != self._head or len(self._sightings) > _MOST_REMEMBERED:
-            self._head, self._sightings = head, {}
+        if head != self._head or time.monotonic() > self._expiry:
+            self._head, self._sightings, self._expiry = head, {}, time.monotonic() + _MEMORY_SECONDS
         on_disk = cache(lambda path: hashes_in(self._repository.text_on_disk(path)))
         here = {each: each.sample & on_disk(path) for each, path in paths.items()}
         lacking = {each: path for each, path in paths.items() if len(here[each]) < _PRESENT * len(each.sample)}
@@ -95,11 +102,16 @@ class _Checkout:
         return bool(self._repository.log("-1", "--fixed-strings", *asked, f"--max-age={int(since)}", "HEAD"))
 
     def _look_for(self, paths: Mapping[Footprint, str]) -> dict[Footprint, _Sighting]:
+        unseen = self._repository.unseen(set(paths.values())) if paths else set()
+        paths = {each: path for each, path in paths.items() if path not in unseen}
         if not paths or (moved := self._moved(paths)) is None:
             return {}
+        on_disk = cache(lambda path: hashes_unwrapped(self._repository.text_on_disk(path)))
+        for each, path in paths.items():
+            moved[each] |= each.sample & on_disk(path)
         versions = self._repository.versions(set(paths.values()), min(each.time for each in paths) - CLOCK_SLACK)
         first_blobs = {
-            each: [blob for time, blob in versions.get(path, ()) if time >= each.time - CLOCK_SLACK][:_MOST_VERSIONS]
+            each: [blob for made, blob in versions.get(path, ()) if made >= each.time - CLOCK_SLACK][:_MOST_VERSIONS]
             for each, path in paths.items()
         }
         texts = self._repository.texts(blob for blobs in first_blobs.values() for blob in blobs)
@@ -112,9 +124,9 @@ class _Checkout:
 
     def _moved(self, paths: Mapping[Footprint, str]) -> dict[Footprint, set[int]] | None:
         """The lines that are in other files of their kind. None if there are too many files to read."""
-        kinds, since = {_kind(path) for path in paths.values()}, min(each.time for each in paths) - CLOCK_SLACK
+        kinds, since = _union(map(_kinds, paths.values())), min(each.time for each in paths) - CLOCK_SLACK
         listed = self._repository.files()
-        files = [path for path in listed if _kind(path) in kinds and self._repository.modified(path) >= since]
+        files = [path for path in listed if _kinds(path) & kinds and self._repository.modified(path) >= since]
         if len(files) > _MOST_FILES_READ:
             return None
         owners: dict[int, list[Footprint]] = defaultdict(list)
@@ -142,9 +154,10 @@ def _fate(shares: Mapping[Footprint, tuple[float, float] | None]) -> Fate | None
     return Fate.REWRITTEN if ever >= _LANDED else Fate.ABSENT
 
 
-def _kind(path: str) -> str:
-    return posixpath.splitext(path)[1] or posixpath.basename(path)
+def _kinds(path: str) -> frozenset[str]:
+    """A file may keep its extension or its name."""
+    return frozenset(posixpath.splitext(posixpath.basename(path))) - {""}
 
 
-def _union(sets: Iterable[frozenset[int]]) -> frozenset[int]:
+def _union(sets: Iterable[frozenset[Item]]) -> frozenset[Item]:
     return frozenset().union(*sets)

@@ -4,7 +4,7 @@ import heapq
 
 from msgspec import Struct
 
-from backstory.commits.writings import Writing
+from backstory.commits.writings import Writing, bare, unwrapped
 from backstory.domain import Action, Outcome, Session
 from backstory.library.changes import Derived, Input
 from backstory.library.fingerprints import fingerprints, line_keys
@@ -12,8 +12,8 @@ from backstory.library.library import Library
 from backstory.library.shelf import Shelf
 from backstory.library.threads import turns_with_hunks
 
-_SHORTEST, _LONGEST = 16, 100
-"""Shorter lines are everywhere, and formatters split longer ones."""
+_SHORTEST, _LONGEST = 14, 140
+"""Shorter lines are everywhere."""
 _SAMPLE = 24
 _REPLACING = (Action.CREATE, Action.OVERWRITE, Action.DELETE)
 
@@ -27,7 +27,7 @@ class Footprint(Struct, frozen=True, array_like=True):
     """How many the sample stands for."""
 
 
-_FOOTPRINTS = Shelf(Derived("footprints", 1, Input.TURNS), list[Footprint])
+_FOOTPRINTS = Shelf(Derived("footprints", 2, Input.TURNS), list[Footprint])
 
 
 def footprints_of(library: Library, session: Session) -> list[Footprint]:
@@ -36,7 +36,12 @@ def footprints_of(library: Library, session: Session) -> list[Footprint]:
 
 
 def hashes_in(text: str) -> set[int]:
-    return fingerprints(line_keys(text))
+    return fingerprints(map(bare, line_keys(text)))
+
+
+def hashes_unwrapped(text: str) -> set[int]:
+    """Also of the lines that a formatter has broken up, which costs several times as much."""
+    return fingerprints(joined for joined, _ in unwrapped(line_keys(text)))
 
 
 def _footprints(library: Library, session: Session) -> list[Footprint]:
@@ -50,7 +55,7 @@ def _footprints(library: Library, session: Session) -> list[Footprint]:
         for touch in reversed(turn.call.touches) if turn.call and has_happened else ():
             writing, gone = Writing.of_hunks(touch.hunks), removed.setdefault(touch.path, set())
             left = fingerprints(
-                key for key in writing.whole_lines(added=True) - gone if _SHORTEST <= len(key) <= _LONGEST
+                key for key in map(bare, writing.whole_lines(added=True) - gone) if _SHORTEST <= len(key) <= _LONGEST
             )
             if left and touch.path not in replaced:
                 sample = frozenset(heapq.nsmallest(_SAMPLE, left))

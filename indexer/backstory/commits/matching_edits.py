@@ -1,10 +1,11 @@
 """Which recorded edits a change to a file consists of."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
-from backstory.commits.writings import SignedLine, Writing, weight_of
+from backstory.commits.writings import SignedLine, Writing, bare, unwrapped, weight_of
 from backstory.domain import Action
 from backstory.library.fingerprints import line_keys
 from backstory.library.library import Library
@@ -18,7 +19,7 @@ CLOCK_SLACK = 5
 """An edit and its commit may be one call, and git drops the fractions of a second."""
 
 _WHOLE_EDIT, _LEAST_WEIGHT = 0.8, 6
-_ENOUGH_NEWS = 60
+_ENOUGH_NEWS, _SHORTEST_WRAPPED = 60, 40
 
 
 class Revised(Struct, frozen=True):
@@ -63,12 +64,12 @@ class EditMatcher:
         before, after = line_keys(texts.get(change.before, "")), line_keys(text)
         changed = Writing.between(before, after).lines
         if not changed or not change.after:
-            yield from _moves_and_deletions(change, edits)
+            yield from _without_lines(change, edits)
             return
-        difference, unclaimed = _Difference(changed, set(before), set(after)), set(changed)
+        difference, unclaimed = _Difference(changed, before, after), set(changed)
         for touch in edits:
             writing = self._writing(touch)
-            shared = writing.among(changed)
+            shared = writing.among(changed) | difference.wrapped(writing)
             if (claimed := shared & unclaimed) and difference.holds(writing, shared):
                 unclaimed -= claimed
                 yield MatchedEdit(change.path, touch, weight_of(claimed) / difference.weight, weight_of(claimed))
@@ -90,10 +91,20 @@ class EditMatcher:
 class _Difference:
     """Between two versions of a file."""
 
-    def __init__(self, changed: frozenset[SignedLine], before: set[bytes], after: set[bytes]) -> None:
-        self._changed, self._before, self.weight = changed, before, weight_of(changed)
-        self._news = {(is_added, key) for is_added, key in changed if key not in (before if is_added else after)}
+    def __init__(self, changed: frozenset[SignedLine], before: list[bytes], after: list[bytes]) -> None:
+        self._changed, self._before, self._after, self.weight = changed, set(before), after, weight_of(changed)
+        other_side = {True: self._before, False: set(after)}
+        self._news = {(is_added, key) for is_added, key in changed if key not in other_side[is_added]}
         self._enough = max(min(_ENOUGH_NEWS, weight_of(self._news) / 2), _LEAST_WEIGHT)
+
+    def wrapped(self, writing: Writing) -> set[SignedLine]:
+        """The added lines into which a formatter broke the edit's."""
+        long = (key for is_added, key in writing.lines - self._changed if is_added and len(key) >= _SHORTEST_WRAPPED)
+        return {(True, piece) for key in long for piece in self._runs.get(bare(key), ())} & self._changed
+
+    @cached_property
+    def _runs(self) -> dict[bytes, Sequence[bytes]]:
+        return dict(unwrapped([key for key in self._after if (True, key) in self._changed]))
 
     def holds(self, writing: Writing, shared: set[SignedLine]) -> bool:
         """Beyond coincidence: it has the whole edit, or enough of its lines that are new to the file or gone."""
@@ -103,6 +114,11 @@ class _Difference:
         return is_whole or weight_of(shared & self._news) >= self._enough
 
 
-def _moves_and_deletions(change: FileChange, edits: list[Touch]) -> Iterator[MatchedEdit]:
-    action = Action.DELETE if not change.after else Action.MOVE if change.path != change.former_path else None
-    yield from [MatchedEdit(change.path, touch, 1, _ENOUGH_NEWS) for touch in edits if touch.action is action][:1]
+def _without_lines(change: FileChange, edits: list[Touch]) -> list[MatchedEdit]:
+    """A file that was deleted or moved, or made empty."""
+    signs = {
+        Action.DELETE: not change.after,
+        Action.MOVE: change.path != change.former_path,
+        Action.CREATE: not change.before,
+    }
+    return [MatchedEdit(change.path, touch, 1, _LEAST_WEIGHT) for touch in edits if signs.get(touch.action)][:1]

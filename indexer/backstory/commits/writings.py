@@ -1,17 +1,21 @@
 """The lines that an edit or a commit added and removed, in a form that survives formatting."""
 
 import re
+import string
 from collections import Counter
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Self
 
 from msgspec import Struct
 
 from backstory.domain import Hunk
 from backstory.library.fingerprints import line_keys
+from backstory.redaction.redactor import REDACTED
 
 _LONGEST_WEIGHT = 60
 _SHORTEST_FRAGMENT = 8
+_LONGEST_WRAPPED, _MOST_PIECES = 160, 12
+_PUNCTUATION = string.punctuation.encode()
 _WORD = re.compile(rb"[\w\x80-\xff]{2}")
 
 SignedLine = tuple[bool, bytes]
@@ -32,7 +36,7 @@ class Writing(Struct, frozen=True):
                 side = [key for mark, key in marked if mark != other]
                 (net.update if is_added else net.subtract)(side)
                 fragments.update((is_added, key) for key in (side[:1] + side[-1:]) * hunk.ragged)
-        lines = _signed(net)
+        lines = frozenset(line for line in _signed(net) if REDACTED.encode() not in line[1])
         return cls(lines, lines & fragments)
 
     @classmethod
@@ -53,6 +57,23 @@ class Writing(Struct, frozen=True):
 def weight_of(lines: Iterable[SignedLine]) -> int:
     """A longer line is less likely to be a coincidence."""
     return sum(min(len(key), _LONGEST_WEIGHT) for _, key in lines)
+
+
+def bare(key: bytes) -> bytes:
+    """Without the brackets and commas that a formatter adds when it wraps a line."""
+    return key.translate(None, _PUNCTUATION)
+
+
+def unwrapped(keys: Sequence[bytes]) -> Iterator[tuple[bytes, Sequence[bytes]]]:
+    """Each run of lines that may once have been one: `bare` as that one, and as it is."""
+    pieces = list(map(bare, keys))
+    for start in (number for number, piece in enumerate(pieces) if piece):
+        joined = b""
+        for end in range(start, min(start + _MOST_PIECES, len(keys))):
+            if len(joined := joined + pieces[end]) > _LONGEST_WRAPPED:
+                break
+            if pieces[end]:
+                yield joined, keys[start : end + 1]
 
 
 def _signed(net: Counter[bytes]) -> frozenset[SignedLine]:

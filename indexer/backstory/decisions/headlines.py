@@ -34,7 +34,7 @@ def decision_line(decision: Decision) -> str:
 
 def fate_note(fate: Fate | None) -> str:
     """Empty unless the code is gone."""
-    return f"its code {'was' if fate is Fate.REWRITTEN else 'is'} {fate}" if fate and fate.is_gone else ""
+    return f"its code {fate.predicate}" if fate and fate.is_gone else ""
 
 
 def distilled_line(paraphrase: Paraphrase) -> str:

@@ -20,6 +20,7 @@ class FileState(StrEnum):
     ABSENT = "Edits that are not in this checkout"
     REWRITTEN = "Edited, and since rewritten"
     CLEAN = "Edited, with nothing left to commit"
+    UNKNOWN = "Edited"
     COMMIT_RECORDED = "Edited before a commit"
 
     @property
@@ -39,6 +40,7 @@ def files_of(library: Library, scope: Scope, fates: Fates, works: Sequence[Work]
     repositories = [Repository(project.checkout) for project in scope.projects]
     has_git = bool(repositories) and all(repository.head_stamp() for repository in repositories)
     uncommitted = {change.path for repository in repositories for change in repository.uncommitted()}
+    listed = {path for repository in repositories for path in repository.files()}
     seen: set[str] = set()
     committed_since = False
     for work in reversed(works):
@@ -47,12 +49,16 @@ def files_of(library: Library, scope: Scope, fates: Fates, works: Sequence[Work]
         for path, fate in zip(paths, found, strict=True):
             turn, committed = work.files[path]
             recorded = FileState.COMMIT_RECORDED if committed or committed_since else FileState.NO_COMMIT_RECORDED
-            yield EditedFile(path, _by_git(fate, path in uncommitted) if has_git else recorded, work, turn)
+            yield EditedFile(
+                path, _by_git(fate, path in uncommitted, path in listed) if has_git else recorded, work, turn
+            )
         seen |= work.files.keys()
         committed_since |= any(turn.call and turn.call.commits for turn in work.turns)
 
 
-def _by_git(fate: Fate | None, has_changes: bool) -> FileState:
+def _by_git(fate: Fate | None, has_changes: bool, is_listed: bool) -> FileState:
     if fate and fate.is_gone:
         return FileState[fate.name]
-    return FileState.UNCOMMITTED if has_changes else FileState.CLEAN
+    if has_changes:
+        return FileState.UNCOMMITTED
+    return FileState.CLEAN if is_listed else FileState.UNKNOWN

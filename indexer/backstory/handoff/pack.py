@@ -173,7 +173,7 @@ class _Writer:
         session = work.session
         link = inert.link(session, Citation(session.id, work.turns[0].id), session.updated)
         branch = f", on {inert.code(session.branch)}" if session.branch else ""
-        ending = f". Its work {'was' if fate is Fate.REWRITTEN else 'is'} {fate}." if fate else ""
+        ending = f". Its work {fate.predicate}." if fate else ""
         return f"{self._labels[session.id]}: {link}{branch}{ending}"
 
     def _summaries(self) -> Iterator[str]:

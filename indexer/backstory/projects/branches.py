@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from backstory.errors import BadRequestError
+from backstory.projects.checkouts import TRUNK_BRANCHES
 from backstory.projects.repository import GitCommit, Repository
 
-_TRUNKS = ("main", "master", "develop", "trunk")
 _MOST_COMMITS = 1000
 
 
@@ -16,6 +16,7 @@ class Span(Struct, frozen=True):
     commits: list[GitCommit]
     """Oldest first, and without merges."""
     with_uncommitted: bool
+    """Never during a merge, when they are the other branch's."""
 
 
 def span_of(repository: Repository, typed: str) -> Span:
@@ -31,7 +32,12 @@ def span_of(repository: Repository, typed: str) -> Span:
         tip = base or "HEAD"
         base = _base_of(repository, tip, current if tip == "HEAD" else tip)
     commits = _between(repository, base, tip) if base else []
-    return Span(base, current if tip == "HEAD" else tip, commits, with_uncommitted=not typed.strip())
+    return Span(
+        base,
+        current if tip == "HEAD" else tip,
+        commits,
+        with_uncommitted=not typed.strip() and not repository.is_merging(),
+    )
 
 
 def _is_a_base(repository: Repository, revision: str, current: str) -> bool:
@@ -52,7 +58,7 @@ def _base_of(repository: Repository, tip: str, name: str) -> str:
 
 def _trunks(repository: Repository) -> list[str]:
     default = repository.ask("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD").strip().partition("/")[2]
-    names = [*filter(None, [default]), *_TRUNKS]
+    names = [*filter(None, [default]), *sorted(TRUNK_BRANCHES - {"", "HEAD"})]
     patterns = (f"refs/{where}/{name}" for where in ("heads", "remotes/*") for name in names)
     return repository.ask("for-each-ref", "--format=%(refname:short)", *patterns).split()
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -137,7 +137,10 @@ class Repository:
 
     def uncommitted(self) -> list[FileChange]:
         """Staged or not, and new files too."""
-        output = self.ask("status", "--porcelain=v2", "-z", "--untracked-files=all", "--ignore-submodules")
+        # Filters are programs, and that of LFS writes to the repository.
+        filters = self.ask("config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process|required)$").split()
+        off = [word for name in filters for word in ("-c", f"{name}=")]
+        output = self.ask(*off, "status", "--porcelain=v2", "-z", "--untracked-files=all", "--ignore-submodules")
         return list(_status_changes(iter(output.split("\0"))))
 
     def files(self) -> list[str]:
@@ -146,6 +149,15 @@ class Repository:
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         return set(self.ask("check-ignore", "-z", "--stdin", given="".join(f"{path}\0" for path in paths)).split("\0"))
+
+    def unseen(self, paths: Set[str]) -> set[str]:
+        """Those of which `text_on_disk` tells nothing: too large, or left out of a sparse checkout."""
+        sparse = {entry[2:] for entry in self.ask("ls-files", "-z", "-t").split("\0") if entry.startswith("S ")}
+        sizes = {path: state.st_size for path in paths if (state := self._state(path))}
+        return (sparse & paths) - sizes.keys() | {path for path, size in sizes.items() if size > _LARGEST_FILE}
+
+    def is_merging(self) -> bool:
+        return bool(self._git_folder) and Path(self._git_folder, "MERGE_HEAD").exists()
 
     def texts(self, blobs: Iterable[str]) -> dict[str, str]:
         """By id, or by such a name as `HEAD:src/cart.py`. One that is missing is left out."""
@@ -170,9 +182,8 @@ class Repository:
         return ""
 
     def modified(self, path: str) -> float:
-        with suppress(OSError):
-            return os.stat(on_disk(f"{self.checkout}/{path}")).st_mtime
-        return 0
+        state = self._state(path)
+        return state.st_mtime if state else 0
 
     def blame(self, path: str) -> list[tuple[str, str]] | None:
         """Each line of the file at HEAD, after the hash of the commit that brought it. None if git cannot tell."""
@@ -189,6 +200,11 @@ class Repository:
     def is_cut_off(self, commit: GitCommit) -> bool:
         """Whether a shallow clone begins with it, so that it seems to have written all that it holds."""
         return not commit.parents and self._is_shallow
+
+    def _state(self, path: str) -> os.stat_result | None:
+        with suppress(OSError):
+            return os.stat(on_disk(f"{self.checkout}/{path}"))
+        return None
 
     @cached_property
     def _git_folder(self) -> str:

@@ -24,7 +24,7 @@ class Chapter(Struct, frozen=True):
     session: Session
     contribution: Contribution
     requests: list[Turn]
-    """In order, but for those for which little was written, which come last."""
+    """In order, but for those for which little was written, and then the one that led up to them."""
     decisions: list[Decision]
     """Those that matter most first, and none that restates another."""
     turns: list[Turn]
@@ -79,6 +79,8 @@ class _Conversation:
         made = [] if contribution.evidence is Evidence.NAMES else self._decided(covered, contribution)
         least = _SUBSTANTIAL * max(weights.values(), default=0)
         asked = sorted(weights, key=lambda turn: (weights[turn] < least, turn.time or 0))
+        lead_up = (self._asked[number] for number in sorted(covered, reverse=True) if number < min(turn_keys))
+        asked += [turn for turn in lead_up if turn not in asked][:1]
         return Chapter(self._session, contribution, asked, made, self._thread[:end])
 
     def _decided(self, exchanges: set[int], contribution: Contribution) -> list[Decision]:

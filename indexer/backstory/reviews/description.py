@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterator
 
-from backstory.citations import Citation, citation_link
-from backstory.commits.contributions import Origins
+from backstory.citations import Citation
+from backstory.commits.contributions import Evidence, Origins
+from backstory.decisions.catalog import Decisions
 from backstory.domain import Decision, Kind, Turn, Verdict
+from backstory.projects.checkouts import Project
 from backstory.provenance.reasons.reason import request_text
 from backstory.reviews.chapters import Chapter, Novelty
-from backstory.reviews.quotations import quoted, quoted_decision, reads_as_settled, some_of, verdict_on
-from backstory.reviews.review import Review
+from backstory.reviews.quotations import Quoter, reads_as_settled, some_of, verdict_on
+from backstory.reviews.review import Review, review_of
+from backstory.sources import agent_name
 from backstory.summaries import loose_ends
-from backstory.text import markdown
+from backstory.text.dates import day
 from backstory.text.plain import counted
 from backstory.text.prompts import only_points
 
@@ -22,9 +25,9 @@ _LEAST_SHARE = 0.1
 """Of a commit, what a session other than its first must have written to be quoted."""
 
 
-def described(review: Review, redact: Callable[[str], str]) -> str:
-    """`redact` is for the commits' messages, which never passed through the library."""
-    writer = _Writer(review, redact)
+def described(decisions: Decisions, project: Project, typed: str, redact: Callable[[str], str]) -> str:
+    """`typed` is a range, as `span_of` takes it."""
+    writer = _Writer(review_of(decisions, project, typed), Quoter(redact))
     sections = {
         "What changed, and why": writer.changes(),
         "Rejected, or left out": writer.rejections(),
@@ -39,8 +42,8 @@ def described(review: Review, redact: Callable[[str], str]) -> str:
 
 
 class _Writer:
-    def __init__(self, review: Review, redact: Callable[[str], str]) -> None:
-        self._review, self._redact, self._novelty = review, redact, Novelty()
+    def __init__(self, review: Review, quote: Quoter) -> None:
+        self._review, self._quote, self._novelty = review, quote, Novelty()
         self._traced = [each for each in zip(review.origins, review.chapters, strict=True) if each[1]]
         self._by_session: dict[str, list[Chapter]] = {}
         for chapter in (chapter for chapters in review.chapters for chapter in chapters):
@@ -50,14 +53,17 @@ class _Writer:
 
     def introduction(self) -> str:
         review, span = self._review, self._review.span
-        since = f"{counted(len(span.commits), 'commit')} since {markdown.code(span.base)}"
+        since = f"{counted(len(span.commits), 'commit')} since {self._quote.code(span.base)}"
         parts = [since] * bool(span.commits) + ["uncommitted changes"] * (len(review.origins) > len(span.commits))
+        sessions = counted(len(self._labels), "agent session")
         source = (
-            f"The reasons are quoted from {counted(len(self._labels), 'agent session')}."
+            f"The reasons are quoted from {sessions}, matched to them by content and time."
             if self._labels
             else "No saved session is known to be behind them."
         )
-        return f"{markdown.code(span.tip)} has {' and '.join(parts)}, in {counted(len(review.files), 'file')}. {source}"
+        return (
+            f"{self._quote.code(span.tip)} has {' and '.join(parts)}, in {counted(len(review.files), 'file')}. {source}"
+        )
 
     def changes(self) -> list[str]:
         return some_of(["\n  - ".join(self._change(*each)) for each in self._traced], _MOST_COMMITS)
@@ -71,11 +77,15 @@ class _Writer:
         chapters = (chapter for _, chapters in self._traced for chapter in chapters if chapter.turns)
         last = max(chapters, key=lambda chapter: chapter.turns[-1].time or 0, default=None)
         remarks = loose_ends.unfinished(last.turns)[:_MOST_REMARKS] if last else []
-        return [f"{quoted(text)} {self._cite(Citation(last.session.id, turn.id))}" for text, turn in remarks if last]
+        return [
+            f"{self._quote.prose(text)} {self._cite(Citation(last.session.id, turn.id))}"
+            for text, turn in remarks
+            if last
+        ]
 
     def unexplained(self) -> list[str]:
         commits = [self._name(each) for each in self._review.origins if each.commit and not each.contributions]
-        files = some_of(list(map(markdown.code, self._review.unexplained_files())), _MOST_FILES)
+        files = some_of(list(map(self._quote.code, self._review.unexplained_files())), _MOST_FILES)
         return some_of(commits, _MOST_COMMITS) + [f"Changes with no recorded edit: {', '.join(files)}"] * bool(files)
 
     def sessions(self) -> list[str]:
@@ -86,23 +96,22 @@ class _Writer:
             return min(max(total // len(self._traced), 1), _MOST_OF_ONE_COMMIT)
 
         first, commit = chapters[0], origins.commit
-        body = quoted(self._redact(commit.body), _BODY_CHARACTERS) if commit else ""
+        body = self._quote.prose(commit.body, _BODY_CHARACTERS) if commit else ""
         cited = self._cite(Citation(first.session.id, first.contribution.turn_id))
         yield f"{self._name(origins)} {cited}{'. ' * bool(body)}{body}"
         self._novelty.admits(body)
         main = [first, *(chapter for chapter in chapters[1:] if chapter.contribution.share >= _LEAST_SHARE)]
-        asked = [(chapter, turn) for chapter in main for turn in chapter.requests[:1] if self._is_worth_quoting(turn)]
+        asked = [
+            (chapter, turn) for chapter in main if (turn := _request_of(chapter)) and turn not in self._quoted_turns
+        ]
         for chapter, turn in sorted(asked[: allowance(_REQUESTS)], key=lambda each: each[1].time or 0):
             self._quoted_turns.add(turn)
             self._novelty.admits(text := request_text(turn))
             label = "Why" if turn.kind is Kind.PLAN else "Asked"
-            yield f"{label}: {quoted(text)} {self._cite(Citation(chapter.session.id, turn.id))}"
+            label += " (a guess, as no edit is recorded)" * (chapter.contribution.evidence is Evidence.NAMES)
+            yield f"{label}: {self._quote.prose(text)} {self._cite(Citation(chapter.session.id, turn.id))}"
         for decision in self._decided(main, Verdict.CHOSEN, allowance(_DECISIONS)):
             yield f"Decided: {self._decision(decision)}"
-
-    def _is_worth_quoting(self, request: Turn) -> bool:
-        """A file's name alone, or "fix those", tells a reader nothing."""
-        return request not in self._quoted_turns and " " in request.text.strip() and not only_points(request.text)
 
     def _decided(self, chapters: list[Chapter], kind: Verdict, count: int) -> list[Decision]:
         """In the order in which they were made."""
@@ -117,17 +126,25 @@ class _Writer:
     def _name(self, origins: Origins) -> str:
         if origins.commit is None:
             return "**Not yet committed**"
-        return f"**{markdown.inline(self._redact(origins.commit.subject), 200) or '…'}** {origins.commit.short_hash}"
+        return f"**{self._quote.line(origins.commit.subject) or '…'}** {origins.commit.short_hash}"
 
     def _decision(self, decision: Decision) -> str:
-        return f"{quoted_decision(decision)} {self._cite(Citation.of(decision))}"
+        return f"{self._quote.decision(decision)} {self._cite(Citation.of(decision))}"
 
     def _session(self, chapters: list[Chapter]) -> str:
         session, first = chapters[0].session, chapters[0].contribution
-        link = citation_link(session, Citation(session.id, first.turn_id), first.time)
+        label = f"{self._quote.title(session)}, {agent_name(session.agent)}, {day(first.time)}"
+        link = f"[{label}]({Citation(session.id, first.turn_id).uri})"
         paths = sorted({edit.path for chapter in chapters for edit in chapter.contribution.edits})
-        files = ", ".join(some_of(list(map(markdown.code, paths)), _MOST_FILES))
+        files = ", ".join(some_of(list(map(self._quote.code, paths)), _MOST_FILES))
         return f"{self._labels[session.id]}, {link}: {files or f'no recorded edit, but {first.account}'}"
 
     def _cite(self, citation: Citation) -> str:
         return f"([{self._labels[citation.session]}]({citation.uri}))"
+
+
+def _request_of(chapter: Chapter) -> Turn | None:
+    """A file's name alone, or "fix those", tells a reader nothing, and a rejection has its own section."""
+    rejections = {decision.turn for decision in chapter.decisions if verdict_on(decision) is Verdict.REJECTED}
+    telling = (turn for turn in chapter.requests if " " in turn.text.strip() and not only_points(turn.text))
+    return next((turn for turn in telling if turn.kind is Kind.PLAN or turn.id not in rejections), None)

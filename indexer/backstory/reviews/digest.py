@@ -1,11 +1,11 @@
 """What was done since some time, by day and branch."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from msgspec import Struct
 
-from backstory.commits.contributions import Tracer
+from backstory.commits.contributions import Evidence, Tracer
 from backstory.decisions.catalog import Decisions
 from backstory.domain import Commit, Decision, Fate, Session, Turn
 from backstory.projects.repository import GitCommit
@@ -54,7 +54,7 @@ def _commits_by_session(decisions: Decisions, since: float) -> dict[int, list[Gi
         recent = tracer.repository.log("--no-merges", "--reverse", f"--max-age={int(max(since, 0))}", *tips)
         latest = {(each.authored, each.subject): each for each in recent if each.authored >= since}
         for origins in tracer.of_commits(list(latest.values())):
-            if origins.commit and origins.contributions:
+            if origins.commit and origins.contributions and origins.contributions[0].evidence is not Evidence.NAMES:
                 found[origins.contributions[0].session_key].append(origins.commit)
     return found
 
@@ -74,23 +74,25 @@ def _stints(
             days[day(time)].append(turn)
     made = [each for each in decisions.of_session(session) if each.time >= since and not each.is_superseded]
     made = decisions.with_fates(sorted(made, key=lambda decision: -decision.worth))
+    subjects = {redact(each.subject) for of_session in commits.values() for each in of_session}
     for date, own in days.items():
-        # A commit that was made by hand on a later day goes with the work.
-        in_git = [
-            c
-            for c in commits.get(session.key, ())
-            if max((d for d in days if d <= day(c.authored)), default=min(days)) == date
-        ]
-        known = {commit.subject: Commit(commit.short_hash, redact(commit.subject)) for commit in in_git}
-        printed = {commit.subject: commit for turn in own if turn.call for commit in turn.call.commits}
+        known = [each for each in commits.get(session.key, ()) if _day_among(days, each.authored) == date]
+        printed = (
+            commit for turn in own if turn.call for commit in turn.call.commits if commit.subject not in subjects
+        )
         asked, is_last = next(iter(requests(own)), None), date == max(days)
         yield Stint(
             session,
             date,
             asked or own[0],
             request_text(asked),
-            list((known or printed).values()),
+            [*(Commit(each.short_hash, redact(each.subject)) for each in known), *printed],
             [each for each in made if day(each.time) == date][:_MOST_DECISIONS],
             loose_ends.unfinished(turns)[:_MOST_OPEN] if is_last else [],
             fate if is_last else None,
         )
+
+
+def _day_among(days: Collection[str], time: float) -> str:
+    """A commit that was made by hand on a later day goes with the work."""
+    return max((each for each in days if each <= day(time)), default=min(days))

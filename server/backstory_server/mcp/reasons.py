@@ -9,6 +9,7 @@ from backstory.handoff import inert
 from backstory.handoff.labels import with_fate
 from backstory.history import History
 from backstory.projects.repository import GitCommit
+from backstory.provenance.lines.tracing import reason_to_skip
 from backstory.provenance.reasons.reason import Reason
 from backstory.provenance.why import InferredLines, LineStory, SessionTouch, saved_text
 from backstory.reviews.commit_stories import commit_story, first_project
@@ -35,6 +36,8 @@ def of_path(history: History, path: str, line: int | None, last_line: int | None
         raise BadRequestError(f"There is no file {path}.")
     first, last = sorted((line, last_line or line))
     text = saved_text(path)
+    if reason := reason_to_skip(text):
+        return f"The lines of that file are not credited, since {reason}."
     stories, inferred = provenance.account(file, text, range(first - 1, max(min(last, len(split_lines(text))), first)))
     told = [
         *(_story(history, story) for story in stories),

@@ -23,7 +23,6 @@ from backstory.pack_subjects import context_pack_of
 from backstory.processes.lanes import Lane
 from backstory.reviews.commit_stories import first_project
 from backstory.reviews.description import described
-from backstory.reviews.review import review_of
 from backstory_server.mcp import answers, reasons
 from backstory_server.paths import named_file
 
@@ -99,8 +98,7 @@ def serve(workspace: str) -> None:
         """
 
         def description(history: History) -> str:
-            found = review_of(history.decisions, first_project(history.scope), range)
-            return inert.document(described(found, history.redactor))
+            return inert.document(described(history.decisions, first_project(history.scope), range, history.redactor))
 
         return await answer(lambda history: enveloped(description(history)))
 

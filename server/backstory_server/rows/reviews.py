@@ -59,7 +59,7 @@ def contribution_row(history: History, commit: GitCommit, chapter: Chapter) -> C
         commit=commit.hash,
         evidence=contribution.evidence,
         share=round(contribution.share, 2),
-        files=contribution.files,
+        files=tuple(map(history.redactor, contribution.files)),
         requests=asked,
         decisions=list(map(_decided_row, history.decisions.with_fates(chapter.decisions[:MOST_DECISIONS]))),
     )

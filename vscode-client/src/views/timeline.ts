@@ -8,8 +8,11 @@ import { facts, plain, titleOf } from "../text";
 
 /** As much as is used of the proposed API `timeline`, for which there are no published types. */
 interface Proposed {
-  registerTimelineProvider(scheme: string, provider: object): vscode.Disposable;
+  registerTimelineProvider(schemes: string[], provider: object): vscode.Disposable;
 }
+
+/** The window, which picks the providers, knows a remote file by the second. */
+const SCHEMES = ["file", "vscode-remote"];
 
 export function createTimeline(connection: Connection, log: vscode.LogOutputChannel): vscode.Disposable {
   const changed = new vscode.EventEmitter<undefined>();
@@ -24,7 +27,7 @@ export function createTimeline(connection: Connection, log: vscode.LogOutputChan
   };
   try {
     return vscode.Disposable.from(
-      (vscode.workspace as unknown as Proposed).registerTimelineProvider("file", provider),
+      (vscode.workspace as unknown as Proposed).registerTimelineProvider(SCHEMES, provider),
       connection.onDidChangeHistory(() => changed.fire(undefined)),
       changed,
     );

@@ -22,7 +22,7 @@ def command(since: str, as_json: bool, workspace: str) -> None:
         if as_json:
             print_json([stint_row(history, stint) for stint in stints])
         else:
-            click.echo(history.hidden(journal(stints)), nl=False)
+            click.echo(journal(stints, history.redactor), nl=False)
         if not stints:
             latest = history.library.sessions(history.scope, 1)
             note("No session was active in that time." + "".join(f" The last was on {day(s.updated)}." for s in latest))

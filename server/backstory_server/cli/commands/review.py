@@ -2,7 +2,6 @@ import click
 
 from backstory.reviews.commit_stories import first_project
 from backstory.reviews.description import described
-from backstory.reviews.review import review_of
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 
@@ -16,5 +15,4 @@ def command(typed: str, workspace: str) -> None:
     RANGE is such as main..HEAD. By default it is the current branch, with its uncommitted changes.
     """
     with caught_up(workspace) as history:
-        review = review_of(history.decisions, first_project(history.scope), typed)
-        click.echo(history.hidden(described(review, history.redactor)), nl=False)
+        click.echo(described(history.decisions, first_project(history.scope), typed, history.redactor), nl=False)

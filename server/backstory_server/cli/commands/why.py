@@ -78,8 +78,11 @@ def _show_commit(history: History, revision: str, limit: int, as_json: bool) -> 
     cards.print_commit(story.commit.redacted(history.redactor))
     for chapter, row in zip(story.chapters, rows, strict=False):
         cards.print_chapter(chapter, row)
-    if not story.chapters:
-        note("No saved session is known to have led to this commit.")
+    note(
+        "Sessions are matched to a commit by content and time."
+        if rows
+        else "No saved session is known to have led to it."
+    )
 
 
 def _show_visits(history: History, visits: list[SessionTouch], target: Target, limit: int, as_json: bool) -> None:

@@ -7,7 +7,6 @@ from backstory.history import History
 from backstory.projects.checkouts import Project
 from backstory.reviews.commit_stories import commit_story, first_project
 from backstory.reviews.description import described
-from backstory.reviews.review import review_of
 from backstory.system import canonical_path
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import Feature, Route
@@ -31,8 +30,7 @@ class Description(Struct):
 
 def review(context: Context, params: ReviewParams) -> Description:
     history = context.history
-    found = review_of(history.decisions, _project(history, params.folder), params.range)
-    return Description(history.hidden(described(found, history.redactor)))
+    return Description(described(history.decisions, _project(history, params.folder), params.range, history.redactor))
 
 
 def commit(context: Context, params: CommitParams) -> list[ContributionRow]:
