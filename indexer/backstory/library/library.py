@@ -1,7 +1,7 @@
 """Read sessions and turns."""
 
 import posixpath
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -57,6 +57,9 @@ class Library:
     def never_wait(self) -> None:
         """From now on a write fails at once, with `BusyError`, while another process is writing."""
         self.database.write_patience = 0
+
+    def before_each_query(self, pause: Callable[[], None]) -> None:
+        self.database.trace(lambda _: pause())
 
     def copy_to(self, target: Path) -> None:
         self.database.copy_to(target)

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from contextlib import closing
 
 from msgspec import Struct
@@ -19,6 +20,7 @@ from backstory.provenance.trails import Trail, trail_of
 _log = logging.getLogger(__name__)
 
 _MOST_FILES, _MOST_COMMITS = 32, 2000
+_RIGHT_OF_WAY_SECONDS, _LONGEST_REST_SECONDS = 0.15, 1
 
 
 class _Scouted(Struct, frozen=True):
@@ -36,6 +38,7 @@ class Scout:
         self._found: dict[ProjectFile, _Scouted] = {}
         self._pending: set[ProjectFile] = set()
         self._commits: tuple[int, dict[str, Origins]] = (0, {})
+        self._resting_until = 0.0
 
     def trail(self, file: ProjectFile) -> Trail | None:
         """An empty one until the real one is ready."""
@@ -51,16 +54,26 @@ class Scout:
                 self._lane.submit(self._scout, file, stamp)
         return None if found and found.trail is None else Trail()
 
+    def give_way(self) -> None:
+        """A request has begun. Threads share the interpreter, so the scout rests for a moment."""
+        self._resting_until = time.monotonic() + _RIGHT_OF_WAY_SECONDS
+
     def close(self) -> None:
         self._lane.shutdown(wait=False, cancel_futures=True)
 
+    def _rest(self, deadline: float) -> None:
+        while (left := min(self._resting_until, deadline) - time.monotonic()) > 0:
+            time.sleep(left)
+
     def _scout(self, file: ProjectFile, stamp: int) -> None:
+        self._rest(deadline := time.monotonic() + _LONGEST_REST_SECONDS)
         repository = Repository(file.project.checkout)
         state, trail = (repository.head_stamp(), stamp), None
         if self._commits[0] != stamp or len(self._commits[1]) > _MOST_COMMITS:
             self._commits = stamp, {}
         try:
             with closing(open_library(self.history.config.folders)) as library:
+                library.before_each_query(lambda: self._rest(deadline))
                 trail = trail_of(library, self.history.scope, file, self._commits[1])
         except Exception:
             _log.exception("Could not trace %s in git", file.path)

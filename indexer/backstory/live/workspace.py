@@ -50,6 +50,8 @@ class LiveWorkspace:
         with self._lock:
             config, folders, model = self.config, None if everything else self._folders, self._model
             supervisor = self._supervisor(everything)
+        if self._scout:
+            self._scout.give_way()
         history = self._histories.get(everything)
         if history is None or history.config is not config or not history.is_current():
             if stale := self._histories.pop(everything, None):

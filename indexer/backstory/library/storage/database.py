@@ -37,6 +37,7 @@ class Database:
         )
         self.execute = self._connection.execute
         self.executemany = self._connection.executemany
+        self.trace = self._connection.set_trace_callback
         try:
             self._prepare()
             self._last_seen = self.revision()
