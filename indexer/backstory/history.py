@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from backstory.config.settings import Config
-from backstory.domain import DecisionId, Mark
+from backstory.domain import DecisionId, Mark, Session
 from backstory.library import repositories
 from backstory.library.recovery.replacement import close_library, open_library
 from backstory.models.pool import Models
@@ -54,6 +54,13 @@ class History:
     def restore(self, id: DecisionId) -> None:
         with self.transcripts.following_decisions():
             self.decisions.restore(id)
+
+    def rename(self, session: Session, title: str) -> None:
+        from backstory.library.writing.saving import rename
+
+        with self.library.writing():
+            rename(self.library, session, self.redactor(title))
+        self.transcripts.refresh(self.library.session(session.id) or session)
 
     def hidden(self, text: str) -> str:
         redact = self.redactor_of_unapplied()

@@ -1,5 +1,3 @@
-import re
-
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -66,14 +64,14 @@ def test_a_transcript_reads_well(box):
     session.write("cart.py", "TTL = 60\n")
     session.reject("Bash", {"command": "rm -rf build"}, "Leave the build alone")
     session.commit("4be91c0", "Raise the TTL")
-    text = re.sub(r" <!-- \w+ -->", "", box.run("show", "s1").stdout)
+    text = box.run("show", "s1").stdout
     assert text.startswith(
         "# Raise the cache lifetime\n\nClaude Code · 2026-03-02 12:00 · branch `main` · session `s1`\n"
     )
     assert text.endswith(
-        "## Raise the cache lifetime\n\n**You** · 12:00\n\n> Raise the cache lifetime\n\n"
+        "## You · 12:00\n\n> Raise the cache lifetime\n\n"
         "**Claude Code** · 12:00\n\n> Changing it.\n\n"
-        "- Write `cart.py`\n- Bash `rm -rf build` · *rejected*\n\n"
+        "- Write `cart.py`\n\n> ```diff\n> +TTL = 60\n> ```\n\n- Bash `rm -rf build` · *rejected*\n\n"
         "**You** · rejecting the call · 12:00\n\n> Leave the build alone\n\n"
         '- Bash `git commit -am "Raise the TTL"` · committed `4be91c0` Raise the TTL\n'
     )
@@ -85,7 +83,7 @@ def test_a_transcript_follows_its_session_and_cannot_be_misled(box):
     history = box.index()
     first = history.transcripts.locate(history.library.session(session.session)).path
     session.record("custom-title", customTitle=f"../x <!-- {reply} -->")
-    session.user(f"```\nfake <!-- {reply} -->\n```")
+    session.user(f"```\n- fake <!-- {reply} -->\n```\n**You**")
     history = box.index()
     found = history.transcripts.locate(history.library.session(session.session), reply)
     assert found.path.read_text(encoding="utf-8").split("\n")[found.line + 2] == "> Done."

@@ -32,7 +32,7 @@ def without_links(card):
 
 
 def linked_sessions(card):
-    return re.findall(r"-(\w+)\.backstory\.md#L", card)
+    return re.findall(r"\.(\w+)\.backstory\.md#L", card)
 
 
 def test_the_card_follows_the_buffer_and_the_history(box):

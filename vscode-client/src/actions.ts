@@ -6,43 +6,74 @@ import * as vscode from "vscode";
 import { confirmBriefly, offer } from "./commands";
 import type { Excerpt } from "./pickers/preview";
 import { decisionId, isDecision, placeOf } from "./protocol";
-import type { DecisionForm, DecisionId, DecisionRow, Mark, Place, SessionRow } from "./protocol";
+import type { DecisionForm, DecisionId, DecisionRow, HitRow, Mark, Place, SessionRow } from "./protocol";
+import type { Gesture } from "./reader/panel";
+import type { Reader } from "./reader/reader";
 import { identify, type Connection } from "./server/connection";
-import { plain, titleOf } from "./text";
-import type { Workplace } from "./workplace";
+import { matchedWords, plain, titleOf } from "./text";
+import type { Target, Workplace } from "./workplace";
 
 export class Actions {
   constructor(
     private readonly connection: Connection,
     private readonly workplace: Workplace,
+    private readonly reader: Reader,
   ) {}
 
   async excerpt(place: Place): Promise<Excerpt> {
-    const { uri, range } = await this.locate(place);
+    const { uri, range } = await this.reader.locate(place);
     return { markdown: await fs.readFile(uri.fsPath, "utf8"), line: range.start.line };
   }
 
-  async open(place: Place): Promise<void> {
-    const { uri, range } = await this.locate(place);
-    const editor = await vscode.window.showTextDocument(uri, { selection: range });
-    editor.revealRange(range, vscode.TextEditorRevealType.InCenter);
+  open(row: Place | HitRow): Promise<void> {
+    return this.reader.open(placeOf(row), "snippet" in row ? matchedWords(row) : []);
   }
 
-  async insert(row: SessionRow, form: DecisionForm = "quote"): Promise<void> {
-    const { document, selection } = await this.workplace.reveal();
-    const { line, character } = selection.end;
-    const cursor = { textDocument: identify(document), position: { line, character } };
+  /** Without a `target`, it goes to the file that the user works in. */
+  async insert(row: Place | DecisionRow, form: DecisionForm = "quote", target?: Target): Promise<void> {
+    const { document, position } = target ?? (await this.workplace.reveal());
+    const cursor = {
+      textDocument: identify(document),
+      position: { line: position.line, character: position.character },
+    };
     const edit = isDecision(row)
       ? this.connection.ask("decisionInsertion", { ...cursor, ...decisionId(row), form })
       : this.connection.ask("insertion", { ...cursor, ...placeOf(row) });
     await this.connection.apply(await edit);
   }
 
+  /** Carries out what the user did in a session's view. */
+  async follow(gesture: Gesture & { session: string }): Promise<void> {
+    const { session, turn } = gesture;
+    switch (gesture.kind) {
+      case "cite":
+        await vscode.env.clipboard.writeText((await this.connection.ask("citation", { session, turn })).text);
+        return confirmBriefly("Citation copied.");
+      case "insert":
+        return this.insert({ session, turn });
+      case "mark":
+        await this.connection.ask("markPassage", { session, turn, text: gesture.selected });
+        return confirmBriefly("Marked as a decision.");
+      case "code": {
+        const { uri, line } = await this.connection.ask("code", { session, turn, touch: gesture.touch });
+        const selection = line === null ? undefined : new vscode.Range(line, 0, line, 0);
+        await vscode.window.showTextDocument(vscode.Uri.parse(uri), { selection });
+        if (line === null) void vscode.window.showInformationMessage("None of that edit's lines is in this file now.");
+      }
+    }
+  }
+
   /** Without a session, the context is that of the workspace's latest work. */
   async copyContext(session?: string): Promise<void> {
-    const { text } = await this.connection.ask("context", { session });
+    const { text, title } = await this.connection.ask("context", { session });
     await vscode.env.clipboard.writeText(text);
-    confirmBriefly("Context copied. Paste it into a new session.");
+    confirmBriefly(`Copied the context of “${plain(title, 60)}”.`);
+  }
+
+  async rename({ session, title }: SessionRow): Promise<void> {
+    const prompt = "Leave it empty to have Backstory name the session.";
+    const given = await vscode.window.showInputBox({ title: "Rename Session", value: title, prompt });
+    if (given !== undefined) await this.connection.ask("rename", { session, title: given });
   }
 
   async resume(row: SessionRow): Promise<void> {
@@ -89,10 +120,5 @@ export class Actions {
     const { start, end } = editor.selection;
     await this.connection.ask("markSelection", { textDocument: identify(editor.document), range: { start, end } });
     confirmBriefly("Marked as a decision.");
-  }
-
-  private async locate(place: Place): Promise<vscode.Location> {
-    const { uri, range } = await this.connection.ask("location", placeOf(place));
-    return new vscode.Location(vscode.Uri.parse(uri), new vscode.Position(range.start.line, 0));
   }
 }

@@ -10,15 +10,19 @@ type Show = (message: string, ...choices: string[]) => Thenable<string | undefin
 /** Registers each handler as `backstory.<name>`. A failure is shown in the server's own words. */
 export function registerCommands(handlers: Record<string, (...parameters: never[]) => unknown>): vscode.Disposable {
   const registered = Object.entries(handlers).map(([name, handler]) =>
-    vscode.commands.registerCommand(`backstory.${name}`, async (...parameters: never[]) => {
-      try {
-        await handler(...parameters);
-      } catch (error) {
-        void vscode.window.showErrorMessage(`Backstory: ${describe(error)}`);
-      }
-    }),
+    vscode.commands.registerCommand(`backstory.${name}`, (...parameters: never[]) =>
+      reportingFailure(() => handler(...parameters)),
+    ),
   );
   return vscode.Disposable.from(...registered);
+}
+
+export async function reportingFailure(work: () => unknown): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    void vscode.window.showErrorMessage(`Backstory: ${describe(error)}`);
+  }
 }
 
 /** Shows a message with a button for each choice, without waiting for one to be pressed. */

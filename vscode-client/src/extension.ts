@@ -4,7 +4,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 import { Actions } from "./actions";
-import { confirmBriefly, registerCommands } from "./commands";
+import { confirmBriefly, registerCommands, reportingFailure } from "./commands";
 import { Credits } from "./credits";
 import { offerToSaveAllProjects, openWalkthrough } from "./firstRun";
 import { insertDecision, restoreDecision, supersede } from "./pickers/decisions";
@@ -14,6 +14,8 @@ import { chooseSession, searchSessions, searchTerminalSelection } from "./picker
 import { showStatus } from "./pickers/status";
 import { pickVisit, type Visits } from "./pickers/visits";
 import type { DecisionRow, SessionRow } from "./protocol";
+import { extendMarkdownIt, openCitations } from "./reader/citations";
+import { Reader } from "./reader/reader";
 import { reviewCommands } from "./reviews";
 import { Connection, identify } from "./server/connection";
 import { PrivateEnvironment } from "./server/environment";
@@ -30,23 +32,27 @@ interface Chosen<Row = SessionRow> {
 
 let running: Connection | undefined;
 
-export function activate(context: vscode.ExtensionContext): void {
+export function activate(context: vscode.ExtensionContext): { extendMarkdownIt: typeof extendMarkdownIt } {
   const log = vscode.window.createOutputChannel("Backstory", { log: true });
   const connection = (running = new Connection(log));
   const environment = new PrivateEnvironment(context.globalStorageUri.fsPath, context.asAbsolutePath("dist"), log);
   const launcher = new Launcher(connection, environment, log);
   const workplace = new Workplace();
-  const actions = new Actions(connection, workplace);
+  const reader = new Reader(connection, context.extensionUri);
+  const actions = new Actions(connection, workplace, reader);
   context.subscriptions.push(
     connection,
     workplace,
+    reader,
+    reader.onDidGesture((gesture) => reportingFailure(() => actions.follow(gesture))),
+    openCitations(reader),
     new StatusBar(connection),
     new Credits(connection),
     createSidebar(connection, workplace),
     createTimeline(connection, log),
     offerToSaveAllProjects(connection, context.globalState),
     registerPickerKeys(),
-    historyCommands(connection, actions, workplace),
+    historyCommands(connection, actions, workplace, reader),
     reviewCommands(connection, actions, workplace),
     upkeepCommands(connection, launcher),
     registerCommands({
@@ -59,15 +65,21 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
   );
   void launcher.restart();
+  return { extendMarkdownIt };
 }
 
 export async function deactivate(): Promise<void> {
   await running?.stop("stopped");
 }
 
-function historyCommands(connection: Connection, actions: Actions, workplace: Workplace): vscode.Disposable {
+function historyCommands(
+  connection: Connection,
+  actions: Actions,
+  workplace: Workplace,
+  reader: Reader,
+): vscode.Disposable {
   const onSession = (purpose: string, act: (row: SessionRow) => Promise<void>) => async (chosen?: Partial<Chosen>) => {
-    const row = chosen?.row ?? (await chooseSession(connection, actions, purpose));
+    const row = chosen?.row ?? (await reader.onScreen()) ?? (await chooseSession(connection, actions, purpose));
     if (row) await act(row);
   };
   return registerCommands({
@@ -84,7 +96,10 @@ function historyCommands(connection: Connection, actions: Actions, workplace: Wo
     open: ({ row }: Chosen) => actions.open(row),
     insert: ({ row }: Chosen) => actions.insert(row),
     insertRecord: ({ row }: Chosen) => actions.insert(row, "record"),
-    copyContext: (chosen?: Partial<Chosen>) => actions.copyContext(chosen?.row?.session),
+    copyContext: async (chosen?: Partial<Chosen>) =>
+      actions.copyContext((chosen?.row ?? (await reader.onScreen()))?.session),
+    openMarkdown: onSession("Open as Markdown", ({ session }) => reader.openMarkdown({ session })),
+    renameSession: onSession("Rename Session", (row) => actions.rename(row)),
     resumeSession: onSession("Resume Session", (row) => actions.resume(row)),
     forgetSession: onSession("Forget Session", (row) => actions.forget(row)),
     markAsDecision: () => actions.markSelection(),

@@ -4,7 +4,14 @@ import type { Location, Position, Range, TextDocumentIdentifier, WorkspaceEdit }
 
 export interface Requests {
   results: [{ query: string; all: boolean; activeDocument?: string; limit?: number }, Results];
-  sessions: [{ limit: number; all?: boolean }, SessionRow[]];
+  sessions: [{ limit: number; all?: boolean; query?: string }, ListRow[]];
+  filters: [{ query: string; all: boolean }, string[]];
+  reading: [{ session: string; turn?: string; since: number }, Reading | null];
+  code: [{ session: string; turn: string; touch: number }, { uri: string; line: number | null }];
+  place: [InDocument & { line: number }, Place | null];
+  citation: [{ session: string; turn: string }, { text: string }];
+  markPassage: [{ session: string; turn: string; text: string }, unknown];
+  rename: [{ session: string; title: string }, unknown];
   status: [{ all?: boolean }, Status];
   location: [Place, Location];
   insertion: [Cursor & Place, WorkspaceEdit];
@@ -18,7 +25,7 @@ export interface Requests {
   markDecision: [DecisionId & { mark: Mark; successor?: DecisionId }, unknown];
   restoreDecision: [DecisionId, unknown];
   markSelection: [InDocument & { range: Range }, unknown];
-  context: [{ session?: string }, { text: string }];
+  context: [{ session?: string }, { text: string; title: string }];
   resume: [{ session: string; shell: string }, { command: string; directory?: string } | { problem: string }];
   forget: [{ session: string }, unknown];
   rebuild: [object, unknown];
@@ -60,6 +67,56 @@ export interface SessionRow extends Place, Titled {
   project: string;
   summary?: string;
   summaryIsDistilled?: boolean;
+}
+
+export interface ListRow extends SessionRow {
+  active: string[];
+}
+
+export interface Reading extends SessionRow {
+  started: string;
+  stamp: number;
+  asked: string;
+  ended: string;
+  distilledSummary: string;
+  fate: string | null;
+  decisions: DecisionRow[];
+  files: { path: string; turn: string }[];
+  commits: Commit[];
+  order: string[];
+  changed: Turn[];
+  focus: string | null;
+}
+
+export interface Turn {
+  turn: string;
+  kind: "prompt" | "reply" | "call" | "note";
+  speaker: string;
+  text: string;
+  date?: string;
+  label?: string;
+  heading?: string;
+  subagent?: boolean;
+  rewound?: boolean;
+  command?: string;
+  error?: string;
+  diffs?: Diff[];
+  commits?: Commit[];
+}
+
+export interface Diff {
+  touch: number;
+  path: string;
+  action: string;
+  lines: string[];
+  leftOut: number;
+  added: number;
+  removed: number;
+}
+
+export interface Commit {
+  hash: string;
+  subject?: string;
 }
 
 export interface HitRow extends SessionRow {
@@ -147,6 +204,6 @@ export function decisionId({ session, turn, quoteHash }: DecisionId): DecisionId
   return { session, turn, quoteHash };
 }
 
-export function isDecision(row: SessionRow): row is DecisionRow {
+export function isDecision(row: Place): row is DecisionRow {
   return "quoteHash" in row;
 }

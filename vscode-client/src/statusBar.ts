@@ -69,7 +69,8 @@ export class StatusBar implements vscode.Disposable {
       "state",
       status.problems.length && status.keywords !== "ready" ? "troubled" : isBusy ? "indexing" : "ready",
     );
-    this.item.text = `$(${icon}) ${facts(sessions, isBusy && activity)}`;
+    // While sessions are being read, their count would contradict the progress.
+    this.item.text = `$(${icon}) ${facts(!(isBusy && status.keywords === "indexing") && sessions, isBusy && activity)}`;
     this.item.tooltip = [`Backstory: ${sessions} in this workspace.`, SEARCH_BY_MEANING[status.vectors]]
       .concat(status.problems.map((problem) => plain(problem)))
       .join("\n");

@@ -1,6 +1,6 @@
 /** Wording for labels. Whatever comes from a transcript passes through `plain` on its way to the screen. */
 
-import type { DecisionRow, SessionRow, Titled } from "./protocol";
+import type { DecisionRow, HitRow, SessionRow, Titled } from "./protocol";
 
 /** One line in which VS Code finds neither an `$(icon)` nor a `[link](command:…)`. */
 export function plain(text: string, limit = Infinity): string {
@@ -45,6 +45,14 @@ export function day(isoTime: string): string {
   if (date.toDateString() === yesterday.toDateString()) return "Yesterday";
   const year = date.getFullYear() === today.getFullYear() ? undefined : "numeric";
   return date.toLocaleDateString("en", { month: "short", day: "numeric", year });
+}
+
+export function time(isoTime: string): string {
+  return new Date(isoTime).toLocaleTimeString(undefined, { timeStyle: "short" });
+}
+
+export function matchedWords({ snippet, highlights }: HitRow): string[] {
+  return highlights.map(([start, end]) => Array.from(snippet).slice(start, end).join(""));
 }
 
 export function describe(error: unknown): string {

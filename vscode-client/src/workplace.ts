@@ -4,6 +4,13 @@ import * as vscode from "vscode";
 
 import { TRANSCRIPT_SUFFIX } from "./protocol";
 
+const PROBE_MILLISECONDS = 300;
+
+export interface Target {
+  document: vscode.TextDocument;
+  position: vscode.Position;
+}
+
 export class Workplace implements vscode.Disposable {
   editor: vscode.TextEditor | undefined;
 
@@ -20,10 +27,15 @@ export class Workplace implements vscode.Disposable {
   }
 
   /** Brings it back to the front, with the cursor where it was. */
-  async reveal(): Promise<vscode.TextEditor> {
+  async reveal(): Promise<Target> {
     if (!this.editor) throw new Error("Open a file first, and put the cursor where the text should go.");
     const { document, selection } = this.editor;
-    return vscode.window.showTextDocument(document.uri, { viewColumn: this.column, selection, preview: false });
+    const editor = await vscode.window.showTextDocument(document.uri, {
+      viewColumn: this.column,
+      selection,
+      preview: false,
+    });
+    return { document: editor.document, position: editor.selection.end };
   }
 
   dispose(): void {
@@ -40,6 +52,27 @@ export class Workplace implements vscode.Disposable {
     [this.editor, this.column] = [editor, editor?.viewColumn];
     if (hasMoved) this.moved.fire();
   }
+}
+
+/** The commit message, if the cursor is in its box. That is no editor to an extension, but a hover tells where it is asked for. */
+export async function focusedCommitMessage(): Promise<Target | undefined> {
+  if (!vscode.workspace.textDocuments.some(({ uri }) => uri.scheme === "vscode-scm")) return undefined;
+  let probe: vscode.Disposable | undefined;
+  const target = await new Promise<Target | undefined>((resolve) => {
+    probe = vscode.languages.registerHoverProvider(
+      [{ scheme: "vscode-scm" }, { scheme: "file" }, { scheme: "untitled" }],
+      {
+        provideHover: (document, position) => {
+          resolve({ document, position });
+          return null;
+        },
+      },
+    );
+    const giveUp = () => setTimeout(() => resolve(undefined), PROBE_MILLISECONDS);
+    vscode.commands.executeCommand("editor.action.showHover", { focus: "noAutoFocus" }).then(giveUp, giveUp);
+  });
+  probe?.dispose();
+  return target?.document.uri.scheme === "vscode-scm" ? target : undefined;
 }
 
 export function isUsersOwn({ uri }: vscode.TextDocument): boolean {

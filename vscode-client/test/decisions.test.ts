@@ -188,3 +188,15 @@ test("a selection in a transcript is marked as a decision, dismissed, and brough
   await code.press("Enter");
   await expect((await code.findRow("Decisions", "Pigeons it is")).locator(".codicon-pass-filled")).toBeVisible();
 });
+
+test("the list after [[why stays open within a word, and says when nothing matches", async ({ code }) => {
+  await code.openFile("NOTES.md");
+  await code.press("Control+End", "Enter");
+  await code.type("[[why signature ");
+  await expect(code.suggestions.first()).toContainText("HMAC");
+  await code.type("zq");
+  await expect(code.suggestions.first()).toContainText("HMAC");
+  await code.press("Escape", "End", "Enter");
+  await code.type("[[why zqzqzq ");
+  await expect(code.suggestions).toHaveText([/No decision matches/]);
+});

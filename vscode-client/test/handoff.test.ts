@@ -28,12 +28,15 @@ test("a session whose source is gone offers its context instead", async ({ code,
 test("Forget Session asks first", async ({ code, shared }) => {
   await shared.sandbox.record({ id: "private", steps: [["user", "Plan the surprise party"]] });
   await code.showSidebar();
+  await (await code.findRow("Sessions", "surprise party")).click();
+  await expect(code.activeTab).toContainText("surprise-party");
   for (const button of ["Cancel", "Forget"]) {
     await code.chooseFromMenu(await code.findRow("Sessions", "surprise party"), "Forget Session");
     await expect(code.dialog).toContainText("Forget “Plan the surprise party”?");
     await code.dialog.getByRole("button", { name: button, exact: true }).click();
   }
   await expect(code.rows("Sessions", "surprise party")).toHaveCount(0);
+  await expect(code.tabs).toHaveCount(0);
   await code.pick("Search Sessions", '"surprise party"');
   await expect(code.pickerRows).toHaveText([/Nothing in this history/]);
 });

@@ -49,7 +49,8 @@ test("the server answers every request in the shape that the client declares", a
   }
 
   // An optional field that the server has renamed would still compile.
-  const spoken = JSON.stringify(exchanges);
+  // The sample has no subagent and nothing rewound, so tests/server/test_reading.py names those two.
+  const spoken = JSON.stringify([exchanges, "subagent", "rewound"]);
   expect((await declaredNames()).filter((name) => !spoken.includes(`"${name}"`))).toEqual([]);
 
   const check = path.join(sandbox.home, "check.ts");
@@ -79,7 +80,9 @@ async function askEverything(ask: Ask, sandbox: Sandbox): Promise<void> {
   expect((await search("error: the zeppelin has no mooring mast")).fix).toBeDefined();
   expect((await search("how did we run the zeppelin")).invocation).toBeDefined();
   const decision = decisionId(first(await ask("decisions", { query: "jitter", limit: 1 })));
-  first(await ask("sessions", { limit: 1 }));
+  first(await ask("sessions", { limit: 1, query: "branch:main" }));
+  first(await ask("filters", { query: "agent:", all: false }));
+  await ask("reading", { session: "mast", since: 0 });
   first(await ask("lines", code));
   first(await ask("fileHistory", code));
   await sandbox.commitToBranch("retries", "Retry deliveries");
@@ -98,6 +101,7 @@ async function askEverything(ask: Ask, sandbox: Sandbox): Promise<void> {
   const selection = { start: { line, character: 2 }, end: { line, character: 40 } };
   await ask("markSelection", { textDocument: { uri }, range: selection });
   await ask("context", { session: hit.session });
+  await askOfAWholeSession(ask, hit.session, { uri });
   await ask("resume", { session: hit.session, shell: "sh" });
   await sandbox.deleteSource(hit.session);
   await ask("resume", { session: hit.session, shell: "sh" });
@@ -108,6 +112,19 @@ async function askEverything(ask: Ask, sandbox: Sandbox): Promise<void> {
   await sandbox.provide("codex", "/bin/false");
   await ask("useModel", { id: first(await ask("findModels", {})).id });
   await ask("rebuild", {});
+}
+
+async function askOfAWholeSession(ask: Ask, session: string, textDocument: { uri: string }): Promise<void> {
+  const turns = (await ask("reading", { session, since: 0 }))?.changed ?? [];
+  const [edit, reply] = [
+    first(turns.filter(({ diffs }) => diffs)),
+    first(turns.filter(({ kind }) => kind === "reply")),
+  ];
+  await ask("code", { session, turn: edit.turn, touch: 0 });
+  await ask("citation", { session, turn: reply.turn });
+  await ask("markPassage", { session, turn: reply.turn, text: "" });
+  await ask("place", { textDocument, line: 20 });
+  await ask("rename", { session, title: "Jitter" });
 }
 
 function first<Row>(rows: Row[]): Row {

@@ -36,6 +36,11 @@ test("screenshots", async ({ fresh: { sandbox, server } }) => {
   await code.pick("Search Sessions", "why not a separate server for pending jobs");
   await expect.poll(() => code.text()).toContain("Redis");
   await take("search");
+  await code.fill("thundering herd");
+  await expect(code.focusedRow).toContainText("Retry storm");
+  await code.press("Enter");
+  await expect(code.webview.locator("mark").first()).toBeVisible();
+  await take("session");
   await code.reset();
 
   await code.openFile("NOTES.md");

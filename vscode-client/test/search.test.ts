@@ -14,7 +14,7 @@ test("the key binding lists recent sessions, newest first", async ({ code }) => 
 
 test("a hit opens its read-only transcript at the turn", async ({ code }) => {
   await code.pick("Search Sessions", "thundering herd");
-  await expect(code.focusedRow).toContainText(/Retry storm after an outage.*thundering herd/);
+  await expect(code.focusedRow).toContainText(/Retry storm after an outage.*«thundering herd»/);
   await code.press("Enter");
   await expect(code.activeTab).toContainText("retry-storm-after-an-outage");
   await expect.poll(() => code.cursorLine()).toContain("**Claude Code**");
@@ -43,9 +43,45 @@ test("the selected hit is previewed, and Escape puts the editor back", async ({ 
   await expect.poll(() => code.text()).toContain("The worker log is full of sqlite3.OperationalError");
   await code.fill("redirects");
   await expect.poll(() => code.text()).toContain("A redirect could point us at an address");
+  await code.fill('"no such words"');
+  await expect(code.tabs).toHaveText([/signing\.py/]);
+  await code.fill("redirects");
+  await expect(code.activeTab).toContainText("Preview");
   await code.press("Escape");
   await expect(code.tabs).toHaveText([/signing\.py/]);
   await expect.poll(() => code.cursorLine()).toBe("import hmac");
+  await code.press("F1");
+  await code.fill("#Time");
+  await expect(code.pickerRows.first()).toContainText("Time out slow endpoints");
+  await expect(code.pickerRows.filter({ hasText: "Preview" })).toHaveCount(0);
+});
+
+test("filters and their values are completed", async ({ code }) => {
+  await code.pick("Search Sessions", "weekend bran");
+  await code.pickerRows.filter({ hasText: "branch:" }).first().click();
+  await expect(code.pickerInput).toHaveValue("weekend branch:");
+  await code.fill("weekend branch:lon");
+  await expect(code.focusedRow).toContainText("branch:longer-retries");
+  await code.press("Enter");
+  await expect(code.pickerInput).toHaveValue("weekend branch:longer-retries ");
+  await expect(code.focusedRow).toContainText("Retries that outlast a weekend");
+});
+
+test("a transcript's tab has a short name, and its text no colour swatch", async ({ code, shared }) => {
+  await shared.sandbox.record({ id: "swatch", steps: [["user", "Close ticket #162 and #fff000"]] });
+  await code.showSidebar();
+  await (await code.findRow("Sessions", "Close ticket")).click();
+  await expect(code.activeTab).toHaveText("close-ticket-162-and-fff000");
+  await expect(code.editor.locator(".detected-link, .view-line").first()).toBeVisible();
+  await shared.sandbox.record({
+    id: "swatch",
+    steps: [
+      ["user", "Close ticket #162 and #fff000"],
+      ["say", "It is closed."],
+    ],
+  });
+  await expect.poll(() => code.text()).toContain("> It is closed.");
+  await expect(code.editor.locator(".colorpicker-color-decoration")).toHaveCount(0);
 });
 
 test("a hit's button inserts a cited quote, in one undo step", async ({ code }) => {

@@ -5,7 +5,7 @@ import { BACKSTORY } from "./support/sandbox";
 
 test("sessions are listed by day, and a new one appears by itself", async ({ code, shared }) => {
   await code.showSidebar();
-  await expect(await code.findRow("Sessions", "Retries that outlast")).toContainText("Claude Code · longer-retries");
+  await expect(await code.findRow("Sessions", "Retries that outlast")).toContainText(/\d:\d\d.* · longer-retries/);
   await shared.sandbox.record({ id: "live", steps: [["user", "Rotate the signing keys"]] });
   await code.findRow("Sessions", "Today");
   await (await code.findRow("Sessions", "Rotate the signing keys")).click();
@@ -28,6 +28,35 @@ test("the current file's sessions stay listed while one of them is read", async 
   await expect(code.rows("This File")).toHaveCount(2);
   await code.openFile("signing.py");
   await expect(code.rows("This File")).toHaveText([/Sign webhooks/]);
+  await code.openFile("README.md");
+  await expect(code.view("This File")).toContainText("No session has edited or read this file.");
+});
+
+test("a session stands under each of its days, and the list is filtered, dated and renamed", async ({
+  code,
+  shared,
+}) => {
+  const steps = [
+    ["user", "Paint the lighthouse"],
+    ["wait", "2"],
+    ["user", "And now its door"],
+  ];
+  await shared.sandbox.record({ id: "long", daysAgo: 702, steps });
+  await code.showSidebar();
+  await code.findRow("Sessions", "Paint the lighthouse");
+  await code.enter("Filter Sessions", '"lighthouse"');
+  await expect(code.rows("Sessions", "Paint the lighthouse")).toHaveCount(2);
+  await expect(code.rows("Sessions")).toHaveCount(4);
+  await code.enter("Go to Date", new Date(Date.now() - 701 * 86_400_000).toISOString().slice(0, 10));
+  await expect(code.rows("Sessions")).toHaveCount(2);
+  await code.chooseFromMenu(code.rows("Sessions", "lighthouse"), "Rename Session");
+  await code.fill("Lighthouse upkeep");
+  await code.press("Enter");
+  await expect(code.rows("Sessions", "Lighthouse upkeep")).toHaveCount(1);
+  await code.pressInTitle("Sessions", "Collapse All");
+  await expect(code.rows("Sessions")).toHaveCount(1);
+  await code.run("Backstory: Clear the Filter");
+  await code.findRow("Sessions", "Sign webhooks");
 });
 
 test("a long history is listed a page at a time", async ({ fresh: { sandbox, server } }) => {
@@ -41,6 +70,12 @@ test("a long history is listed a page at a time", async ({ fresh: { sandbox, ser
   await (await code.findRow("Sessions", "Show more")).click();
   await code.findRow("Sessions", "Durable queue for pending deliveries");
   await expect(code.rows("Sessions", "Show more")).toHaveCount(0);
+  await code.pick("Search Sessions", "chore ");
+  await expect(code.picker).toContainText("20 of 120");
+  await code.press("ArrowUp");
+  await expect(code.focusedRow).toContainText("Show more");
+  await code.press("Enter");
+  await expect(code.picker).toContainText("40 of 120");
 });
 
 test("what was distilled is labelled, and stands beside the quote", async ({ fresh: { sandbox, server } }) => {
@@ -49,7 +84,8 @@ test("what was distilled is labelled, and stands beside the quote", async ({ fre
   const code = await server.open(sandbox.project);
   await code.passFirstRun();
   await code.showSidebar();
-  await expect(await code.findRow("Sessions", "(distilled)")).toContainText(/Ink.*bug.*Distilled: Cheaper labels/);
+  const tooltip = await code.showTooltip(await code.findRow("Sessions", "(distilled)"));
+  await expect(tooltip).toContainText(/Ink.*bug.*Distilled: Cheaper labels/s);
   await code.pick("Insert Decision", "colour");
   await expect(code.focusedRow).toContainText(/printed in black.*Distilled by echo: No colour.*\(distilled\)/s);
 });

@@ -10,7 +10,7 @@ from backstory.library.changes import Derived, Input
 from backstory.library.fingerprints import fingerprints, line_keys
 from backstory.library.library import Library
 from backstory.library.shelf import Shelf
-from backstory.library.threads import turns_with_hunks
+from backstory.library.threads import turns_to_read
 
 _SHORTEST, _LONGEST = 14, 140
 """Shorter lines are everywhere."""
@@ -48,9 +48,7 @@ def _footprints(library: Library, session: Session) -> list[Footprint]:
     found = []
     removed: dict[str, set[bytes]] = {}
     replaced: set[str] = set()
-    own = {turn.id for turn in library.turns(session)}
-    turns = [turn for turn in turns_with_hunks(library, session).values() if turn.id in own]
-    for turn in sorted(turns, key=lambda turn: turn.time or 0)[::-1]:
+    for turn in sorted(turns_to_read(library, session), key=lambda turn: turn.time or 0)[::-1]:
         has_happened = turn.call and turn.call.outcome in (Outcome.APPLIED, Outcome.UNKNOWN)
         for touch in reversed(turn.call.touches) if turn.call and has_happened else ():
             writing, gone = Writing.of_hunks(touch.hunks), removed.setdefault(touch.path, set())

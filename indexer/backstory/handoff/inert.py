@@ -17,7 +17,7 @@ from backstory.text.thoughts import whole_opening
 from backstory.text.titles import shown_title
 
 _UNSEEN = re.compile("[\u200b\u2060-\u2064\ufeff\U000e0000-\U000e007f]")
-_CITATION_SCHEME = re.compile(r"(?i)(backstory:)(?=\S)")
+_CITATION_SCHEME = re.compile(r"(?i)(backstory:(?=\S)|\(s\d+(?=#))")
 _AS_PARENTHESES = str.maketrans("[]", "()")
 
 

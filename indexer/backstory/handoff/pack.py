@@ -42,7 +42,7 @@ class _Section(StrEnum):
 
 _WORTH = {
     _Section.GOAL: (100, 14),
-    _Section.SESSIONS: (96, 6),
+    _Section.SESSIONS: (101, 0),
     _Section.MATCHES: (95, 15),
     _Section.OUTCOME: (92, 8),
     _Section.SUMMARIES: (89, 12),
@@ -56,8 +56,12 @@ _WORTH = {
     _Section.COMMITS: (72, 8),
 }
 """What a section's best line is worth, and how much less each further one is."""
-_GUESSED = (_Section.DECISIONS, _Section.REJECTED)
 _CAVEAT = "Picked out automatically, unless the user confirmed them."
+_NOTES = {
+    _Section.SESSIONS: ["Below, (s1#x) cites turn x of s1."],
+    _Section.DECISIONS: [_CAVEAT],
+    _Section.REJECTED: [_CAVEAT],
+}
 _LEAST_WORTH = 25
 _SMALLEST_QUOTE = 80
 _MOST_FILES = 12
@@ -115,7 +119,7 @@ class _Pack:
         parts = []
         for section in _Section:
             if lines := sorted((position, line) for owner, position, line in self.lines if owner is section):
-                parts += ["", f"## {section}", *[_CAVEAT] * (section in _GUESSED), *(line for _, line in lines)]
+                parts += ["", f"## {section}", *_NOTES.get(section, ()), *(line for _, line in lines)]
         return enveloped("\n".join(parts).rstrip("\n"))
 
 
@@ -237,4 +241,4 @@ class _Writer:
         return f"{inert.line(text, limit)} {self._cite(session.id, turn.id)}"
 
     def _cite(self, session: str, turn: str, quote_hash: str | None = None) -> str:
-        return f"[{self._labels[session]}]({Citation(session, turn, quote_hash).uri})"
+        return f"({self._labels[session]}#{Citation(session, turn, quote_hash).uri.partition('#')[2]})"

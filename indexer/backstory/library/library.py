@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,6 +26,8 @@ from backstory.library.storage.rows import (
 )
 from backstory.projects.scope import Scope
 from backstory.text.plain import one_line
+
+Item = TypeVar("Item")
 
 
 class UnknownSessionError(BackstoryError):
@@ -146,17 +149,18 @@ class Library:
             f"SELECT {TURN_COLUMNS} FROM turns WHERE session = ? AND NOT inherited ORDER BY subagent, position",
             (session.key,),
         )
-        threads: dict[str, list[Turn]] = {}
-        for turn in map(turn_from, rows):
-            threads.setdefault(turn.subagent, []).append(turn)
-        main = threads.pop("", [])
-        waiting = sorted(threads.values(), key=lambda thread: thread[0].time or session.updated, reverse=True)
-        ordered = []
-        for turn in main:
-            while waiting and (waiting[-1][0].time or session.updated) < (turn.time or 0):
-                ordered += waiting.pop()
-            ordered.append(turn)
-        return ordered + [turn for thread in reversed(waiting) for turn in thread]
+        return _in_reading_order([(turn, turn.subagent, turn.time) for turn in map(turn_from, rows)], session)
+
+    def turn_ids(self, session: Session) -> list[str]:
+        """Of `turns`, at a fraction of the cost."""
+        query = "SELECT id, subagent, time FROM turns WHERE session = ? AND NOT inherited ORDER BY subagent, position"
+        return _in_reading_order(self.database.execute(query, (session.key,)).fetchall(), session)
+
+    def active_days(self, session: Session) -> list[float]:
+        """The time of its last turn on each local day, latest first."""
+        query = """SELECT max(time) AS last FROM turns WHERE session = ? AND NOT inherited AND time
+            GROUP BY date(time, 'unixepoch', 'localtime') ORDER BY last DESC"""
+        return [time for (time,) in self.database.execute(query, (session.key,))] or [session.updated]
 
     def find_turn(self, session_id: str, turn_id: str) -> tuple[Session, Turn] | None:
         """Resolve a citation. A turn that a fork inherited is found in the session that owns it.
@@ -217,3 +221,18 @@ class Library:
         query = f"SELECT key, session, inherited, {TURN_COLUMNS} FROM turns WHERE {condition} ORDER BY key"
         rows = self.database.execute(query, parameters)
         return [StoredTurn(row[0], row[1], turn_from(row[3:]), bool(row[2])) for row in rows]
+
+
+def _in_reading_order(turns: list[tuple[Item, str, float | None]], session: Session) -> list[Item]:
+    """Each comes with its subagent and its time."""
+    threads: dict[str, list[tuple[Item, float | None]]] = {}
+    for turn, subagent, time in turns:
+        threads.setdefault(subagent, []).append((turn, time))
+    main = threads.pop("", [])
+    waiting = sorted(threads.values(), key=lambda thread: thread[0][1] or session.updated, reverse=True)
+    ordered = []
+    for turn, time in main:
+        while waiting and (waiting[-1][0][1] or session.updated) < (time or 0):
+            ordered += waiting.pop()
+        ordered.append((turn, time))
+    return [turn for thread in (ordered, *reversed(waiting)) for turn, _ in thread]

@@ -6,11 +6,10 @@ from msgspec.structs import replace
 
 from backstory.domain import Commit, Hunk, Session, Turn
 from backstory.library.library import Library, StoredTurn
-from backstory.library.storage.rows import TURN_COLUMNS, turn_from
+from backstory.library.storage.rows import HAS_COMMITS, TURN_COLUMNS, turn_from
 from backstory.projects.scope import Scope
 
 _SAID = "kind NOT IN ('tool', 'compaction')"
-_COMMITS = """instr(detail, CAST('"commits":[' AS BLOB))"""
 
 
 class ThreadPosition(Struct, frozen=True):
@@ -69,12 +68,12 @@ def prompts_before(library: Library, point: ThreadPosition, count: int) -> list[
 
 
 def next_commit(library: Library, point: ThreadPosition) -> Commit | None:
-    condition = f"position >= ? AND {_COMMITS} ORDER BY position"
+    condition = f"position >= ? AND {HAS_COMMITS} ORDER BY position"
     return next((turn.call.commits[0] for turn in _turns(library, point, condition, 1) if turn.call), None)
 
 
 def commits_of(library: Library, session: Session) -> list[Commit]:
-    query = f"SELECT {TURN_COLUMNS} FROM turns WHERE session = ? AND NOT inherited AND {_COMMITS} ORDER BY time"
+    query = f"SELECT {TURN_COLUMNS} FROM turns WHERE session = ? AND NOT inherited AND {HAS_COMMITS} ORDER BY time"
     turns = map(turn_from, library.database.execute(query, (session.key,)))
     return [commit for turn in turns if turn.call for commit in turn.call.commits]
 
@@ -108,15 +107,22 @@ def _placed_turns(
     ]
 
 
-def turns_with_hunks(library: Library, session: Session) -> dict[int, Turn]:
-    """By key, inherited turns included."""
-    query = "SELECT turn, number, hunks FROM touches JOIN turns ON turns.key = turn WHERE session = ?"
+def turns_to_read(library: Library, session: Session) -> list[Turn]:
+    """As `Library.turns`, with their hunks."""
+    with library.reading():
+        turns = {turn.id: turn for turn in turns_with_hunks(library, session).values()}
+        return [turns[id] for id in library.turn_ids(session)]
+
+
+def turns_with_hunks(library: Library, session: Session, since: int = 0) -> dict[int, Turn]:
+    """By key, those that changed after the stamp, inherited ones included."""
+    query = "SELECT turn, number, hunks FROM touches JOIN turns ON turns.key = turn WHERE session = ? AND stamp > ?"
     hunks = {
         (turn, number): msgspec.json.decode(encoded, type=tuple[Hunk, ...])
-        for turn, number, encoded in library.database.execute(query, (session.key,))
+        for turn, number, encoded in library.database.execute(query, (session.key, since))
     }
     turns = {}
-    for stored in library.turns_changed(session.key, since=0):
+    for stored in library.turns_changed(session.key, since):
         turn = turns[stored.key] = stored.turn
         if turn.call:
             touches = (replace(t, hunks=hunks.get((stored.key, n), ())) for n, t in enumerate(turn.call.touches))

@@ -15,6 +15,7 @@ from backstory.search.query.parsing import Query
 
 _MOST_DECISIONS, _MOST_PASSAGES, _MOST_PASSAGES_OF_A_SESSION = 2, 4, 2
 _SESSIONS_READ, _CONSIDERED = 4, 20
+_BARELY_BEGUN = 3
 _LEAST_FOR_THE_BEST, _LEAST_FOR_ANOTHER, _LEAST_FOR_A_DECISION = 0.2, 0.3, 0.4
 _FOR_A_DECISION, _FOR_HOLDING_ONE = 0.3, 2.0
 """In log-odds."""
@@ -57,9 +58,12 @@ def for_code(decisions: Decisions, topic: str, path: str, cited: Collection[Cita
 
 
 def as_typed(decisions: Decisions, typed: str, cited: Collection[Citation]) -> list[DecisionHit]:
-    """The newest, until something is typed."""
+    """The newest, until something is typed. A word that is only begun does not empty the list."""
+    finished = typed.rpartition(" ")[0]
     if typed.strip():
         hits = decisions.search(typed, _CONSIDERED)
+        if not hits and not typed[-1].isspace() and (finished.strip() or len(typed) <= _BARELY_BEGUN):
+            return as_typed(decisions, f"{finished} ", cited)
     else:
         hits = [DecisionHit(each, decisions.session_of(each), 0) for each in decisions.all()[:_CONSIDERED]]
     return _current_ones(decisions, hits, cited)

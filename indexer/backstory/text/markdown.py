@@ -21,10 +21,10 @@ def block_quote(text: str) -> list[str]:
     return [f"> {line}" if line else ">" for line in _inert_lines(printable(text).strip("\n").split("\n"))]
 
 
-def quoted_code(text: str) -> list[str]:
+def quoted_code(text: str, language: str = "") -> list[str]:
     """The lines of a block quote that shows the text as it is."""
     ticks = "`" * max(3, _longest_backtick_run(text) + 1)
-    return [f"> {line}" if line else ">" for line in (ticks, *printable(text).split("\n"), ticks)]
+    return [f"> {line}" if line else ">" for line in (ticks + language, *printable(text).split("\n"), ticks)]
 
 
 def inline(text: str, limit: int | None = None) -> str:

@@ -1,13 +1,17 @@
 """Which title a session is shown under, and a name for one that neither the agent nor the user named."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+from msgspec import Struct
 
 from backstory.domain import Kind, Role, Session, Turn
 from backstory.text.plain import one_line
-from backstory.text.prompts import says_nothing
+from backstory.text.prompts import only_points
 from backstory.text.prose import prose_lines, sentences, without_markup
 from backstory.text.scanner import HEADING, without_fenced_spans
+from backstory.text.thoughts import without_preamble
 
 DISTILLED = " (distilled)"
 """Follows a title that a language model wrote."""
@@ -17,8 +21,37 @@ TITLE_PROMPTS, TITLE_REPLIES = 5, 3
 
 _PLAN_LABEL = re.compile(r"^(?:implementation )?plan\s*[:—–-]\s*|\s*[:—–-]?\s*(?:implementation )?plan$", re.IGNORECASE)
 _SECTION_NAMES = frozenset({"", "context", "summary", "overview", "goal", "problem", "background", "changes", "steps"})
-_NOISE = re.compile(r"\[\[ ## \w+ ## \]\]|^[#>*\s-]+|`")
+_NOISE = re.compile(r"\[\[ ## \w+ ## \]\]|^[#>*\s-]+|`|\\$")
 _MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
+
+_ADDRESS = re.compile(r"https?://(?:\S*/)?([^\s/?#]+)\S*")
+_BANNER = re.compile(r"(?m)^[^\w\n]*[-=─━═*#~]{5,}.*$")
+_COURTESY = re.compile(
+    r"""(?ix) (?: (?: hey | hi | hello | ok(?:ay)? | great | cool | thanks | so | now(?!\ that) | also | and | please
+    | (?:can|could|would|will)\ (?:you|we) | let'?s | let\ us | help\ me(?:\ to)? | we\ (?:need|have|want)\ to
+    | I(?:\ want|\ need|\ would\ like|'d\ like)(?:\ you)?\ to(?:\ be\ able\ to)?
+    | (?:use|using)\ (?:agent\ teams?|subagents)(?:\ to)? ) [,.!]?\ + )+"""
+)
+_UNTELLING = re.compile(
+    r"""(?ix) ^(?:you\ are|you're|act\ as)\ (?:an?|the|my)\b
+    | ^(?:run|execute|rebase|push|commit|merge|(?:create|open)\ an?\ (?:PR|pull))\b
+    | ^(?:fix|why\ is)\ (?:the\ |this\ )?(?:failing\ )?(?:CI|PR|build|tests?)\b(?:\ failing|\ actions|\W*$)
+    | \b(?:the\ following(?:\ \w+)?|this\ error|attached.*|in\ this\ workspace|continue|when\ (?:finished|done))\W*$
+    | ^(?:if|when|once)\ (?:it'?s|you're)\b
+    | ^(?:I'll|I\ will|I'm|let\ me)\ (?:start|first|read|look|check|us(?:e|ing))\b"""
+)
+"""Role-play, chores, and requests that lean on what a title cannot hold."""
+_TICKET_ALONE = re.compile(r"(?i)(?:\w+ ){0,2}(?:issue|ticket) #?\d+(?:$|[.,].*| in \S+$)")
+_WORDS_OF_A_SLUG = 3
+
+
+class Deeds(Struct, frozen=True):
+    """What a session did, by which it can be named."""
+
+    plans: Sequence[Turn]
+    subjects: Sequence[str]
+    """Of its commits."""
+    branch: str
 
 
 def shown_title(session: Session, limit: int | None = None) -> str:
@@ -28,18 +61,47 @@ def shown_title(session: Session, limit: int | None = None) -> str:
     return one_line(session.title, limit)
 
 
-def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn]) -> str:
-    """The first prompt that says what the work is; "commit" and "hello" leave it to the agent's first words."""
-    openings = [_opening(turn) for turn in prompts]
-    telling = (text for text in (*openings, *map(_opening, replies)) if not (says_nothing(text) or _is_a_name(text)))
-    return next(telling, None) or next(filter(None, openings), "Untitled session")
+def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn], look_up: Callable[[], Deeds]) -> str:
+    """The first request if it says what the work is, and else whatever says that best."""
+    asked = [_request(turn) for turn in prompts]
+    if asked and is_telling(asked[0]) and not asked[0].endswith("…"):
+        return asked[0]
+    deeds = look_up()
+    plans = (_request(turn) for turn in (*prompts, *replies, *deeds.plans) if turn.kind is Kind.PLAN)
+    answers = (opening_of(turn.text) for turn in replies)
+    candidates = chain(plans, map(_subject, deeds.subjects), asked, [_branch_words(deeds.branch)], answers)
+    return next(filter(is_telling, candidates), None) or next(filter(None, asked), "Untitled session")
 
 
-def title_from(turns: Sequence[Turn]) -> str:
+def completed(given: str, derive: Callable[[], str]) -> str:
+    """An agent's name for a session, such as "issue-57", gains what the work was if it does not say."""
+    is_a_slug = len(re.split(r"[-_]", given)) >= _WORDS_OF_A_SLUG and " " not in given
+    if is_a_slug or not (_is_a_label(given) or _TICKET_ALONE.fullmatch(given)) or not is_telling(gist := derive()):
+        return given
+    return one_line(f"{given}: {gist}", 2 * TITLE_CHARACTERS)
+
+
+def is_telling(title: str) -> bool:
+    return not (
+        (only_points(title) and "#" not in title)
+        or _is_a_name(title)
+        or _UNTELLING.search(title)
+        or _TICKET_ALONE.match(title)
+    )
+
+
+def title_from(turns: Sequence[Turn], branch: str) -> str:
     """The title that the library derives for a session with these turns of its own."""
-    said = [turn for turn in turns if turn.kind in (Kind.MESSAGE, Kind.PLAN) and not (turn.subagent or turn.rewound)]
+    own = [turn for turn in turns if not (turn.subagent or turn.rewound)]
+    said = [turn for turn in own if turn.kind in (Kind.MESSAGE, Kind.PLAN)]
     prompts, replies = ([turn for turn in said if turn.role is role] for role in (Role.USER, Role.ASSISTANT))
-    return derive_title(prompts[:TITLE_PROMPTS], replies[:TITLE_REPLIES])
+    plans, subjects = (
+        [t for t in own if t.kind is Kind.PLAN],
+        [c.subject for t in own if t.call for c in t.call.commits],
+    )
+    return derive_title(
+        prompts[:TITLE_PROMPTS], replies[:TITLE_REPLIES], lambda: Deeds(plans[:1], subjects[:1], branch)
+    )
 
 
 def as_in_a_title(line: str) -> str:
@@ -56,9 +118,32 @@ def _without_noise(line: str) -> str:
     return _NOISE.sub("", without_fenced_spans(line))
 
 
-def _opening(turn: Turn) -> str:
-    lines = [line for line, _ in prose_lines(without_markup(turn.text[:3000]))]
-    is_document = turn.kind is Kind.PLAN or turn.text.startswith("#")
+def _is_a_label(text: str) -> bool:
+    return _is_a_name(text) and bool(re.search(r"[-_/\d]", text))
+
+
+def _request(turn: Turn) -> str:
+    """Without the courtesies that it opens with."""
+    text = _BANNER.sub("", without_preamble(turn.text)).lstrip()
+    if turn.kind is Kind.PLAN or not (courtesy := _COURTESY.match(text)) or not text[courtesy.end() :].strip():
+        return opening_of(text, is_plan=turn.kind is Kind.PLAN)
+    title = opening_of(text[courtesy.end() :]).rstrip("?")
+    return title[:1].upper() + title[1:] if title.partition(" ")[0].isalpha() else title
+
+
+def _subject(subject: str) -> str:
+    return "" if subject.startswith("Merge ") else one_line(re.sub(r"^\W+ ", "", subject), TITLE_CHARACTERS)
+
+
+def _branch_words(branch: str) -> str:
+    words = re.findall(r"[^\W\d_]{2,}", re.sub(r"^\w+-\d+", "", branch.rpartition("/")[2]))
+    return one_line(" ".join(words).capitalize(), TITLE_CHARACTERS) if len(words) >= _WORDS_OF_A_SLUG else ""
+
+
+def opening_of(text: str, *, is_plan: bool = False) -> str:
+    """A document's name, or the first sentences."""
+    lines = [line for line, _ in prose_lines(_ADDRESS.sub(r"\1", without_markup(text[:3000])))]
+    is_document = is_plan or text.startswith("#")
     if is_document and (heading := next(filter(None, map(HEADING.match, lines)), None)):
         name = _PLAN_LABEL.sub("", _without_noise(heading["title"].strip()))
         if name.lower() not in _SECTION_NAMES:
@@ -69,4 +154,4 @@ def _opening(turn: Turn) -> str:
         title = f"{title} {sentence}".strip()
         if len(title) >= 40:
             break
-    return one_line(title, TITLE_CHARACTERS).rstrip(".:")
+    return one_line(title, TITLE_CHARACTERS).rstrip(".:\\ ")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -14,16 +15,19 @@ from backstory.config.settings import Config
 from backstory.domain import Session, Turn
 from backstory.library.changes import Derived, Input
 from backstory.library.library import Library, UnknownSessionError
+from backstory.library.threads import turns_to_read
 from backstory.summaries.summary import summary_of
 from backstory.system import make_private_folder, patiently, remove, write_atomically
-from backstory.transcripts.render import LINES_BEFORE_TEXT, key_decisions, render, summary_markdown, turn_mark
+from backstory.transcripts.render import LINES_BEFORE_TEXT, OPENS_A_TURN, key_decisions, render, summary_markdown
 
 if TYPE_CHECKING:
     from backstory.decisions.catalog import Decisions
 
 SUFFIX = ".backstory.md"
-TRANSCRIPT = Derived("transcript", 6, Input.TURNS | Input.MARKS | Input.LINKS)
+TRANSCRIPT = Derived("transcript", 7, Input.TURNS | Input.MARKS | Input.LINKS)
 _MOST_REMEMBERED = 2000
+_AFTER_A_BREAK = re.compile(OPENS_A_TURN.pattern.replace("^", "\n").encode())
+"""Several times faster to search for."""
 _FOOTER = re.compile(r"<!-- \w+ \d+ \d+ (?:guessing )?session (\d+) -->\s*\Z")
 
 
@@ -39,11 +43,13 @@ class Transcripts:
         self._shows_guesses = config.settings.infer_reversals
         self._located: dict[tuple[int, int, str | None], tuple[Location, int | None]] = {}
 
-    def markdown(self, session: Session) -> str:
+    def markdown(self, session: Session, *, for_agent: bool = False) -> str:
+        """An agent gets the turns' ids instead of the diffs."""
         decisions = self._decisions()
         made = [(each, decisions.possible_change(each)) for each in key_decisions(decisions.of_session(session))]
         summary = summary_markdown(summary_of(self._library, session), made)
-        return render(session, self._library.turns(session), summary)
+        turns = self._library.turns(session) if for_agent else turns_to_read(self._library, session)
+        return render(session, turns, summary, with_ids=for_agent)
 
     def locate(self, session: Session, turn_id: str | None = None) -> Location:
         """The line that opens a turn, or the top. The file is written first if it is missing or outdated."""
@@ -91,15 +97,14 @@ class Transcripts:
         return self._folders.transcripts_of(session_id)
 
     def _find(self, session: Session, turn_id: str | None) -> Location:
-        path, content = self._current(session)
-        mark, end = f"{turn_mark(turn_id or '')}\n".encode(), 0
-        while turn_id and (end := content.find(mark, end + 1)) >= 0:
-            if content[content.rfind(b"\n", 0, end) + 1] != ord(">"):
-                return Location(path, content.count(b"\n", 0, end))
-        return Location(path, 0)
+        (path, content), ids = self._current(session), self._library.turn_ids(session) if turn_id else []
+        found = (
+            next(islice(_AFTER_A_BREAK.finditer(content), ids.index(turn_id), None), None) if turn_id in ids else None
+        )
+        return Location(path, content.count(b"\n", 0, found.end()) if found else 0)
 
     def _path(self, session: Session) -> Path:
-        return self.folder_of(session.id) / f"{file_stem(session)}{SUFFIX}"
+        return self.folder_of(session.id) / f"{_slug(session)}.{_file_id(session)}{SUFFIX}"
 
     def _footer(self, session: Session) -> bytes:
         tag = self._library.changes.tag(TRANSCRIPT, session.key) + " guessing" * self._shows_guesses
@@ -126,8 +131,11 @@ class Transcripts:
 
 
 def file_stem(session: Session) -> str:
-    slug = "-".join(re.findall(r"[^\W_]+", session.title.lower()))[:32].rstrip("-") or "session"
-    return f"{slug}-{_file_id(session)}"
+    return f"{_slug(session)}-{_file_id(session)}"
+
+
+def _slug(session: Session) -> str:
+    return "-".join(re.findall(r"[^\W_]+", session.title.lower()))[:32].rstrip("-") or "session"
 
 
 def _ends_with(path: Path, footer: bytes) -> bool:

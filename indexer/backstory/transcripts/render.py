@@ -1,54 +1,72 @@
 """Write a session as Markdown. All that was said is quoted, so a line that does not start with `>` is ours."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
 from backstory.citations import Citation
 from backstory.decisions.headlines import POSSIBLY_CHANGED, decision_line, distilled_line
-from backstory.domain import Decision, Distillate, Kind, Outcome, Role, Session, Turn, Verdict
+from backstory.domain import Decision, Distillate, FileTouch, Kind, Outcome, Role, Session, ToolCall, Turn, Verdict
 from backstory.library.distilled import MOST_TOPICS
 from backstory.sources import agent_name
 from backstory.summaries.summary import SUMMARY_CHARACTERS, Summary
 from backstory.text import markdown
 from backstory.text.dates import day, local_time
+from backstory.text.plain import counted
 from backstory.text.prompts import says_nothing
-from backstory.text.titles import derive_title, shown_title
+from backstory.text.titles import shown_title
 
-TURN_MARK = re.compile(r"^(?!>).* <!-- (\w+) -->$")
-"""Ends the line that opens a turn."""
+OPENS_A_TURN = re.compile(r"^(?:- |\*\*|## |\*The agent's)", re.MULTILINE)
+"""The nth line that it matches opens the nth turn."""
 LINES_BEFORE_TEXT = 2
 
+COMPACTED = "The agent's context was compacted here."
+
+_LONGEST_DIFF, _LONGEST_LINE = 40, 500
 _KIND_LABELS = {Kind.PLAN: "plan", Kind.ANSWER: "answer", Kind.REJECTION: "rejecting the call"}
 _OUTCOME_LABELS = {Outcome.FAILED: "failed", Outcome.REJECTED: "rejected"}
+
+
+def render(session: Session, turns: Sequence[Turn], summary: Sequence[str] = (), *, with_ids: bool = False) -> str:
+    """Edits show their diffs if the turns come with their hunks. `with_ids` is for an agent, which cites turns."""
+    summary = [*_distilled(session.distilled), *summary] if session.distilled else summary
+    lines = [f"# {markdown.inline(shown_title(session))}", "", _facts(session), *(("", *summary) if summary else ())]
+    previous: Turn | None = None
+    for turn in turns:
+        if turn.subagent != (previous.subagent if previous else ""):
+            lines += ("", "### Subagent" if turn.subagent else "### Back in the main thread")
+        is_in_a_list = turn.call and lines[-1].startswith("- ")
+        opening, *body = _turn_lines(session, turn)
+        lines += (*[""] * (not is_in_a_list), opening + turn_mark(turn.id) * with_ids, *body)
+        previous = turn
+    return "\n".join([*lines, ""])
 
 
 def turn_mark(turn_id: str) -> str:
     return f" <!-- {turn_id} -->"
 
 
-def render(session: Session, turns: Sequence[Turn], summary: Sequence[str] = ()) -> str:
-    summary = [*_distilled(session.distilled), *summary] if session.distilled else summary
-    lines = [f"# {markdown.inline(shown_title(session))}", "", _facts(session), *(("", *summary) if summary else ())]
-    return "\n".join([*lines, *render_turns(session, turns), ""])
+def speaker_of(session: Session, turn: Turn) -> str:
+    if turn.subagent:
+        return "Task for the subagent" if turn.role is Role.USER else "Subagent"
+    return "You" if turn.role is Role.USER else agent_name(session.agent)
 
 
-def render_turns(session: Session, turns: Sequence[Turn]) -> Iterator[str]:
-    previous: Turn | None = None
-    for turn in turns:
-        if turn.subagent != (previous.subagent if previous else ""):
-            yield from ("", "### Subagent" if turn.subagent else "### Back in the main thread")
-            previous = None
-        if turn.call is not None:
-            yield from () if previous and previous.call and not _details(previous) else ("",)
-            yield _tool_line(turn) + turn_mark(turn.id)
-            yield from _details(turn)
-        elif turn.kind is Kind.COMPACTION:
-            yield from ("", f"*The agent's context was compacted here.*{turn_mark(turn.id)}")
-        else:
-            if turn.is_prompt and turn.kind in (Kind.MESSAGE, Kind.PLAN) and not says_nothing(turn.text):
-                yield from ("", f"## {markdown.inline(derive_title([turn], []))}")
-            yield from ("", _byline(session, turn) + turn_mark(turn.id), "", *markdown.block_quote(turn.text))
-        previous = turn
+def kind_label(turn: Turn) -> str:
+    return "approved plan" if turn.is_prompt and turn.kind is Kind.PLAN else _KIND_LABELS.get(turn.kind, "")
+
+
+def is_a_request(turn: Turn) -> bool:
+    """Whether it opens a part of the outline."""
+    return turn.is_prompt and turn.kind in (Kind.MESSAGE, Kind.PLAN) and not says_nothing(turn.text)
+
+
+def _turn_lines(session: Session, turn: Turn) -> list[str]:
+    if turn.call is not None:
+        return [_tool_line(turn), *_details(turn), *_diffs(turn.call)]
+    if turn.kind is Kind.COMPACTION:
+        return [f"*{COMPACTED}*"]
+    return [_byline(session, turn), "", *markdown.block_quote(turn.text)]
 
 
 def _facts(session: Session) -> str:
@@ -66,13 +84,8 @@ def _distilled(distilled: Distillate) -> Iterator[str]:
 
 
 def _byline(session: Session, turn: Turn) -> str:
-    if turn.subagent:
-        speaker = "Task for the subagent" if turn.role is Role.USER else "Subagent"
-    else:
-        speaker = "You" if turn.role is Role.USER else agent_name(session.agent)
-    parts = [f"**{speaker}**"]
-    if turn.kind in _KIND_LABELS:
-        parts.append("approved plan" if turn.is_prompt and turn.kind is Kind.PLAN else _KIND_LABELS[turn.kind])
+    speaker = speaker_of(session, turn)
+    parts = [f"## {speaker}" if is_a_request(turn) else f"**{speaker}**", *filter(None, [kind_label(turn)])]
     if turn.time:
         moment = local_time(turn.time)
         parts.append(f"{moment:%H:%M}" if moment.date() == local_time(session.started).date() else f"{moment:%F %H:%M}")
@@ -82,14 +95,14 @@ def _byline(session: Session, turn: Turn) -> str:
 def _tool_line(turn: Turn) -> str:
     assert turn.call
     parts = [f"- {markdown.literal(turn.call.name, 60)}" + (f" {markdown.code(turn.text)}" if turn.text else "")]
-    parts += [f"*{label}*"] if (label := _outcome_label(turn)) else []
+    parts += [f"*{label}*"] if (label := outcome_label(turn)) else []
     parts += [
         f"committed {markdown.code(commit.hash)} {markdown.literal(commit.subject)}" for commit in turn.call.commits
     ]
     return " · ".join(parts + ["*rewound*"] * turn.rewound)
 
 
-def _outcome_label(turn: Turn) -> str:
+def outcome_label(turn: Turn) -> str:
     assert turn.call
     if turn.run and turn.run.status:
         return f"failed with status {turn.run.status}"
@@ -100,6 +113,20 @@ def _details(turn: Turn) -> list[str]:
     """The command, if its line does not show all of it, and what went wrong."""
     command = turn.run.command if turn.run and turn.text.endswith("…") else ""
     return [line for text in (command, turn.error) if text for line in ("", *markdown.quoted_code(text))]
+
+
+def _diffs(call: ToolCall) -> Iterator[str]:
+    for touch in (touch for touch in call.touches if touch.hunks):
+        named = [f"=== {posixpath.basename(touch.path)}"] * (len(call.touches) > 1)
+        lines, left_out = diff_lines(touch, _LONGEST_DIFF)
+        more = [f"… and {counted(left_out, 'more line')}"] * bool(left_out)
+        yield from ("", *markdown.quoted_code("\n".join([*named, *lines, *more]), "diff"))
+
+
+def diff_lines(touch: FileTouch, most: int) -> tuple[list[str], int]:
+    """Each after its mark, with `@@` between hunks, and the number of lines that were left out."""
+    lines = [line for hunk in touch.hunks for line in ("@@", *(mark + text for mark, text in hunk.lines()))][1:]
+    return [line[:_LONGEST_LINE] for line in lines[:most]], max(len(lines) - most, 0)
 
 
 _KEY_DECISIONS = 3

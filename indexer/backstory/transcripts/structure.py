@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from msgspec import Struct
 
 from backstory.domain import Turn
-from backstory.transcripts.render import TURN_MARK
+from backstory.text.titles import opening_of
+from backstory.transcripts.render import LINES_BEFORE_TEXT, OPENS_A_TURN
 
 _ESCAPE = re.compile(r"\\(.)")
 
@@ -24,7 +25,8 @@ def exchanges(lines: Sequence[str]) -> Iterator[Exchange]:
     starts = [number for number, line in enumerate(lines) if line.startswith("## ")]
     for first, following in pairwise([*starts, len(lines)]):
         last = next(number for number in range(following - 1, first - 1, -1) if lines[number])
-        yield Exchange(_ESCAPE.sub(r"\1", lines[first][3:]).strip() or "Prompt", first, last)
+        quoted = takewhile(lambda line: line.startswith(">"), lines[first + LINES_BEFORE_TEXT : following])
+        yield Exchange(opening_of(_ESCAPE.sub(r"\1", "\n".join(line[2:] for line in quoted))) or "Prompt", first, last)
 
 
 def blocks(lines: Sequence[str]) -> Iterator[tuple[int, int]]:
@@ -33,15 +35,18 @@ def blocks(lines: Sequence[str]) -> Iterator[tuple[int, int]]:
         first, *rest = run
         if lead == "-":
             yield first, first + len(rest)
-        elif lead == ">" and first > 1 and TURN_MARK.match(lines[first - 2]):
+        elif lead == ">" and first > 1 and OPENS_A_TURN.match(lines[first - 2]):
             yield first - 2, first + len(rest)
 
 
 def touched_paths(lines: Sequence[str], turns: Sequence[Turn]) -> Iterator[tuple[int, int, int, str]]:
     """The line and columns of each tool call's subject, with the file that the call touched."""
-    calls = {turn.id: turn for turn in turns if turn.call and turn.call.touches}
-    for number, line in enumerate(lines):
-        mark = TURN_MARK.match(line) if line.startswith("- ") else None
-        turn = calls.get(mark[1]) if mark else None
-        if turn and turn.call and turn.text and (start := line.find(turn.text, line.find("`"))) > 0:
+    for number, turn in zip(openings(lines), turns, strict=False):
+        line = lines[number]
+        if turn.call and turn.call.touches and turn.text and (start := line.find(turn.text, line.find("`"))) > 0:
             yield number, start, start + len(turn.text), turn.call.touches[0].path
+
+
+def openings(lines: Sequence[str]) -> list[int]:
+    """The line that opens each turn."""
+    return [number for number, line in enumerate(lines) if OPENS_A_TURN.match(line)]

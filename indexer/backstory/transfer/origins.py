@@ -121,7 +121,11 @@ def _exported_record(file: Path) -> SessionRecord:
         *(exported.session, exported.agent, exported.title, started, updated, exported.branch, exported.directory),
         *(len(exported.turns), exported.automated, False, exported.forked_from, 0, 0),
     )
-    is_derived = exported.titled_by == "nobody" if exported.titled_by else exported.title == title_from(exported.turns)
+    is_derived = (
+        exported.titled_by == "nobody"
+        if exported.titled_by
+        else exported.title == title_from(exported.turns, exported.branch)
+    )
     visits = [(each.place, each.branch, each.worked_in) for each in exported.places or ()]
     marked = (decision for decision in exported.decisions if decision.mark is not Mark.NONE)
     return SessionRecord(

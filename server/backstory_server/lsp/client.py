@@ -1,5 +1,6 @@
 """What the editor is like and what its user prefers. Editor quirks stay here."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import msgspec
@@ -18,6 +19,9 @@ class Profile(Struct, frozen=True):
     shows_documents: bool = False
     answers_configuration: bool = False
     refreshes_code_lenses: bool = False
+    hovers_in_plain_text: bool = False
+    documents_in_plain_text: bool = False
+    """Those of completions. Both are for a client that lists its formats, without Markdown."""
 
     @classmethod
     def of(cls, params: types.InitializeParams) -> Self:
@@ -25,6 +29,8 @@ class Profile(Struct, frozen=True):
         options = params.initialization_options
         has_extension = isinstance(options, dict) and options.get("client") == "vscode"
         name = params.client_info.name if params.client_info else ""
+        text = params.capabilities.text_document
+        item = text.completion.completion_item if text and text.completion else None
         return cls(
             is_vscode=has_extension or name.startswith(("Visual Studio Code", "code-server", "VSCodium", "Cursor")),
             has_extension=has_extension,
@@ -32,6 +38,8 @@ class Profile(Struct, frozen=True):
             shows_documents=bool(window and window.show_document and window.show_document.support),
             answers_configuration=bool(workspace and workspace.configuration),
             refreshes_code_lenses=bool(workspace and workspace.code_lens and workspace.code_lens.refresh_support),
+            hovers_in_plain_text=_lacks_markdown(text.hover.content_format if text and text.hover else None),
+            documents_in_plain_text=_lacks_markdown(item.documentation_format if item else None),
         )
 
 
@@ -56,3 +64,7 @@ class EditorSettings(Struct, frozen=True, rename="camel"):
             except msgspec.ValidationError as error:
                 problems.append(f"The editor setting {SETTINGS_SECTION}.{name} is ignored: {error}")
         return settings, problems
+
+
+def _lacks_markdown(formats: Sequence[types.MarkupKind] | None) -> bool:
+    return bool(formats) and types.MarkupKind.Markdown not in (formats or ())

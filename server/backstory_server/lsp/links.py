@@ -8,6 +8,8 @@ from backstory.library.library import UnknownSessionError
 from backstory.text import markdown
 from backstory.text.titles import shown_title
 from backstory.transcripts.files import Location
+from backstory.transcripts.structure import openings
+from backstory_server.lsp.connection import Context
 from backstory_server.lsp.documents import line_range
 
 OPEN_COMMAND = "backstory.openTurn"
@@ -35,3 +37,14 @@ def saved_turn(history: History, session_id: str, turn_id: str) -> tuple[Session
     if found is None:
         raise UnknownSessionError(f"Session {session_id} has no turn {turn_id}.")
     return found
+
+
+def turn_in_transcript(context: Context, line: int) -> tuple[Session | None, Turn | None, int]:
+    """If the document is a transcript: its session, and the turn at a line with the line that opens it."""
+    history, document = context.history, context.document
+    session = history.transcripts.session_of(document.uri, document.text)
+    starts = [start for start in openings(document.lines) if start <= line] if session else []
+    ids = history.library.turn_ids(session) if session else []
+    if session is None or not 0 < len(starts) <= len(ids):
+        return session, None, 0
+    return *saved_turn(history, session.id, ids[len(starts) - 1]), starts[-1]

@@ -1,5 +1,6 @@
 """A session, which most other rows extend."""
 
+import math
 from typing import Any, Self
 
 from msgspec import Struct
@@ -51,9 +52,12 @@ class ListRow(SessionRow):
     summary_is_distilled: bool
     recorded_summary: str
     topics: tuple[str, ...]
+    active: list[str]
+    """When it was last active on each day, latest first."""
 
 
-def list_row(history: History, session: Session) -> ListRow:
+def list_row(history: History, session: Session, since: float | None = None, before: float | None = None) -> ListRow:
+    days = history.library.active_days(session)
     recorded, distilled = summary_of(history.library, session).line(session.title), session.distilled
     summary = distilled.summary if distilled else ""
     return ListRow.of(
@@ -63,4 +67,5 @@ def list_row(history: History, session: Session) -> ListRow:
         summary_is_distilled=bool(summary),
         recorded_summary=recorded,
         topics=distilled.topics[:MOST_TOPICS] if distilled else (),
+        active=list(map(iso_time, [time for time in days if (since or 0) <= time < (before or math.inf)] or days[:1])),
     )

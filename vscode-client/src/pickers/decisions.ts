@@ -6,12 +6,14 @@ import type { Actions } from "../actions";
 import { decisionId, type DecisionRow } from "../protocol";
 import type { Connection } from "../server/connection";
 import { caveats, day, facts, paraphraseOf, plain, standing, titleOf } from "../text";
+import { focusedCommitMessage } from "../workplace";
 import { ALTERNATIVE_KEY, notice, pick, type Item } from "./picker";
 import type { Excerpt } from "./preview";
 
 const LIMIT = 30;
 
 export async function insertDecision(connection: Connection, actions: Actions): Promise<void> {
+  const target = await focusedCommitMessage();
   let minor = false;
   const choice = await pick<DecisionRow>({
     title: () => `Insert Decision${minor ? ", Minor Ones Included" : ""}`,
@@ -31,7 +33,7 @@ export async function insertDecision(connection: Connection, actions: Actions): 
       return rows.length ? rows.map(item) : [notice(query ? "No decision matches" : "No decisions yet")];
     },
   });
-  if (choice) await actions.insert(choice.row, choice.isAlternative ? "record" : "quote");
+  if (choice) await actions.insert(choice.row, choice.isAlternative ? "record" : "quote", target);
 }
 
 /** The decision's own row stands for naming no successor. */

@@ -10,6 +10,10 @@ import { Preview, type Excerpt } from "./preview";
 /** One without a row is a notice or a heading. */
 export interface Item<Row> extends vscode.QuickPickItem {
   row?: Row;
+  /** Choosing it changes the input to this, and leaves the picker open. */
+  completion?: string;
+  /** Choosing it does this, and lists again. */
+  extend?(): void;
 }
 
 export interface Source<Row> {
@@ -103,6 +107,12 @@ class Picker<Row> {
   }
 
   private choose(item: Item<Row> | undefined, isAlternative: boolean): void {
+    if (item?.completion) this.box.value = item.completion;
+    if (item?.extend) {
+      item.extend();
+      this.active = this.box.items.findLast(({ row }) => row);
+      this.load({ keepPlace: true });
+    }
     if (!item?.row) return;
     this.choice = { row: item.row, isAlternative };
     this.box.hide();
@@ -128,7 +138,9 @@ class Picker<Row> {
     const buttons = source.alternative && [source.alternative];
     const shown = items.map((item) => ({ ...item, alwaysShow: true, buttons: item.row ? buttons : undefined }));
     const rows = shown.filter((item) => item.row);
-    this.active = rows.find((item) => item.label === keep?.label && item.description === keep.description) ?? rows[0];
+    const kept = rows.find((item) => item.label === keep?.label && item.description === keep.description);
+    const completesAValue = shown.find(({ completion }) => completion?.endsWith(" "));
+    this.active = kept ?? completesAValue ?? rows[0];
     box.items = shown;
     box.activeItems = this.active ? [this.active] : [];
     box.title = source.title();
@@ -147,6 +159,7 @@ class Picker<Row> {
     const row = this.active?.row;
     const isWanted = this.hasBrowsed || this.box.value !== "" || this.source.previewsAtOnce;
     if (row && isWanted) this.preview.show(() => this.source.preview(row));
+    else if (!this.box.items.some((item) => item.row)) this.preview.clear();
   }
 }
 

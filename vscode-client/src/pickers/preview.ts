@@ -10,6 +10,8 @@ export interface Excerpt {
 }
 
 const SCHEME = "backstory-preview";
+/** It has a language of its own, since Markdown's would list its headings among the workspace's symbols. */
+const NAME = "/Session Preview";
 /** The picker covers the top of the editor, so a preview is a copy with blank lines above it to scroll clear by. */
 const BLANK_LINES = 60;
 
@@ -37,22 +39,30 @@ export class Preview {
       .catch(() => undefined);
   }
 
-  async close(): Promise<void> {
+  clear(): void {
     this.wanted = undefined;
+    this.queue = this.queue.then(() => this.putBack()).catch(() => undefined);
+  }
+
+  async close(): Promise<void> {
+    this.clear();
     await this.queue;
+    vscode.Disposable.from(this.provider, this.highlight).dispose();
+  }
+
+  private async putBack(): Promise<void> {
     // The preview takes the place of a tab that was itself only a preview.
     if (this.origin && previewTabs().some((tab) => tab.isActive)) {
       const { document, viewColumn, selection } = this.origin;
-      await vscode.window.showTextDocument(document.uri, { viewColumn, selection });
+      await vscode.window.showTextDocument(document.uri, { viewColumn, selection, preserveFocus: true });
     }
-    await vscode.window.tabGroups.close(previewTabs());
-    vscode.Disposable.from(this.provider, this.highlight).dispose();
+    await vscode.window.tabGroups.close(previewTabs(), true);
   }
 
   private async open({ markdown, line }: Excerpt): Promise<void> {
     this.text = "\n".repeat(BLANK_LINES) + markdown;
     const query = createHash("sha256").update(markdown).digest("hex");
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: "/Preview.md", query });
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: NAME, query });
     const range = new vscode.Range(BLANK_LINES + line, 0, BLANK_LINES + line, 0);
     const editor = await vscode.window.showTextDocument(uri, { preview: true, preserveFocus: true, selection: range });
     editor.options = { lineNumbers: vscode.TextEditorLineNumbersStyle.Off };

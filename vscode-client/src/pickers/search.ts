@@ -9,7 +9,7 @@ import { day, facts, plain, summaryOf, titleOf } from "../text";
 import { ALTERNATIVE_KEY, notice, pick, remark, type Item, type Source } from "./picker";
 import type { Excerpt } from "./preview";
 
-const RECENT_SESSIONS = 30;
+const PAGE = 20;
 const QUERY_CHARACTERS = 10_000;
 /** A row shows about this much of a snippet. */
 const SNIPPET_CHARACTERS = 85;
@@ -50,6 +50,7 @@ class SessionSearch implements Source<SessionRow> {
   readonly value: string | undefined;
   private readonly activeDocument = vscode.window.activeTextEditor?.document.uri.toString();
   private all = false;
+  private page = { query: "", limit: PAGE };
   private shown: string | undefined;
   private status: Status | undefined;
 
@@ -91,15 +92,27 @@ class SessionSearch implements Source<SessionRow> {
     const { connection, all, activeDocument } = this;
     this.status = all ? await connection.ask("status", { all }, token) : connection.status;
     this.shown = undefined;
+    if (query !== this.page.query) this.page = { query, limit: PAGE };
+    const { limit } = this.page;
+    const more = { label: "$(ellipsis) Show more", extend: () => (this.page.limit *= 2) };
     if (query) {
       // The input has one line, and the server reads a trace better with its breaks.
       const whole = (query === this.value && this.pasted) || query;
-      const { rows, total, remarks } = await connection.ask("results", { query: whole, all, activeDocument }, token);
+      const asked = connection.ask("results", { query: whole, all, activeDocument, limit }, token);
+      const [answer, filters] = await Promise.allSettled([asked, connection.ask("filters", { query, all }, token)]);
+      const completions = filters.status === "fulfilled" ? filters.value.map((each) => completing(query, each)) : [];
+      // A date that is only begun is an error to the server.
+      if (answer.status === "rejected" && completions.length) return completions;
+      const { rows, total, remarks } = await asked;
       if (rows.length < total && !token.isCancellationRequested) this.shown = `${rows.length} of ${total}`;
-      return [...remarks.map((each) => remark("info", each)), ...rows.flatMap((hit, rank) => this.hitItems(hit, rank))];
+      const isHalfTyped = completions.some(({ completion }) => completion?.endsWith(" "));
+      const notices = isHalfTyped ? [] : remarks.map((each) => remark("info", each));
+      const hits = rows.flatMap((hit, rank) => this.hitItems(hit, rank));
+      return [...completions, ...notices, ...hits, ...(rows.length < total ? [more] : [])];
     }
-    const recent = await connection.ask("sessions", { limit: RECENT_SESSIONS, all }, token);
-    if (recent.length) return recent.map((row) => this.item(row, row.updated, summaryOf(row)));
+    const recent = await connection.ask("sessions", { limit: limit + 1, all }, token);
+    const items = recent.slice(0, limit).map((row) => this.item(row, row.updated, summaryOf(row)));
+    if (items.length) return recent.length > limit ? [...items, more] : items;
     return [notice("No sessions yet", "“Backstory: Show Status” lists the folders that were searched.")];
   }
 
@@ -129,10 +142,22 @@ class SessionSearch implements Source<SessionRow> {
   }
 }
 
-/** The snippet, from shortly before its first match if the row would cut that off. */
+function completing(query: string, word: string): Item<never> {
+  return {
+    label: `$(filter) ${plain(word)}`,
+    completion: query.replace(/\S*$/, () => (word.endsWith(":") ? word : `${word} `)),
+  };
+}
+
+/** The snippet, from shortly before its first match if the row would cut that off. A row can have no bold, so matches are in «». */
 function fromMatch({ snippet, highlights }: HitRow): string {
+  const characters = Array.from(snippet);
+  for (const [start, end] of highlights) {
+    characters[start] = `«${characters[start] ?? ""}`;
+    characters[end - 1] = `${characters[end - 1] ?? ""}»`;
+  }
   const [start, end] = highlights[0] ?? [0, 0];
-  if (end <= SNIPPET_CHARACTERS) return snippet;
-  const rest = Array.from(snippet).slice(Math.max(start - CHARACTERS_BEFORE_MATCH, 0));
-  return `…${rest.join("").replace(/^\S{0,20}\s/, "")}`;
+  const rest = characters.slice(Math.max(start - CHARACTERS_BEFORE_MATCH, 0)).join("");
+  const shown = end <= SNIPPET_CHARACTERS ? characters.join("") : `…${rest.replace(/^[^\s«]{0,20}\s/, "")}`;
+  return shown.replace(/»([ _-]?)«/g, "$1");
 }

@@ -4,14 +4,15 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 import { registerCommands, setContext } from "../commands";
-import { OTHER_SUBJECT, type DecisionRow, type Later, type SessionRow, type VisitRow } from "../protocol";
+import { OTHER_SUBJECT, type DecisionRow, type Later, type VisitRow } from "../protocol";
 import { identify, type Connection } from "../server/connection";
-import { caveats, day, facts, paraphraseOf, plain, standing, summaryOf, titleOf } from "../text";
+import { caveats, day, facts, paraphraseOf, plain, standing, titleOf } from "../text";
 import type { Workplace } from "../workplace";
-import { rowNode, Tree, type Node } from "./tree";
+import { SessionList } from "./sessions";
+import { grouped, rowNode, Tree, type Node } from "./tree";
 
 export function createSidebar(connection: Connection, workplace: Workplace): vscode.Disposable {
-  const sessions = new Tree("backstory.sessions", (limit) => connection.askQuietly("sessions", { limit }), byDay);
+  const sessions = new SessionList(connection);
   let minor = false;
   const decisions = new Tree(
     "backstory.decisions",
@@ -27,48 +28,26 @@ export function createSidebar(connection: Connection, workplace: Workplace): vsc
     async () => {
       const document = workplace.editor?.document;
       file.view.description = document && path.basename(document.fileName);
-      return document && connection.askQuietly("fileHistory", { textDocument: identify(document) });
+      const rows = document && (await connection.askQuietly("fileHistory", { textDocument: identify(document) }));
+      file.view.message = rows?.length === 0 ? "No session has edited or read this file." : undefined;
+      return rows;
     },
     (rows) => rows.map(visitNode),
+    false,
   );
-  const trees = [sessions, file, decisions];
+  const trees = [sessions.tree, file, decisions];
   return vscode.Disposable.from(
     ...trees,
+    sessions,
     ...trees.map((tree) => connection.onDidChangeHistory(tree.refresh)),
     workplace.onDidMove(file.refresh),
     registerCommands({ showMinorDecisions: showMinor(true), hideMinorDecisions: showMinor(false) }),
   );
 }
 
-function byDay(rows: SessionRow[]): Node[] {
-  return grouped(rows, (row) => day(row.updated), sessionNode);
-}
-
 function bySubject(rows: DecisionRow[]): Node[] {
   const isOther = (node: Node) => Number(node.label === OTHER_SUBJECT);
   return grouped(rows, (row) => plain(row.subject), decisionNode).sort((a, b) => isOther(a) - isOther(b));
-}
-
-/** Each group stands where its first row did. */
-function grouped<Row>(rows: Row[], labelOf: (row: Row) => string, nodeOf: (row: Row) => Node): Node[] {
-  const groups = new Map<string, Node[]>();
-  for (const row of rows) {
-    const label = labelOf(row);
-    groups.set(label, [...(groups.get(label) ?? []), nodeOf(row)]);
-  }
-  const collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
-  return Array.from(groups, ([label, children]) => ({ id: label, label, children, collapsibleState }));
-}
-
-function sessionNode(row: SessionRow): Node {
-  const time = new Date(row.updated).toLocaleTimeString(vscode.env.language, { timeStyle: "short" });
-  return rowNode(row, {
-    id: row.session,
-    label: titleOf(row),
-    description: facts(row.agentName, row.branch, summaryOf(row)),
-    tooltip: [titleOf(row), summaryOf(row), facts(row.agentName, row.branch, `${day(row.updated)}, ${time}`)],
-    contextValue: "session",
-  });
 }
 
 function visitNode(row: VisitRow): Node {
@@ -87,7 +66,7 @@ function decisionNode(row: DecisionRow): Node {
   const decider = row.by === "user" ? "you" : row.agentName;
   return rowNode(row, {
     id: `${row.session}#${row.turn}/${row.quoteHash}`,
-    label: row.headline,
+    label: row.headline.replaceAll("`", ""),
     description: facts(...caveats(row), day(row.date)),
     icon,
     tooltip: [

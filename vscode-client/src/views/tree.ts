@@ -26,8 +26,9 @@ export class Tree<Row extends SessionRow> implements vscode.TreeDataProvider<Nod
     private readonly id: string,
     private readonly load: (limit: number) => Promise<Row[] | undefined>,
     private readonly arrange: (rows: Row[]) => Node[],
+    showCollapseAll = true,
   ) {
-    this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
+    this.view = vscode.window.createTreeView(id, { treeDataProvider: this, showCollapseAll });
     // One command per list, since VS Code drops a row's arguments, and so a click, while the list refreshes.
     this.showMore = vscode.commands.registerCommand(`${id}.showMore`, () => {
       this.limit *= 2;
@@ -76,4 +77,15 @@ export function rowNode(row: SessionRow, { label, icon, tooltip, ...look }: Look
     tooltip: tooltip.flatMap((paragraph) => (paragraph ? [plain(paragraph, 600)] : [])).join("\n\n"),
     command: { title: "Open Transcript", command: "backstory.open", arguments: [{ row }] },
   };
+}
+
+/** Each group stands where its first row did. */
+export function grouped<Row>(rows: Row[], labelOf: (row: Row) => string, nodeOf: (row: Row) => Node): Node[] {
+  const groups = new Map<string, Node[]>();
+  for (const row of rows) {
+    const label = labelOf(row);
+    groups.set(label, [...(groups.get(label) ?? []), nodeOf(row)]);
+  }
+  const collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
+  return Array.from(groups, ([label, children]) => ({ id: label, label, children, collapsibleState }));
 }

@@ -23,7 +23,10 @@ for session in json.load(sys.stdin):
     started = time.time() - session.get("daysAgo", 0) * 86400
     recorder = Recorder(Path(sys.argv[1]), Path(session["directory"]), session["id"], started)
     for verb, *arguments in session["steps"]:
-        getattr(recorder, verb)(*arguments)
+        if verb == "wait":
+            recorder.time += float(arguments[0]) * 86400
+        else:
+            getattr(recorder, verb)(*arguments)
 `;
 
 const AMEND = `
@@ -42,7 +45,7 @@ with History(load_config(Folders.from_environment()), None) as history:
 
 export interface Session {
   id: string;
-  /** Methods of the sample's `Recorder`, with their arguments. */
+  /** Methods of the sample's `Recorder`, with their arguments, or `wait` with a number of days. */
   steps: string[][];
   daysAgo?: number;
   directory?: string;

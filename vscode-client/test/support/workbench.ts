@@ -4,7 +4,7 @@
  * A step waits until the window is ready for it and then acts once, since a second try would hide a failing first request.
  */
 
-import { expect, type Locator, type Page } from "@playwright/test";
+import { expect, type FrameLocator, type Locator, type Page } from "@playwright/test";
 
 export class Workbench {
   readonly status: Locator;
@@ -27,6 +27,8 @@ export class Workbench {
   readonly sidebar: Locator;
   readonly panel: Locator;
   readonly commitBox: Locator;
+  /** The page of the session view or Markdown preview that is on the screen. */
+  readonly webview: FrameLocator;
 
   constructor(readonly page: Page) {
     this.statusBar = page.locator(".part.statusbar");
@@ -49,6 +51,7 @@ export class Workbench {
     this.sidebar = page.locator(".part.sidebar");
     this.panel = page.locator(".part.panel");
     this.commitBox = page.locator(".scm-editor .view-lines");
+    this.webview = page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame");
   }
 
   async waitUntilIndexed(): Promise<void> {
@@ -80,6 +83,10 @@ export class Workbench {
   }
 
   async quickOpen(text: string, expected: string): Promise<void> {
+    // A webview passes keys on a moment late, so this one is not pressed within it.
+    await this.page.evaluate(
+      () => document.activeElement instanceof HTMLIFrameElement && document.activeElement.blur(),
+    );
     await this.press("F1");
     await expect(this.pickerInput).toBeFocused();
     await this.fill(text);
@@ -92,6 +99,12 @@ export class Workbench {
     await this.run(`Backstory: ${command}`);
     await expect(this.picker.locator(".quick-input-title")).toContainText(command);
     await this.fill(query);
+  }
+
+  /** Runs a command that asks for a line of text, and gives it. */
+  async enter(command: string, text: string): Promise<void> {
+    await this.pick(command, text);
+    await this.press("Enter");
   }
 
   async fill(text: string): Promise<void> {

@@ -14,6 +14,7 @@ TURN_COLUMNS = "turns.id, role, kind, text, time, subagent, rewound, detail"
 LISTED = "(SELECT value FROM json_each(?))"
 """With `listed`, matches against any number of values: `WHERE key IN {LISTED}`."""
 IS_IMPORTED = """coalesce(instr(detail, CAST('"imported":true' AS BLOB)), 0)"""
+HAS_COMMITS = """instr(detail, CAST('"commits":[' AS BLOB))"""
 EARLIER_WORDING = "_was"
 """Follows a turn's id in that of a retired copy, which has its text from before a correction."""
 

@@ -78,11 +78,11 @@ def _merge_facts(library: Library, key: int, ours: Session | None, record: Sessi
     sessions = [session for session, _ in sides]
     # An export has whole seconds.
     titles = [
-        (title.by_user, int(session.updated), _unredacted_length(title.text), title.text)
+        (saving.rank_of(title), int(session.updated), _unredacted_length(title.text), title.text)
         for session, title in sides
         if title
     ]
-    by_user, *_, title = max(titles, default=(False, 0, 0, None))
+    by_user, *_, title = max(titles, default=(0, 0, 0, None))
     branches = [(int(each.updated), _unredacted_length(each.branch), each.branch) for each in sessions if each.branch]
     facts = (
         title,

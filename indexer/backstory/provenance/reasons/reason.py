@@ -28,7 +28,7 @@ from backstory.provenance.reasons.topics import LEAST_RELEVANCE, Topic, merits, 
 from backstory.text.plain import one_line
 from backstory.text.prompts import only_points
 from backstory.text.prose import sentences
-from backstory.text.titles import derive_title
+from backstory.text.titles import opening_of
 
 _LONGEST_TEXT, _SHOWN_WHOLE, _OPENING = 300, 230, 100
 _PLAN_OPENING = 1500
@@ -105,7 +105,7 @@ def request_text(request: Turn | None, topic: Topic = _ANY_CODE) -> str:
     if request is None:
         return ""
     if request.kind is Kind.PLAN:
-        title = derive_title([request], [])
+        title = opening_of(request.text, is_plan=True)
         goal = purpose(paragraphs(request.text[:_PLAN_OPENING]), title)
         return one_line(goal if len(goal) > len(title) else title, _LONGEST_TEXT)
     text = " ".join(part.text for part in paragraphs(request.text)) or request.text

@@ -6,7 +6,7 @@ from backstory.citations import citations_in
 from backstory.domain import Session
 from backstory.errors import BadRequestError
 from backstory.history import History
-from backstory.transcripts.render import turn_mark
+from backstory.transcripts.structure import openings
 from backstory_server.cli import options
 from backstory_server.cli.opening import caught_up
 
@@ -34,7 +34,8 @@ def command(session: str, turn: str | None, path_only: bool, no_pager: bool, eve
             location = history.transcripts.locate(found, place)
             click.echo(f"{location.path}:{location.line + 1}" if turn else location.path)
             return
-        text = history.hidden(_from_turn(history.transcripts.markdown(found), place))
+        ids, text = history.library.turn_ids(found), history.transcripts.markdown(found)
+        text = history.hidden(_from_turn(text, ids.index(place)) if place in ids else text)
     if sys.stdout.isatty() and not no_pager:
         click.echo_via_pager(text.removesuffix("\n"))
     else:
@@ -48,9 +49,7 @@ def _place(history: History, session: Session, turn: str) -> tuple[Session, str 
     return found[0], history.library.place_of(*found)
 
 
-def _from_turn(transcript: str, turn: str | None) -> str:
+def _from_turn(transcript: str, number: int) -> str:
     """With the title and the facts above it."""
     lines = transcript.split("\n")
-    opens_it = (not line.startswith(">") and line.endswith(turn_mark(turn or "")) for line in lines)
-    first = next((number for number, is_opening in enumerate(opens_it) if is_opening), 0)
-    return "\n".join([*lines[:3], "", "…", "", *lines[first:]]) if first else transcript
+    return "\n".join([*lines[:3], "", "…", "", *lines[openings(lines)[number] :]])

@@ -8,7 +8,8 @@ from functools import partial
 from lsprotocol import types
 
 from backstory_server.lsp.connection import Context
-from backstory_server.lsp.feature import Feature, Route, markdown_hover
+from backstory_server.lsp.feature import Feature, Route
+from backstory_server.lsp.markup import markup
 
 _ACTION_KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Refactor]
 
@@ -28,7 +29,11 @@ def _hover(features: Sequence[Feature], context: Context, params: types.HoverPar
         return None
     hovers = [hover for feature in features if feature.hover and (hover := feature.hover(context, params))]
     texts = [hover.contents.value for hover in hovers if isinstance(hover.contents, types.MarkupContent)]
-    return markdown_hover("\n\n---\n\n".join(texts), hovers[0].range) if hovers else None
+    if not hovers:
+        return None
+    return types.Hover(
+        markup("\n\n---\n\n".join(texts), is_plain=context.profile.hovers_in_plain_text), hovers[0].range
+    )
 
 
 def _code_actions(

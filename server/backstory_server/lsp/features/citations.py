@@ -71,7 +71,8 @@ def _standing(history: History, decision: Decision) -> Iterator[str]:
     elif decision.mark in (Mark.SUPERSEDED, Mark.DISMISSED):
         yield f"You marked this decision as **{decision.mark}**."
     elif decision.evidence:
-        yield f"{verdict(decision)} by {decider(decision)} ({'; '.join(decision.evidence)})."
+        source = "You confirmed this." if decision.mark is Mark.CONFIRMED else "This was picked out automatically."
+        yield f"{verdict(decision)} by {decider(decision)}. {source}"
     if decision.distilled:
         yield markdown.inline(distilled_line(decision.distilled))
     if change := decisions.possible_change(decision):

@@ -16,6 +16,9 @@ from backstory.text.titles import shown_title
 from backstory_server.lsp import writing
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import Feature, Route
+from backstory_server.lsp.markup import markup
+
+NO_MATCH = "No decision matches"
 
 _TYPED = re.compile(r"\[\[why ([^\[\]]{0,300})$", re.IGNORECASE)
 _CLOSING = re.compile(r"\]{0,2}")
@@ -37,8 +40,8 @@ def completion(context: Context, params: types.CompletionParams) -> types.Comple
             label=one_line(headline(hit.decision), _LABEL_CHARACTERS),
             kind=types.CompletionItemKind.Reference,
             detail=f"{shown_title(hit.session)} · {day(hit.decision.time)}",
-            documentation=types.MarkupContent(
-                types.MarkupKind.Markdown, "\n".join(full_record(decisions, hit.decision))
+            documentation=markup(
+                "\n".join(full_record(decisions, hit.decision)), is_plain=context.profile.documents_in_plain_text
             ),
             filter_text=typed[0],
             sort_text=f"{rank:03}",
@@ -47,7 +50,12 @@ def completion(context: Context, params: types.CompletionParams) -> types.Comple
         )
         for rank, hit in enumerate(suggestions.as_typed(decisions, typed[1], all_cited(decisions, document.lines)))
     ]
-    return types.CompletionList(is_incomplete=True, items=items)
+    # An empty list would close, and not open again as the word goes on.
+    unchanged = types.TextEdit(document.range(line, typed.start(), column), typed[0])
+    notice = types.CompletionItem(
+        NO_MATCH, kind=types.CompletionItemKind.Text, filter_text=typed[0], text_edit=unchanged
+    )
+    return types.CompletionList(is_incomplete=True, items=items or [notice])
 
 
 _OPTIONS = types.CompletionOptions(trigger_characters=[" "])

@@ -10,12 +10,11 @@ from backstory.decisions import selections
 from backstory.decisions.listing import ListOrder, listed
 from backstory.decisions.lookup.criteria import Criteria
 from backstory.errors import BadRequestError
-from backstory.transcripts.render import TURN_MARK
 from backstory_server.lsp import writing
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import DocumentId, Feature, Position, Route
 from backstory_server.lsp.features.marks import announce, command_action
-from backstory_server.lsp.links import saved_turn
+from backstory_server.lsp.links import saved_turn, turn_in_transcript
 from backstory_server.rows import DEFAULT_LIMIT
 from backstory_server.rows.decisions import DecisionRow, decision_row
 
@@ -41,6 +40,12 @@ class SelectionParams(Struct, rename="camel"):
     range: Range
 
 
+class PassageParams(Struct):
+    session: str
+    turn: str
+    text: str = ""
+
+
 def decisions(context: Context, params: ListParams) -> list[DecisionRow]:
     limit, offset = DEFAULT_LIMIT if params.limit is None else params.limit, params.offset or 0
     criteria = Criteria.parse(params.query or "", minor=bool(params.minor), dismissed=bool(params.dismissed))
@@ -50,17 +55,22 @@ def decisions(context: Context, params: ListParams) -> list[DecisionRow]:
 
 def mark_selection(context: Context, params: SelectionParams) -> DecisionRow:
     history, document = context.history, context.document
-    session = history.transcripts.session_of(document.uri, document.text)
     start, end = sorted((params.range.start.as_lsp(), params.range.end.as_lsp()))
-    first, _ = document.point(start)
-    openings = ((line, TURN_MARK.match(document.lines[line])) for line in range(first, -1, -1))
-    opening, mark = next(((line, mark) for line, mark in openings if mark), (0, None))
-    if session is None or mark is None:
+    session, turn, opening = turn_in_transcript(context, document.point(start)[0])
+    if session is None or turn is None:
         raise BadRequestError("Select text in a message of a Backstory transcript to mark it as a decision.")
-    session, turn = saved_turn(history, session.id, mark[1])
     before, through = (_said(document.selection(types.Range(types.Position(opening, 0), to))) for to in (start, end))
     with history.transcripts.following_decisions():
         decision = selections.mark_selection(history.decisions, session, turn, through[len(before) :], before)
+    context.follow_ups.append(announce)
+    return decision_row(history, decision)
+
+
+def mark_passage(context: Context, params: PassageParams) -> DecisionRow:
+    history = context.history
+    session, turn = saved_turn(history, params.session, params.turn)
+    with history.transcripts.following_decisions():
+        decision = selections.mark_rendered(history.decisions, session, turn, params.text or turn.text)
     context.follow_ups.append(announce)
     return decision_row(history, decision)
 
@@ -83,6 +93,7 @@ FEATURE = Feature(
     code_actions=code_actions,
     methods=(
         Route("backstory/decisions", decisions, ListParams),
+        Route("backstory/markPassage", mark_passage, PassageParams, writes=True),
         Route("backstory/markSelection", mark_selection, SelectionParams, writes=True),
     ),
     commands=(Route(_MARK_SELECTION, mark_selection, SelectionParams, writes=True),),

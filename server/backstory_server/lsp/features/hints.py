@@ -14,6 +14,7 @@ from backstory.notes.reproposals import Reproposal, reproposals
 from backstory.notes.stale_citations import Outdated, Rewrite
 from backstory.text.dates import day
 from backstory.text.plain import one_line
+from backstory.text.prose import without_markup
 from backstory.text.titles import shown_title
 from backstory_server.lsp import writing
 from backstory_server.lsp.connection import Context
@@ -115,9 +116,9 @@ def _diagnostic(
         session, turn = saved_turn(context.history, linked.session, linked.turn)
         location = context.history.transcripts.locate_text(session, turn, linked.start)
         diagnostic.code_description = types.CodeDescription(f"{location.path.as_uri()}#L{location.line + 1}")
-        diagnostic.related_information = [
-            types.DiagnosticRelatedInformation(lsp_location(location), shown_title(session))
-        ]
+        # VS Code would print the file's whole name, and has the link on the code.
+        related = types.DiagnosticRelatedInformation(lsp_location(location), shown_title(session))
+        diagnostic.related_information = None if context.profile.is_vscode else [related]
     return diagnostic
 
 
@@ -126,7 +127,7 @@ def _dated_quote(decision: Decision) -> str:
 
 
 def _quote(decision: Decision) -> str:
-    return f"“{one_line(decision.statement, _QUOTED_CHARACTERS)}”"
+    return f"“{one_line(without_markup(decision.statement).replace('`', ''), _QUOTED_CHARACTERS)}”"
 
 
 FEATURE = Feature(order=10, code_actions=code_actions, diagnostics=diagnostics)

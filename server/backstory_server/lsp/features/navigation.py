@@ -1,17 +1,37 @@
-"""Find or open a session's transcript at a turn."""
+"""Find or open a session's transcript at a turn, tell which turn a line is of, and cite one."""
 
 from lsprotocol import types
 from msgspec import Struct
 
+from backstory.citations import Citation, citation_link
 from backstory_server.lsp.connection import Context
-from backstory_server.lsp.feature import Feature, Route
-from backstory_server.lsp.links import OPEN_COMMAND, lsp_location, saved_session, saved_turn
+from backstory_server.lsp.feature import DocumentId, Feature, Route
+from backstory_server.lsp.links import OPEN_COMMAND, lsp_location, saved_session, saved_turn, turn_in_transcript
 
 
 class TurnParams(Struct):
     session: str
     turn: str | None = None
     start: int = 0
+
+
+class PlaceParams(Struct, rename="camel"):
+    text_document: DocumentId
+    line: int
+
+
+class Place(Struct, omit_defaults=True):
+    session: str
+    turn: str | None = None
+
+
+class CitationParams(Struct):
+    session: str
+    turn: str
+
+
+class Link(Struct):
+    text: str
 
 
 def location(context: Context, params: TurnParams) -> types.Location:
@@ -30,7 +50,21 @@ def open_transcript(context: Context, params: TurnParams) -> types.Location:
     return found
 
 
+def place(context: Context, params: PlaceParams) -> Place | None:
+    session, turn, _ = turn_in_transcript(context, params.line)
+    return Place(session.id, turn.id if turn else None) if session else None
+
+
+def citation(context: Context, params: CitationParams) -> Link:
+    session, turn = saved_turn(context.history, params.session, params.turn)
+    return Link(citation_link(session, Citation(session.id, turn.id), turn.time))
+
+
 FEATURE = Feature(
-    methods=(Route("backstory/location", location, TurnParams),),
+    methods=(
+        Route("backstory/location", location, TurnParams),
+        Route("backstory/place", place, PlaceParams),
+        Route("backstory/citation", citation, CitationParams),
+    ),
     commands=(Route(OPEN_COMMAND, open_transcript, TurnParams),),
 )

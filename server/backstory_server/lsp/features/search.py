@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from backstory.library.touches import project_file, touches_of
+from backstory.search.query.completing import completions
 from backstory.search.query.parsing import parse_query
 from backstory.search.results import results_of
 from backstory.system import canonical_path
@@ -19,6 +20,11 @@ class SearchParams(Struct, rename="camel"):
     limit: Annotated[int, Meta(ge=0)] | None = None
     all: bool | None = None
     active_document: str | None = None
+
+
+class FiltersParams(Struct):
+    query: str
+    all: bool = False
 
 
 class ResultsRow(Struct):
@@ -40,6 +46,15 @@ def search(context: Context, params: SearchParams) -> list[HitRow]:
     return results(context, params).rows
 
 
+def filters(context: Context, params: FiltersParams) -> list[str]:
+    history = context.workspace.history(everything=params.all)
+    return completions(history.library, history.scope, params.query)
+
+
 FEATURE = Feature(
-    methods=(Route("backstory/results", results, SearchParams), Route("backstory/search", search, SearchParams))
+    methods=(
+        Route("backstory/results", results, SearchParams),
+        Route("backstory/search", search, SearchParams),
+        Route("backstory/filters", filters, FiltersParams),
+    )
 )

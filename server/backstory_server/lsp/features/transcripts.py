@@ -50,7 +50,17 @@ def file_links(context: Context) -> Iterator[types.DocumentLink]:
             yield types.DocumentLink(document.range(line, start, end), target.as_uri())
 
 
+def keep_current(context: Context) -> Iterator[None]:
+    """The indexer leaves long sessions' files alone, and this is called whenever the history has changed."""
+    history, document = context.history, context.document
+    session = history.transcripts.session_of(document.uri, document.text)
+    if session and not history.library.is_excluded(session, history.scope):
+        history.transcripts.refresh(session)
+    yield None
+
+
 FEATURE = Feature(
+    diagnostics=keep_current,
     document_links=file_links,
     methods=(
         Route(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, outline, options=types.DocumentSymbolOptions(label="Backstory")),

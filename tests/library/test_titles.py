@@ -1,0 +1,56 @@
+import pytest
+
+from backstory.summaries.summary import summary_of
+
+
+def title(box, session):
+    return box.index().library.session(session.session).title
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("can you please add a retry to the uploader?", "Add a retry to the uploader"),
+        ("Hey, I'd like you to rename getUser everywhere", "Rename getUser everywhere"),
+        ("================\nAdd a retry to the uploader", "Add a retry to the uploader"),
+        ("Now that the cache works, bound its size", "Now that the cache works, bound its size"),
+    ],
+)
+def test_courtesies_and_banners_are_left_out(box, prompt, expected):
+    assert title(box, box.session(prompt, "On it.")) == expected
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "do both please",
+        "https://example.invalid/shop/issues/12",
+        "You are a senior engineer with twenty years of experience.",
+        "Create a PR",
+        "fix CI",
+        "Implement issue 28",
+        "@notes/plan.md",
+    ],
+)
+def test_a_request_that_says_nothing_gives_way_to_what_was_done(box, prompt):
+    session = box.session(prompt, branch="me/shop-41-retry-failed-uploads")
+    assert title(box, session) == "Retry failed uploads"
+    session.commit("abc1234", "Retry uploads three times")
+    assert title(box, session) == "Retry uploads three times"
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [("issue-57", "issue-57: Bound the cache"), ("fix-cache-size", "fix-cache-size"), ("Cache", "Cache")],
+)
+def test_an_agents_label_gains_what_the_work_was(box, given, expected):
+    session = box.session("Bound the cache")
+    session.record("custom-title", customTitle=given)
+    assert title(box, session) == expected
+
+
+@pytest.mark.parametrize("cheer", ["Done. ", "All done! Here's a summary:\n\n", "**Done** — ", "Perfect! ", ""])
+def test_a_summary_opens_with_what_was_done(box, cheer):
+    session = box.session("Bound the cache", f"{cheer}The cache holds 100 entries.")
+    library = box.index().library
+    assert summary_of(library, library.session(session.session)).ended == "The cache holds 100 entries."
