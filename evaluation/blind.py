@@ -21,7 +21,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="a laid-out suite")
     parser.add_argument("--text", type=Path, help="for `hints`, a note; for `headings` and `reviews`, one a line")
     parser.add_argument(
-        "--count", type=int, default=30, help="at most so many decisions, reversals, headings, errors or cards"
+        "--count", type=int, default=30, help="at most so many decisions, reversals, headings, errors, cards or titles"
     )
     args = parser.parse_args()
     if args.what == "hints" and not args.text:
@@ -110,7 +110,18 @@ def reviews(suite: Path, text: str, _: int) -> Iterator[str]:
     return (f"{each}\n\n{run(suite, suite / 'data', 'review', each)}" for each in text.split())
 
 
-READINGS = {each.__name__: each for each in (decisions, leading, reversals, hints, headings, fixes, cards, reviews)}
+def titles(suite: Path, _: str, count: int) -> Iterator[str]:
+    """Each with the path of its transcript, by which to check a guess."""
+    rows = {
+        row["session"]: row for row in json.loads(run(suite, suite / "data", "list", "--json", "--limit", "100000"))
+    }
+    for session in sample(rows, count):
+        yield f"{rows[session]['title']}\n\n{run(suite, suite / 'data', 'show', session, '--path')}"
+
+
+READINGS = {
+    each.__name__: each for each in (decisions, leading, reversals, hints, headings, fixes, cards, reviews, titles)
+}
 
 
 def _listed(suite: Path, *options: str) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from backstory.text.markdown import block_quote
 from backstory.text.prompts import says_nothing
 from backstory.text.prose import blocks, prose_lines, sentences, without_markup
 from backstory.text.scanner import CODE, LineScanner, fence_open_at
-from backstory.text.titles import derive_title
+from backstory.text.titles import title_from
 
 WELL_FORMED_BLOCKS = [
     "Some text",
@@ -117,4 +117,4 @@ def test_blocks_know_their_headings():
 
 def test_a_title_passes_over_a_lone_command_and_a_greeting():
     prompts = [Turn(text, Role.USER, Kind.MESSAGE, text) for text in ("/review:pull-request", "hi there", "add tests")]
-    assert derive_title(prompts, []) == "add tests"
+    assert title_from(prompts, "main") == "add tests"

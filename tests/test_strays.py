@@ -66,7 +66,7 @@ def test_a_worktree_that_was_never_seen_is_known_by_its_remote(box, shop, read_f
 def test_hover_credits_a_line_to_a_session_in_a_folder_that_is_gone(box, shop):
     writing(box, box.root / "store", {"cart/ttl.py": CART, "tax/vat.py": TAX}, id="moved")
     with Editor(shop).ready() as editor:
-        assert "-moved.backstory.md#L" in editor.hover(editor.open("tax/vat.py"), 1, 12)
+        assert ".moved.backstory.md#L" in editor.hover(editor.open("tax/vat.py"), 1, 12)
 
 
 def test_another_clone_that_still_exists_is_a_project_of_its_own(box, shop):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -51,9 +53,12 @@ def test_the_latest_real_work_is_handed_over(box, work):
     assert {name: text for name, text in expected.items() if text in sections(pack)[name]} == expected
     assert not any(text in pack for text in ("footer", "hello", "Sign the cookie"))
     library = box.index().library
-    for line in (line for line in pack.split("\n") if line.startswith("- ")):
-        (cited,) = citations_in([line])
-        assert library.find_turn(cited.citation.session, cited.citation.turn)
+    named = {f"s{n}": each.citation.session for n, each in enumerate(citations_in(pack.split("\n")), 1)}
+    cited = [
+        re.search(r"\((s\d)#(\w+)[/\w]*\)$", line) for line in pack.split("## Goal")[1].split("\n") if line[:2] == "- "
+    ]
+    assert all(library.find_turn(named[each[1]], each[2]) for each in cited)
+    assert sum(len(each[0]) for each in cited) < len(pack) / 5
 
 
 def test_sessions_on_one_branch_and_the_same_files_are_joined(box):
@@ -138,7 +143,7 @@ def answered(box):
 
 def where_it_stands(box):
     lines = sections(context_pack_of(box.index(), 2000))["Where it stands"].strip().split("\n")
-    return [line.removeprefix("- ").rpartition(" [s")[0] for line in lines]
+    return [line.removeprefix("- ").rpartition(" (s")[0] for line in lines]
 
 
 def test_an_answer_that_work_followed_is_not_where_it_stands(box, answered):

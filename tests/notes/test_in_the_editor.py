@@ -111,7 +111,7 @@ def test_a_citation_is_live_after_its_source_is_deleted_and_calm_on_a_teammates_
         card = editor.hover(note, 2, 6)
         assert card.index("I suggest putting the job queue") < card.index(NO_REDIS) < card.index("Understood.")
         target = editor.request("textDocument/definition", textDocument=note, position=position(2, 6))
-        assert line_at(target).startswith("**You**")
+        assert line_at(target).startswith("## You")
         assert row["turn"] in line_at(target)
         (link,) = editor.request("textDocument/documentLink", textDocument=note)
         assert link["target"] == f"{target['uri']}#L{target['range']['start']['line'] + 1}"

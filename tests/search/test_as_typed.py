@@ -97,7 +97,7 @@ def test_show_follows_a_hit_or_a_citation_to_its_turn(box):
         assert ("Why a zeppelin?" in shown, "It floats." in shown, "First answer" in shown) == (True, True, False)
     path, _, line = box.run("show", uri, "--path").stdout.strip().rpartition(":")
     with open(path, encoding="utf-8") as file:
-        assert row["turn"] in file.readlines()[int(line) - 1]
+        assert file.readlines()[int(line) + 1] == "> Why a zeppelin?\n"
     assert "has no turn nope" in box.run("show", session, "--turn", "nope", status=2).stderr
 
 

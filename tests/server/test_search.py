@@ -68,7 +68,8 @@ def test_a_hit_can_be_opened_and_inserted(box, sessions):
         hit = {name: row[name] for name in ("session", "turn", "start")}
         editor.request("workspace/executeCommand", command="backstory.openTurn", arguments=[hit])
         (shown,) = editor.sent("window/showDocument")
-        assert row["turn"] in line_at({"uri": shown["uri"], "range": shown["selection"]})
+        place = {"textDocument": {"uri": shown["uri"]}, "line": shown["selection"]["start"]["line"]}
+        assert editor.request("backstory/place", **place)["turn"] == row["turn"]
         note = editor.open("notes.md", "", "markdown")
         edit = editor.request("backstory/insertion", textDocument=note, position=position(0), end=row["end"], **hit)
     assert applied("", edit).startswith("> Why is the cart total off by a cent?\n")
@@ -100,12 +101,12 @@ def test_a_transcript_has_an_outline_folds_and_links_to_files(box):
         assert editor.request("textDocument/documentSymbol", textDocument=editor.open("a.md", "## A")) is None
     assert [symbol["name"] for symbol in outline] == ["Add the cart module", "Now *test* the totals"]
     assert [lines[fold["startLine"]][:7] for fold in folds] == [
-        "## Add ",
-        "**You**",
+        "## You ",
+        "## You ",
         "**Claud",
         "- Write",
-        "## Now ",
-        "**You**",
+        "## You ",
+        "## You ",
     ]
     start, end = link["range"]["start"], link["range"]["end"]
     assert lines[start["line"]][start["character"] : end["character"]] == "src/cart.py"

@@ -9,7 +9,7 @@ from backstory.projects.repository import GitCommit, Repository
 _MOST_COMMITS = 1000
 
 
-class Span(Struct, frozen=True):
+class CommitRange(Struct, frozen=True):
     base: str
     """Empty if there is nothing to compare with."""
     tip: str
@@ -19,7 +19,7 @@ class Span(Struct, frozen=True):
     """Never during a merge, when they are the other branch's."""
 
 
-def span_of(repository: Repository, typed: str) -> Span:
+def span_of(repository: Repository, typed: str) -> CommitRange:
     """`A..B`, a base to compare HEAD with, or a branch to compare with the trunk. By default, the current branch."""
     repository.require()
     current = repository.ask("symbolic-ref", "--quiet", "--short", "HEAD").strip() or "HEAD"
@@ -32,7 +32,7 @@ def span_of(repository: Repository, typed: str) -> Span:
         tip = base or "HEAD"
         base = _base_of(repository, tip, current if tip == "HEAD" else tip)
     commits = _between(repository, base, tip) if base else []
-    return Span(
+    return CommitRange(
         base,
         current if tip == "HEAD" else tip,
         commits,

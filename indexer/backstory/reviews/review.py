@@ -8,7 +8,7 @@ from msgspec import Struct
 from backstory.commits.contributions import Origins, Tracer
 from backstory.decisions.catalog import Decisions
 from backstory.errors import BadRequestError
-from backstory.projects.branches import Span, span_of
+from backstory.projects.branches import CommitRange, span_of
 from backstory.projects.checkouts import Project
 from backstory.reviews.chapters import Chapter, chapters_of
 
@@ -17,7 +17,7 @@ _EXPLAINED = 0.25
 
 
 class Review(Struct, frozen=True):
-    span: Span
+    span: CommitRange
     origins: list[Origins]
     """Oldest first, and last those of the uncommitted changes."""
     chapters: list[list[Chapter]]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from backstory.domain import Kind, Role, Session, Turn
 from backstory.text.plain import one_line
-from backstory.text.prompts import only_points
+from backstory.text.prompts import only_points, says_nothing
 from backstory.text.prose import prose_lines, sentences, without_markup
 from backstory.text.scanner import HEADING, without_fenced_spans
 from backstory.text.thoughts import without_preamble
@@ -27,7 +27,7 @@ _MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
 _ADDRESS = re.compile(r"https?://(?:\S*/)?([^\s/?#]+)\S*")
 _BANNER = re.compile(r"(?m)^[^\w\n]*[-=─━═*#~]{5,}.*$")
 _COURTESY = re.compile(
-    r"""(?ix) (?: (?: hey | hi | hello | ok(?:ay)? | great | cool | thanks | so | now(?!\ that) | also | and | please
+    r"""(?ix) (?: (?: (?:hey|hi|hello)(?=[,.!]) | ok(?:ay)? | great | cool | thanks | please
     | (?:can|could|would|will)\ (?:you|we) | let'?s | let\ us | help\ me(?:\ to)? | we\ (?:need|have|want)\ to
     | I(?:\ want|\ need|\ would\ like|'d\ like)(?:\ you)?\ to(?:\ be\ able\ to)?
     | (?:use|using)\ (?:agent\ teams?|subagents)(?:\ to)? ) [,.!]?\ + )+"""
@@ -69,8 +69,9 @@ def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn], look_up: Call
     deeds = look_up()
     plans = (_request(turn) for turn in (*prompts, *replies, *deeds.plans) if turn.kind is Kind.PLAN)
     answers = (opening_of(turn.text) for turn in replies)
-    candidates = chain(plans, map(_subject, deeds.subjects), asked, [_branch_words(deeds.branch)], answers)
-    return next(filter(is_telling, candidates), None) or next(filter(None, asked), "Untitled session")
+    candidates = [*plans, *map(_subject, deeds.subjects), *asked, _branch_words(deeds.branch), *answers]
+    weak = (text for text in candidates if not (says_nothing(text) or _is_a_name(text)))
+    return next(chain(filter(is_telling, candidates), weak, filter(None, asked)), "Untitled session")
 
 
 def completed(given: str, derive: Callable[[], str]) -> str:
