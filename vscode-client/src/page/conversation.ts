@@ -89,7 +89,14 @@ export class Conversation {
 
   private empty(turn: Turn): void {
     const box = this.boxes.get(turn.turn) ?? element("article", "");
-    box.className = ["turn", "empty", turn.kind, turn.label && "labelled", turn.subagent && "subagent", turn.rewound && "rewound"]
+    box.className = [
+      "turn",
+      "empty",
+      turn.kind,
+      turn.label && "labelled",
+      turn.subagent && "subagent",
+      turn.rewound && "rewound",
+    ]
       .filter(Boolean)
       .join(" ");
     Object.assign(box, { tabIndex: -1, ariaLabel: turn.speaker }).dataset.turn = turn.turn;

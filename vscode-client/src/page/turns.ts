@@ -69,7 +69,9 @@ function call(turn: Turn, send: Send): Node[] {
     ...(needsALine ? [line] : []),
     ...(error ? [element("pre", "error", error)] : []),
     ...diffs.map((each) => diff(turn, each, send)),
-    ...commits.map(({ hash, subject }) => element("div", "line", "Committed", code(hash, ""), element("span", "", subject))),
+    ...commits.map(({ hash, subject }) =>
+      element("div", "line", "Committed", code(hash, ""), element("span", "", subject)),
+    ),
   ];
 }
 
