@@ -158,11 +158,16 @@ class Title(Struct, frozen=True):
 
     text: str
     by_user: bool = False
-    is_renaming: bool = False
-    """The user gave it in Backstory, so nothing that is read from the agent replaces it."""
 
     def replaces(self, earlier: Self | None) -> bool:
-        return earlier is None or (not earlier.is_renaming and (self.by_user or not earlier.by_user))
+        return earlier is None or self.by_user or not earlier.by_user
+
+
+class Renaming(Struct, frozen=True):
+    """A title that the user gave in Backstory. One that was taken back is empty, and the later of two wins a merge."""
+
+    time: float = 0
+    title: str = ""
 
 
 class Distillate(Struct, frozen=True):

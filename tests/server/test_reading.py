@@ -102,7 +102,39 @@ def test_a_renaming_outlasts_the_agents_titles_and_reaches_citations(box, editor
     eventually(lambda: len(reading(editor)["order"]) == 6)
     link = editor.request("backstory/citation", session="a", turn=reading(editor)["order"][0])["text"]
     assert link.startswith("[Gateway back-off, Claude Code, 2026-03-03](backstory:a#")
-    assert "Back off between retries" in box.run("rename", "a", "").stdout
+    assert "The agent's own" in box.run("rename", "a", "").stdout
+
+
+def test_an_open_transcript_keeps_its_file_when_the_title_changes(editor):
+    file = path_of(editor.request("backstory/location", session="a")["uri"])
+    editor.request("backstory/rename", session="a", title="Gateway")
+    assert file.read_text(encoding="utf-8").startswith("# Gateway\n")
+
+
+def test_a_line_tells_its_place_in_the_turn_unless_the_buffer_has_other_turns(editor):
+    location = editor.request("backstory/location", session="a", turn=reading(editor)["order"][1], start=9)
+    file, line = path_of(location["uri"]), location["range"]["start"]["line"]
+    assert editor.request("backstory/place", textDocument={"uri": location["uri"]}, line=line)["start"] == 9
+    stale = editor.open(file, file.read_text(encoding="utf-8").replace("## You", "You"))
+    assert editor.request("backstory/place", textDocument=stale, line=line) == {"session": "a"}
+
+
+@pytest.mark.parametrize(
+    ("written", "selected", "quote"),
+    [
+        ("**Pigeons** it is.", "", "**Pigeons** it is."),
+        ("`--no-verify` is banned here.", "--no-verify is banned", "`--no-verify` is banned"),
+        (
+            "We follow [the guide](https://example.invalid/a) now.",
+            "follow the guide",
+            "follow [the guide](https://example.invalid/a)",
+        ),
+    ],
+)
+def test_a_mark_never_cuts_markup_in_two(editor, session, written, selected, quote):
+    session.say(written)
+    turn = eventually(lambda: reading(editor)["order"][5:])[0]
+    assert editor.request("backstory/markPassage", session="a", turn=turn, text=selected)["quote"] == quote
 
 
 def test_sessions_have_their_days_and_are_filtered(box, editor, session):

@@ -97,6 +97,7 @@ export class Actions {
       `${row.agentName}'s own files are not touched.`;
     if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Forget"))) return;
     await this.connection.ask("forget", { session: row.session });
+    await this.reader.closeUnrestored(row);
     confirmBriefly("Session forgotten.");
   }
 

@@ -12,7 +12,8 @@ from backstory.library.marks import save_mark
 _LONGEST_SELECTION = 2000
 _NOT_AS_WRITTEN = re.compile(r"[\s\\`~]")
 """A transcript escapes punctuation, and rewrites fences and their indentation."""
-_NOT_AS_RENDERED = re.compile(r"^ *(?:\d+[.)] |```\w*)|[\s\\`~*_#>|+-]", re.MULTILINE)
+_NOT_AS_RENDERED = re.compile(r"^ *(?:\d+[.)] |```\w*)|\]\([^\s()]*\)|[\s\\`~*_#>|+\[\]-]", re.MULTILINE)
+_INLINE_MARKUP = re.compile(r"`[^`\n]+`|(\*\*?|~~)(?=\S)[^\n]+?\1|\[[^\[\]\n]+\]\([^\s()]*\)")
 
 
 def mark_selection(decisions: Decisions, session: Session, turn: Turn, selected: str, before: str) -> Decision:
@@ -26,10 +27,8 @@ def mark_selection(decisions: Decisions, session: Session, turn: Turn, selected:
 def mark_rendered(decisions: Decisions, session: Session, turn: Turn, selected: str) -> Decision:
     """`selected` is from the turn's rendered Markdown, which lacks the markup."""
     start, end = _span(turn, selected, "", _NOT_AS_RENDERED)
-    if turn.text.count("`", start, end) % 2:
-        start, end = (
-            (start - 1, end) if turn.text.endswith("`", 0, start) else (start, end + turn.text.startswith("`", end))
-        )
+    for first, last in (found.span() for found in _INLINE_MARKUP.finditer(turn.text)):
+        start, end = first if first < start < last else start, last if first < end < last else end
     return _confirm(decisions, session, turn, start, end)
 
 

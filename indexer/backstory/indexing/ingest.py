@@ -68,6 +68,7 @@ class Ingest:
     def pending(self, changed: Collection[str] | None = None) -> list[Job]:
         """The workspace's likely sessions first, and the newest first. With paths, in their archives alone."""
         self._redate()
+        saving.retitle(self._library)
         jobs = {job.key: job for job in (*self._claimed(), *self.discovery.changed(changed))}
         return sorted(jobs.values(), key=lambda job: (not job.source.likely, -job.source.modified))
 

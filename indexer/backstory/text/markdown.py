@@ -23,8 +23,9 @@ def block_quote(text: str) -> list[str]:
 
 def quoted_code(text: str, language: str = "") -> list[str]:
     """The lines of a block quote that shows the text as it is."""
+    text = printable(text)
     ticks = "`" * max(3, _longest_backtick_run(text) + 1)
-    return [f"> {line}" if line else ">" for line in (ticks + language, *printable(text).split("\n"), ticks)]
+    return [f"> {line}" if line else ">" for line in (ticks + language, *text.split("\n"), ticks)]
 
 
 def inline(text: str, limit: int | None = None) -> str:

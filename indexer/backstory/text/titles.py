@@ -6,7 +6,7 @@ from itertools import chain
 
 from msgspec import Struct
 
-from backstory.domain import Kind, Role, Session, Turn
+from backstory.domain import Kind, Session, Turn
 from backstory.text.plain import one_line
 from backstory.text.prompts import only_points, says_nothing
 from backstory.text.prose import prose_lines, sentences, without_markup
@@ -15,7 +15,9 @@ from backstory.text.thoughts import without_preamble
 
 DISTILLED = " (distilled)"
 """Follows a title that a language model wrote."""
-TITLE_CHARACTERS = 80
+TITLES_VERSION = 2
+"""A higher one has every saved session named again."""
+TITLE_CHARACTERS, LONGEST_GIVEN_TITLE = 80, 160
 TITLE_PROMPTS, TITLE_REPLIES = 5, 3
 """How many of a session's first ones a title may come from."""
 
@@ -24,6 +26,7 @@ _SECTION_NAMES = frozenset({"", "context", "summary", "overview", "goal", "probl
 _NOISE = re.compile(r"\[\[ ## \w+ ## \]\]|^[#>*\s-]+|`|\\$")
 _MENTIONED_PATH = re.compile(r"(?<!\S)(?:@\S*/|/(?:[\w.-]+/){2,})(?=\S)")
 
+_MENTIONED_DOCUMENT = re.compile(r"(?<!\S)@(?:\S*/)?([\w-]+)\.md\b")
 _ADDRESS = re.compile(r"https?://(?:\S*/)?([^\s/?#]+)\S*")
 _BANNER = re.compile(r"(?m)^[^\w\n]*[-=─━═*#~]{5,}.*$")
 _COURTESY = re.compile(
@@ -38,9 +41,19 @@ _UNTELLING = re.compile(
     | ^(?:fix|why\ is)\ (?:the\ |this\ )?(?:failing\ )?(?:CI|PR|build|tests?)\b(?:\ failing|\ actions|\W*$)
     | \b(?:the\ following(?:\ \w+)?|this\ error|attached.*|in\ this\ workspace|continue|when\ (?:finished|done))\W*$
     | ^(?:if|when|once)\ (?:it'?s|you're)\b
-    | ^(?:I'll|I\ will|I'm|let\ me)\ (?:start|first|read|look|check|us(?:e|ing))\b"""
+    | ^(?:I'll|I\ will|I'm|(?:now\ )?let\ me)\ (?:start|first|read|look|check|us(?:e|ing))\b"""
 )
 """Role-play, chores, and requests that lean on what a title cannot hold."""
+_LEADS_UP = re.compile(
+    r"""(?ix) ^(?:I|we|this|that|it|there|the|now\ I|still|note|what|why|how|where|is|are|do|does|did
+    | check|look|investigate|review|get\ a)\b | \#\d+\ (?:in|of|from)\b"""
+)
+"""A report, a question, an inquiry or a pointer: the work follows from it, and may be anything."""
+_TURNS_TO_THE_POINT = re.compile(
+    r"(?i)[.!\n]\s+(?=(?:can|could) (?:you|we) |please |let'?s )(?![^.\n]*\b(?:it|this)\b)"
+)
+_LONGEST_LEAD = 400
+_TIDIES_UP = re.compile(r"(?i)^style\b|\b(?:lint|fmt|formatting|review|rebase|bump|changeset)\b")
 _TICKET_ALONE = re.compile(r"(?i)(?:\w+ ){0,2}(?:issue|ticket) #?\d+(?:$|[.,].*| in \S+$)")
 _WORDS_OF_A_SLUG = 3
 
@@ -50,7 +63,9 @@ class Deeds(Struct, frozen=True):
 
     plans: Sequence[Turn]
     subjects: Sequence[str]
-    """Of its commits."""
+    """Of its commits, first those that follow the most edits."""
+    files: Sequence[str]
+    """The names of those that it edited most."""
     branch: str
 
 
@@ -62,16 +77,23 @@ def shown_title(session: Session, limit: int | None = None) -> str:
 
 
 def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn], look_up: Callable[[], Deeds]) -> str:
-    """The first request if it says what the work is, and else whatever says that best."""
+    """The first request if it orders the work, and else whatever says best what that was."""
     asked = [_request(turn) for turn in prompts]
-    if asked and is_telling(asked[0]) and not asked[0].endswith("…"):
+    if asked and _is_an_order(asked[0]):
         return asked[0]
     deeds = look_up()
     plans = (_request(turn) for turn in (*prompts, *replies, *deeds.plans) if turn.kind is Kind.PLAN)
-    answers = (opening_of(turn.text) for turn in replies)
-    candidates = [*plans, *map(_subject, deeds.subjects), *asked, _branch_words(deeds.branch), *answers]
+    subjects = (_subject(each) for each in deeds.subjects if not _TIDIES_UP.search(each))
+    if name := next(filter(is_telling, chain(plans, subjects)), None):
+        return name
+    documents = (_slug_words(name) for turn in prompts[:1] for name in _MENTIONED_DOCUMENT.findall(turn.text[:3000]))
+    branch, answers = _slug_words(deeds.branch.rpartition("/")[2]), (opening_of(turn.text) for turn in replies)
+    candidates = [*asked[:1], *documents, *map(_subject, deeds.subjects), *asked[1:], branch, *answers]
     weak = (text for text in candidates if not (says_nothing(text) or _is_a_name(text)))
-    return next(chain(filter(is_telling, candidates), weak, filter(None, asked)), "Untitled session")
+    hint = next(chain(filter(is_telling, candidates), weak, filter(None, asked)), "Untitled session")
+    files = [name for name in deeds.files if name not in hint]
+    files = files if len("".join(files)) <= TITLE_CHARACTERS // 2 else files[:1]
+    return f"{hint} ({one_line(', '.join(files), TITLE_CHARACTERS)})" if files else hint
 
 
 def completed(given: str, derive: Callable[[], str]) -> str:
@@ -79,7 +101,7 @@ def completed(given: str, derive: Callable[[], str]) -> str:
     is_a_slug = len(re.split(r"[-_]", given)) >= _WORDS_OF_A_SLUG and " " not in given
     if is_a_slug or not (_is_a_label(given) or _TICKET_ALONE.fullmatch(given)) or not is_telling(gist := derive()):
         return given
-    return one_line(f"{given}: {gist}", 2 * TITLE_CHARACTERS)
+    return one_line(f"{given}: {gist}", LONGEST_GIVEN_TITLE)
 
 
 def is_telling(title: str) -> bool:
@@ -91,23 +113,13 @@ def is_telling(title: str) -> bool:
     )
 
 
-def title_from(turns: Sequence[Turn], branch: str) -> str:
-    """The title that the library derives for a session with these turns of its own."""
-    own = [turn for turn in turns if not (turn.subagent or turn.rewound)]
-    said = [turn for turn in own if turn.kind in (Kind.MESSAGE, Kind.PLAN)]
-    prompts, replies = ([turn for turn in said if turn.role is role] for role in (Role.USER, Role.ASSISTANT))
-    plans, subjects = (
-        [t for t in own if t.kind is Kind.PLAN],
-        [c.subject for t in own if t.call for c in t.call.commits],
-    )
-    return derive_title(
-        prompts[:TITLE_PROMPTS], replies[:TITLE_REPLIES], lambda: Deeds(plans[:1], subjects[:1], branch)
-    )
-
-
 def as_in_a_title(line: str) -> str:
     """Without backticks, a leading marker, and the folders of the files that it mentions."""
     return _MENTIONED_PATH.sub("", _without_noise(line))
+
+
+def _is_an_order(request: str) -> bool:
+    return is_telling(request) and not (request.endswith("…") or _LEADS_UP.search(request))
 
 
 def _is_a_name(text: str) -> bool:
@@ -124,10 +136,14 @@ def _is_a_label(text: str) -> bool:
 
 
 def _request(turn: Turn) -> str:
-    """Without the courtesies that it opens with."""
+    """Without the courtesies and the news that it opens with."""
     text = _BANNER.sub("", without_preamble(turn.text)).lstrip()
-    if turn.kind is Kind.PLAN or not (courtesy := _COURTESY.match(text)) or not text[courtesy.end() :].strip():
-        return opening_of(text, is_plan=turn.kind is Kind.PLAN)
+    if turn.kind is Kind.PLAN:
+        return opening_of(text, is_plan=True)
+    if _LEADS_UP.match(text) and (point := _TURNS_TO_THE_POINT.search(text, 0, _LONGEST_LEAD)):
+        text = text[point.end() :]
+    if not (courtesy := _COURTESY.match(text)) or not text[courtesy.end() :].strip():
+        return opening_of(text)
     title = opening_of(text[courtesy.end() :]).rstrip("?")
     return title[:1].upper() + title[1:] if title.partition(" ")[0].isalpha() else title
 
@@ -136,8 +152,8 @@ def _subject(subject: str) -> str:
     return "" if subject.startswith("Merge ") else one_line(re.sub(r"^\W+ ", "", subject), TITLE_CHARACTERS)
 
 
-def _branch_words(branch: str) -> str:
-    words = re.findall(r"[^\W\d_]{2,}", re.sub(r"^\w+-\d+", "", branch.rpartition("/")[2]))
+def _slug_words(slug: str) -> str:
+    words = re.findall(r"[^\W\d_]{2,}", re.sub(r"^\w+-\d+", "", slug))
     return one_line(" ".join(words).capitalize(), TITLE_CHARACTERS) if len(words) >= _WORDS_OF_A_SLUG else ""
 
 

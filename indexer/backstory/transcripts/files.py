@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -43,13 +43,12 @@ class Transcripts:
         self._shows_guesses = config.settings.infer_reversals
         self._located: dict[tuple[int, int, str | None], tuple[Location, int | None]] = {}
 
-    def markdown(self, session: Session, *, for_agent: bool = False) -> str:
-        """An agent gets the turns' ids instead of the diffs."""
+    def markdown(self, session: Session, *, with_ids: bool = False, with_diffs: bool = True) -> str:
         decisions = self._decisions()
         made = [(each, decisions.possible_change(each)) for each in key_decisions(decisions.of_session(session))]
         summary = summary_markdown(summary_of(self._library, session), made)
-        turns = self._library.turns(session) if for_agent else turns_to_read(self._library, session)
-        return render(session, turns, summary, with_ids=for_agent)
+        turns = turns_to_read(self._library, session) if with_diffs else self._library.turns(session)
+        return render(session, turns, summary, with_ids=with_ids)
 
     def locate(self, session: Session, turn_id: str | None = None) -> Location:
         """The line that opens a turn, or the top. The file is written first if it is missing or outdated."""
@@ -89,6 +88,12 @@ class Transcripts:
         session = self._library.sessions_by_key([int(footer[1])]).get(int(footer[1])) if footer else None
         return session if session and _file_id(session) in name else None
 
+    def turn_opened_by(self, session: Session, openings: Sequence[str]) -> str | None:
+        """The id of the last turn that these lines of a buffer open, unless the transcript has other ones by now."""
+        current = [line for line in self._current(session)[1].decode().split("\n") if OPENS_A_TURN.match(line)]
+        ids = self._library.turn_ids(session)[: len(openings)]
+        return ids[-1] if ids and current[: len(ids)] == [line.rstrip("\r\n") for line in openings] else None
+
     def remove(self, session_ids: Iterable[str]) -> None:
         for session_id in session_ids:
             remove(self.folder_of(session_id))
@@ -104,7 +109,9 @@ class Transcripts:
         return Location(path, content.count(b"\n", 0, found.end()) if found else 0)
 
     def _path(self, session: Session) -> Path:
-        return self.folder_of(session.id) / f"{_slug(session)}.{_file_id(session)}{SUFFIX}"
+        """A file keeps its name when the title changes, since an editor may have it open."""
+        folder, ending = self.folder_of(session.id), f".{_file_id(session)}{SUFFIX}"
+        return min(folder.glob(f"*{ending}"), default=folder / f"{_slug(session)}{ending}")
 
     def _footer(self, session: Session) -> bytes:
         tag = self._library.changes.tag(TRANSCRIPT, session.key) + " guessing" * self._shows_guesses

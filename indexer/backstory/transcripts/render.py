@@ -28,7 +28,7 @@ _OUTCOME_LABELS = {Outcome.FAILED: "failed", Outcome.REJECTED: "rejected"}
 
 
 def render(session: Session, turns: Sequence[Turn], summary: Sequence[str] = (), *, with_ids: bool = False) -> str:
-    """Edits show their diffs if the turns come with their hunks. `with_ids` is for an agent, which cites turns."""
+    """Edits show their diffs if the turns come with their hunks. `with_ids` is for whoever has only the text."""
     summary = [*_distilled(session.distilled), *summary] if session.distilled else summary
     lines = [f"# {markdown.inline(shown_title(session))}", "", _facts(session), *(("", *summary) if summary else ())]
     previous: Turn | None = None
@@ -109,10 +109,13 @@ def outcome_label(turn: Turn) -> str:
     return _OUTCOME_LABELS.get(turn.call.outcome, "reported a failure" if turn.error else "")
 
 
+def whole_command(turn: Turn) -> str:
+    """Empty if the turn's line shows all of it."""
+    return turn.run.command if turn.run and turn.text.endswith("…") else ""
+
+
 def _details(turn: Turn) -> list[str]:
-    """The command, if its line does not show all of it, and what went wrong."""
-    command = turn.run.command if turn.run and turn.text.endswith("…") else ""
-    return [line for text in (command, turn.error) if text for line in ("", *markdown.quoted_code(text))]
+    return [line for text in (whole_command(turn), turn.error) if text for line in ("", *markdown.quoted_code(text))]
 
 
 def _diffs(call: ToolCall) -> Iterator[str]:

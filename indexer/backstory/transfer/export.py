@@ -43,7 +43,7 @@ def export(history: History, folder: Path, chosen: Sequence[Session] = ()) -> in
     for session in sessions:
         stem = f"{day(session.started)}-{file_stem(session)}"
         content = msgspec.json.format(msgspec.json.encode(_exported(history, session, shown, signatures)))
-        write_atomically(folder / f"{stem}.md", history.transcripts.markdown(session).encode())
+        write_atomically(folder / f"{stem}.md", history.transcripts.markdown(session, with_ids=True).encode())
         write_atomically(folder / f"{stem}.json", content + b"\n")
         link = f"[{markdown.literal(shown_title(session))}]({quote(stem)}.md)"
         index.append(f"- {day(session.started)} {link}, {agent_name(session.agent)}")
@@ -85,6 +85,8 @@ def _exported(history: History, session: Session, shown: set[str], signatures: S
         turns=own,
         decisions=history.decisions.of_session(session, minor=True),
         titled_by="nobody" if record.title is None else "user" if record.title.by_user else "agent",
+        given_title=record.title.text if record.title else "",
+        renaming=record.renaming,
         automated=session.automated,
         inherited=[turn for turn in whole.values() if turn.id in shown],
         marks=list(record.marks),

@@ -23,7 +23,7 @@ from backstory.redaction.cleaning import clean_foreign, safe_id
 from backstory.redaction.redactor import Redactor
 from backstory.system import canonical_path, on_disk, relative_to
 from backstory.text.plain import one_line
-from backstory.text.titles import TITLE_CHARACTERS
+from backstory.text.titles import LONGEST_GIVEN_TITLE
 from backstory.transfer.origins import opened
 
 _LAST_PLAUSIBLE_TIME = 1 << 33
@@ -133,7 +133,7 @@ def _cleaned(record: SessionRecord, redact: Redactor) -> SessionRecord:
     )
     return SessionRecord(
         session,
-        title and Title(one_line(redact(title.text), 2 * TITLE_CHARACTERS), title.by_user),
+        title and Title(one_line(redact(title.text), LONGEST_GIVEN_TITLE), title.by_user),
         tuple(clean_foreign(turn, redact) for turn in record.turns),
         tuple(
             (Place(_path(place.path), _path(place.repository), _path(place.checkout)), redact(branch), worked_in)
@@ -142,6 +142,7 @@ def _cleaned(record: SessionRecord, redact: Redactor) -> SessionRecord:
         tuple(_cleaned_mark(mark, session) for mark in record.marks),
         tuple(cleaned_part(part, redact) for part in record.parts),
         record.judgements,
+        replace(record.renaming, title=one_line(redact(record.renaming.title), LONGEST_GIVEN_TITLE)),
     )
 
 

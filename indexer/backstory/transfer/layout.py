@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from backstory.domain import Decision, Turn
+from backstory.domain import Decision, Renaming, Turn
 from backstory.library.distilled import Part
 from backstory.library.judgements import Judgement
 from backstory.library.marks import SavedMark
@@ -35,6 +35,9 @@ class ExportedSession(Struct, kw_only=True):
     turns: list[Turn]
     decisions: list[Decision]
     titled_by: Literal["user", "agent", "nobody"] | None = None
+    given_title: str = ""
+    """As `titled_by` gave it. `title` is what Backstory shows."""
+    renaming: Renaming = Renaming()
     automated: bool = False
     inherited: list[Turn] = []
     marks: list[SavedMark] | None = None

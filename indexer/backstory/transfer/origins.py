@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from backstory.config.folders import Folders
-from backstory.domain import Mark, Session, Title
+from backstory.domain import Kind, Mark, Session, Title
 from backstory.errors import BackstoryError, describe
 from backstory.library import repositories
 from backstory.library.backups import copy_file, holdings_of
@@ -25,7 +25,7 @@ from backstory.library.writing.merging import SessionRecord, record_of
 from backstory.projects.checkouts import Place
 from backstory.system import scratch_folder
 from backstory.text.plain import decode_file
-from backstory.text.titles import title_from
+from backstory.text.titles import opening_of
 from backstory.transfer.layout import FORGOTTEN, FORMAT, ExportedSession
 
 Shape = TypeVar("Shape")
@@ -121,22 +121,28 @@ def _exported_record(file: Path) -> SessionRecord:
         *(exported.session, exported.agent, exported.title, started, updated, exported.branch, exported.directory),
         *(len(exported.turns), exported.automated, False, exported.forked_from, 0, 0),
     )
-    is_derived = (
-        exported.titled_by == "nobody"
-        if exported.titled_by
-        else exported.title == title_from(exported.turns, exported.branch)
-    )
     visits = [(each.place, each.branch, each.worked_in) for each in exported.places or ()]
     marked = (decision for decision in exported.decisions if decision.mark is not Mark.NONE)
     return SessionRecord(
         session,
-        None if is_derived else Title(exported.title, exported.titled_by == "user"),
+        _given_title(exported),
         (*exported.inherited, *exported.turns),
         tuple(visits or [(Place(exported.directory), exported.branch, True)] * bool(exported.directory)),
         tuple(exported.marks or (SavedMark(each.id, each.mark, each.start, len(each.quote)) for each in marked)),
         tuple(exported.distilled),
         tuple(exported.judgements),
+        exported.renaming,
     )
+
+
+def _given_title(exported: ExportedSession) -> Title | None:
+    """The first release did not say who named a session. Its own titles were the openings of messages."""
+    if exported.titled_by == "nobody":
+        return None
+    if exported.titled_by:
+        return Title(exported.given_title or exported.title, exported.titled_by == "user")
+    openings = (opening_of(turn.text, is_plan=turn.kind is Kind.PLAN) for turn in exported.turns if not turn.call)
+    return None if exported.title in openings else Title(exported.title)
 
 
 def _decoded(file: Path, shape: type[Shape]) -> Shape:

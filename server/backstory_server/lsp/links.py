@@ -44,7 +44,7 @@ def turn_in_transcript(context: Context, line: int) -> tuple[Session | None, Tur
     history, document = context.history, context.document
     session = history.transcripts.session_of(document.uri, document.text)
     starts = [start for start in openings(document.lines) if start <= line] if session else []
-    ids = history.library.turn_ids(session) if session else []
-    if session is None or not 0 < len(starts) <= len(ids):
+    turn_id = session and history.transcripts.turn_opened_by(session, [document.lines[start] for start in starts])
+    if not (session and turn_id):
         return session, None, 0
-    return *saved_turn(history, session.id, ids[len(starts) - 1]), starts[-1]
+    return *saved_turn(history, session.id, turn_id), starts[-1]

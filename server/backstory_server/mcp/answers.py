@@ -39,7 +39,7 @@ def read_session(history: History, session_id: str, page: int, turn: str | None)
         if found is None:
             raise BadRequestError(f"Session {session.id} has no turn {turn}.")
         session, turn = found[0], history.library.place_of(*found)
-    pages = list(_pages(history.transcripts.markdown(session, for_agent=True)))
+    pages = list(_pages(history.transcripts.markdown(session, with_ids=True, with_diffs=False)))
     if turn:
         page = next(number for number, text in enumerate(pages, 1) if f"{turn_mark(turn)}\n" in text)
     if page > len(pages):

@@ -13,7 +13,15 @@ from backstory.summaries.summary import summary_of
 from backstory.text.dates import iso_time
 from backstory.text.plain import printable
 from backstory.text.titles import opening_of
-from backstory.transcripts.render import COMPACTED, diff_lines, is_a_request, kind_label, outcome_label, speaker_of
+from backstory.transcripts.render import (
+    COMPACTED,
+    diff_lines,
+    is_a_request,
+    kind_label,
+    outcome_label,
+    speaker_of,
+    whole_command,
+)
 from backstory_server.rows.decisions import DecisionRow, decision_row
 from backstory_server.rows.sessions import SessionRow
 
@@ -121,7 +129,7 @@ def _turn_row(history: History, session: Session, turn: Turn) -> TurnRow:
         outcome_label(turn),
         subagent=is_a_subagents,
         rewound=turn.rewound,
-        command=printable(turn.run.command) if turn.run and turn.text.endswith("…") else "",
+        command=printable(whole_command(turn)),
         error=printable(turn.error),
         diffs=[_diff_row(history, *edit) for edit in edits],
         commits=turn.call.commits,

@@ -41,22 +41,27 @@ export class Conversation {
     );
   }
 
-  /** Brings a turn to the screen, with these words marked. */
-  show(id: string, words: string[] = [], { takesFocus = true } = {}): void {
+  /** Brings a turn to the screen from the character at `start`, with these words marked, or else the ones there. */
+  show(id: string, words: string[] = [], { start = 0, takesFocus = true } = {}): void {
     const box = this.boxes.get(id);
     if (!box) return;
-    this.fill(box);
+    // What is filled afterwards would push it away.
+    this.fillAround(this.order.findIndex(({ turn }) => turn === id));
     this.unmark();
     (this.marked = box).classList.add("current");
-    markWords(box, words);
-    const target = box.querySelector("mark") ?? box;
+    markWords(box, start ? phraseAt(this.turns.get(id)?.text ?? "", start) : []);
+    const passage = box.querySelector("mark")?.parentElement;
+    if (words.length) markWords(box, words);
+    const target = passage?.querySelector("mark") ?? passage ?? box.querySelector("mark") ?? box;
     for (let fold = target.closest("details"); fold; fold = fold.parentElement?.closest("details") ?? null)
       fold.open = true;
-    // What is filled afterwards would push it away.
-    const place = this.order.findIndex(({ turn }) => turn === id);
-    for (const { turn } of this.order.slice(Math.max(place - 25, 0), place + 25)) this.fill(this.boxes.get(turn));
     bringToScreen(target, target === box ? BELOW_THE_BAR : innerHeight / 2);
     if (takesFocus) box.focus({ preventScroll: true });
+  }
+
+  showEnd(): void {
+    this.fillAround(this.order.length);
+    scrollTo(0, document.body.scrollHeight);
   }
 
   unmark(): void {
@@ -105,6 +110,10 @@ export class Conversation {
     this.nearby.observe(box);
   }
 
+  private fillAround(place: number): void {
+    for (const { turn } of this.order.slice(Math.max(place - 25, 0), place + 25)) this.fill(this.boxes.get(turn));
+  }
+
   private fill(box: HTMLElement | undefined): void {
     const turn = this.turns.get(box?.dataset.turn ?? "");
     if (!turn || !box?.classList.contains("empty")) return;
@@ -124,6 +133,12 @@ export class Conversation {
     arrange(run, [summary, ...boxes]);
     return [run];
   }
+}
+
+/** The first words from there that hold no markup, and so are rendered as they are written. */
+function phraseAt(text: string, start: number): string[] {
+  const rest = Array.from(text).slice(start).join("");
+  return rest.match(/\p{L}[\p{L}\p{N} ,;]{11,}/u)?.slice(0, 1) ?? [];
 }
 
 /** `scrollIntoView` would scroll the window around the page too. */

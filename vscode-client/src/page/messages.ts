@@ -4,6 +4,8 @@ import type { Reading } from "../protocol";
 
 export interface Arrival {
   turn?: string;
+  /** Where in the turn's text, in code points. */
+  start?: number;
   /** Those of the query that led here. */
   words: string[];
 }

@@ -46,8 +46,8 @@ addEventListener("message", ({ data: { reading, arrival } }: MessageEvent<ToPage
   conversation.update(reading.order, reading.changed);
   drawOutline();
   const turn = arrival?.turn ?? (isFirst ? host.getState()?.turn : undefined);
-  if (turn) conversation.show(turn, arrival?.words);
-  else if (wasAtTheEnd) showEnd();
+  if (turn) conversation.show(turn, arrival?.words, { start: arrival?.start });
+  else if (wasAtTheEnd && reading.changed.length) conversation.showEnd();
   keepPlace();
 });
 
@@ -89,13 +89,6 @@ function drawOutline(): void {
     return entry;
   });
   outline.replaceChildren(...entries);
-}
-
-function showEnd(): void {
-  const last = conversation.order.at(-1);
-  if (last) conversation.show(last.turn, [], { takesFocus: false });
-  conversation.unmark();
-  scrollTo(0, document.body.scrollHeight);
 }
 
 /** For a reload, and in the outline. */

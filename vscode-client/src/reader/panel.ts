@@ -3,13 +3,17 @@
 import * as vscode from "vscode";
 
 import type { Arrival, FromPage, ToPage } from "../page/messages";
-import type { Reading } from "../protocol";
+import type { Reading, Titled } from "../protocol";
 import type { Connection } from "../server/connection";
 import { titleOf } from "../text";
 
 const TAB_CHARACTERS = 32;
 
 export type Gesture = Exclude<FromPage, { kind: "ready" }>;
+
+export function tabTitle(session: Titled): string {
+  return titleOf(session, TAB_CHARACTERS);
+}
 
 export class Panel {
   reading: Reading | undefined;
@@ -68,11 +72,7 @@ export class Panel {
     if (reading === null) this.view.dispose();
     if (!reading) return;
     if (this.arrival === arrival) this.arrival = undefined;
-    [this.reading, this.since, this.view.title] = [
-      { ...reading, changed: [] },
-      reading.stamp,
-      titleOf(reading, TAB_CHARACTERS),
-    ];
+    [this.reading, this.since, this.view.title] = [{ ...reading, changed: [] }, reading.stamp, tabTitle(reading)];
     const message: ToPage = { reading, arrival: arrival && { ...arrival, turn: reading.focus ?? undefined } };
     await this.view.webview.postMessage(message);
   }

@@ -4,9 +4,9 @@ import * as fs from "node:fs/promises";
 import * as vscode from "vscode";
 
 import type { Kept } from "../page/messages";
-import { placeOf, TRANSCRIPT_SUFFIX, type Place, type SessionRow } from "../protocol";
+import { placeOf, TRANSCRIPT_SUFFIX, type Place, type SessionRow, type Titled } from "../protocol";
 import { identify, type Connection } from "../server/connection";
-import { Panel, type Gesture } from "./panel";
+import { Panel, tabTitle, type Gesture } from "./panel";
 
 const VIEW_TYPE = "backstory.session";
 /** An editor's selection arrives a moment after the editor. */
@@ -50,6 +50,7 @@ export class Reader implements vscode.Disposable {
     if (!usesView()) return this.openMarkdown(place);
     const reading = await this.connection.ask("reading", { ...place, since: Number.MAX_SAFE_INTEGER });
     if (!reading) throw new Error("This conversation is not in your Backstory library.");
+    await this.closeUnrestored(reading);
     const options = { retainContextWhenHidden: true };
     const panel =
       Array.from(this.panels).find(({ session }) => session === reading.session) ??
@@ -57,7 +58,7 @@ export class Reader implements vscode.Disposable {
         vscode.window.createWebviewPanel(VIEW_TYPE, "Session", vscode.ViewColumn.Active, options),
         reading.session,
       );
-    panel.go({ turn: reading.focus ?? undefined, words });
+    panel.go({ turn: reading.focus ?? undefined, start: place.start, words });
   }
 
   async openMarkdown(place: Place): Promise<void> {
@@ -73,11 +74,24 @@ export class Reader implements vscode.Disposable {
   }
 
   async onScreen(): Promise<SessionRow | undefined> {
-    const shown = Array.from(this.panels).find(({ view }) => view.active)?.reading;
+    const visible = Array.from(this.panels).filter(({ view }) => view.visible);
     const document = vscode.window.activeTextEditor?.document;
-    if (shown || !document?.uri.path.endsWith(TRANSCRIPT_SUFFIX)) return shown;
+    if (!document?.uri.path.endsWith(TRANSCRIPT_SUFFIX))
+      return (visible.find(({ view }) => view.active) ?? visible[0])?.reading;
     const place = await this.connection.ask("place", { textDocument: identify(document), line: 0 });
     return (place && (await this.connection.ask("reading", { ...place, since: Number.MAX_SAFE_INTEGER }))) ?? undefined;
+  }
+
+  /** After a reload, VS Code tells nothing of a tab in the background but its label. */
+  async closeUnrestored(session: Titled): Promise<void> {
+    const title = tabTitle(session);
+    if (Array.from(this.panels).some(({ view }) => view.title === title)) return;
+    const isOurs = ({ input }: vscode.Tab) =>
+      input instanceof vscode.TabInputWebview && input.viewType.endsWith(VIEW_TYPE);
+    await vscode.window.tabGroups.close(
+      allTabs().filter((tab) => isOurs(tab) && tab.label === title),
+      true,
+    );
   }
 
   dispose(): void {

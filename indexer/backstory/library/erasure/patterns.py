@@ -15,8 +15,8 @@ from msgspec import Struct
 from backstory.domain import Session
 from backstory.library.distilled import every_part
 from backstory.library.library import Library
+from backstory.library.naming import given_title, renaming_of
 from backstory.library.threads import turns_with_hunks
-from backstory.library.writing.saving import given_title
 from backstory.redaction import rules
 from backstory.redaction.cleaning import clean
 from backstory.redaction.redactor import Redactor
@@ -156,7 +156,13 @@ def _labels(library: Library, session: Session) -> set[str]:
     title = given_title(library.database, session.key)
     branches = (branch for _, branch, _ in library.places.of_session(session.id))
     distilled = (text for part in every_part(library, session.key) for text in part.own_words())
-    return {title.text if title else "", session.branch, *branches, *distilled}
+    return {
+        title.text if title else "",
+        renaming_of(library.database, session.key).title,
+        session.branch,
+        *branches,
+        *distilled,
+    }
 
 
 def _matches_ordinary_text(pattern: str) -> bool:

@@ -40,10 +40,12 @@ def _redact(library: Library, session: Session, redact: Redactor, stamp: int) ->
             clues.forget_lines(library, [session.id])
             changed = True
     facts: Sequence[str | None] = database.execute(
-        "SELECT given_title, branch FROM sessions WHERE key = ?", (session.key,)
+        "SELECT given_title, renamed, branch FROM sessions WHERE key = ?", (session.key,)
     ).fetchone()
     if (redacted := tuple(text and redact(text) for text in facts)) != facts:
-        database.execute("UPDATE sessions SET given_title = ?, branch = ? WHERE key = ?", (*redacted, session.key))
+        database.execute(
+            "UPDATE sessions SET given_title = ?, renamed = ?, branch = ? WHERE key = ?", (*redacted, session.key)
+        )
         changed = True
     for _, branch, _ in library.places.of_session(session.id):
         if redact(branch) != branch:

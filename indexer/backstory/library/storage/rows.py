@@ -9,7 +9,8 @@ from msgspec.structs import astuple, replace
 
 from backstory.domain import Choice, Distillate, Kind, Role, Session, ToolCall, Turn
 
-SESSION_COLUMNS = ", ".join(f"sessions.{name}" for name in Session.__struct_fields__)
+_COMPUTED = {"titled_by_user": "sessions.titled_by_user OR sessions.renamed != ''"}
+SESSION_COLUMNS = ", ".join(_COMPUTED.get(name, f"sessions.{name}") for name in Session.__struct_fields__)
 TURN_COLUMNS = "turns.id, role, kind, text, time, subagent, rewound, detail"
 LISTED = "(SELECT value FROM json_each(?))"
 """With `listed`, matches against any number of values: `WHERE key IN {LISTED}`."""

@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.domain import Outcome, Session, Title, Turn
-from backstory.library import forks
+from backstory.domain import Outcome, Renaming, Session, Title, Turn
+from backstory.library import forks, naming
 from backstory.library.changes import Input
 from backstory.library.distilled import Part, every_part
 from backstory.library.erasure import forgetting
@@ -35,6 +35,7 @@ class SessionRecord(Struct, frozen=True):
     marks: tuple[SavedMark, ...]
     parts: tuple[Part, ...] = ()
     judgements: tuple[Judgement, ...] = ()
+    renaming: Renaming = Renaming()
 
 
 def record_of(library: Library, session: Session) -> SessionRecord:
@@ -42,12 +43,13 @@ def record_of(library: Library, session: Session) -> SessionRecord:
         turns = {turn.id: turn for turn in turns_with_hunks(library, session).values()}
         return SessionRecord(
             session,
-            saving.given_title(library.database, session.key),
+            naming.given_title(library.database, session.key),
             tuple(turns[id] for id, _, _ in library.outline(session)),
             tuple(library.places.of_session(session.id)),
             tuple(marks_of(library, session)),
             tuple(every_part(library, session.key)),
             tuple(judgements_of(library, session)),
+            naming.renaming_of(library.database, session.key),
         )
 
 
@@ -63,6 +65,7 @@ def merge(library: Library, record: SessionRecord) -> bool:
         gains = [
             library.places.record_as_they_were(theirs.id, record.visits),
             _merge_facts(library, key, ours, record),
+            _merge_renaming(library, key, record.renaming),
             *_merge_turns(library, key, stamp, turns_with_hunks(library, ours) if ours else {}, turns),
         ]
         if any(gains):
@@ -74,11 +77,11 @@ def merge(library: Library, record: SessionRecord) -> bool:
 
 def _merge_facts(library: Library, key: int, ours: Session | None, record: SessionRecord) -> bool:
     theirs = record.session
-    sides = [(theirs, record.title), *([(ours, saving.given_title(library.database, key))] if ours else [])]
+    sides = [(theirs, record.title), *([(ours, naming.given_title(library.database, key))] if ours else [])]
     sessions = [session for session, _ in sides]
     # An export has whole seconds.
     titles = [
-        (saving.rank_of(title), int(session.updated), _unredacted_length(title.text), title.text)
+        (title.by_user, int(session.updated), _unredacted_length(title.text), title.text)
         for session, title in sides
         if title
     ]
@@ -99,6 +102,13 @@ def _merge_facts(library: Library, key: int, ours: Session | None, record: Sessi
         span = min(each.started for each in sessions), max(each.updated for each in sessions)
         library.database.execute("UPDATE sessions SET started = ?, updated = ? WHERE key = ?", (*span, key))
     return ours is None or changed.rowcount > 0
+
+
+def _merge_renaming(library: Library, key: int, theirs: Renaming) -> bool:
+    ours = naming.renaming_of(library.database, key)
+    better = max(ours, theirs, key=lambda each: (each.time, _unredacted_length(each.title), each.title))
+    naming.save_renaming(library.database, key, better)
+    return better != ours
 
 
 def _merge_turns(

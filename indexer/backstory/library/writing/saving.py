@@ -2,20 +2,17 @@
 
 import time
 
-from backstory.domain import Session, Title, Turn
-from backstory.library import clock, forks
+from backstory.domain import Renaming, Session, Title, Turn
+from backstory.library import clock, forks, naming
 from backstory.library.changes import Input
 from backstory.library.library import Library
 from backstory.library.storage.database import Database
-from backstory.library.storage.rows import HAS_COMMITS, TURN_COLUMNS, turn_from
 from backstory.library.writing.distilling import revise_parts
 from backstory.library.writing.thread_writer import ThreadWriter
 from backstory.sources.reader import Reading
 from backstory.system import canonical_path
 from backstory.text.plain import one_line
-from backstory.text.titles import TITLE_CHARACTERS, TITLE_PROMPTS, TITLE_REPLIES, Deeds, completed, derive_title
-
-_RENAMED = 2
+from backstory.text.titles import LONGEST_GIVEN_TITLE, TITLES_VERSION
 
 
 def save(library: Library, agent: str, reading: Reading, modified: float, *, is_correction: bool = False) -> None:
@@ -50,24 +47,22 @@ def session_key(database: Database, id: str, agent: str) -> int:
     return found or database.execute("INSERT INTO sessions (id, agent) VALUES (?, ?)", (id, agent)).lastrowid or 0
 
 
-def given_title(database: Database, key: int) -> Title | None:
-    text, by_user = database.execute(
-        "SELECT given_title, titled_by_user FROM sessions WHERE key = ?", (key,)
-    ).fetchone()
-    return Title(text, bool(by_user), by_user == _RENAMED) if text else None
-
-
-def rank_of(title: Title | None) -> int:
-    """What `titled_by_user` stores."""
-    return _RENAMED if title and title.is_renaming else int(bool(title and title.by_user))
-
-
 def rename(library: Library, session: Session, text: str) -> None:
-    """`text` is clean already. If it is empty, the title is derived again."""
-    title = Title(text, by_user=True, is_renaming=True) if (text := one_line(text, 2 * TITLE_CHARACTERS)) else None
-    update = "UPDATE sessions SET given_title = ?, titled_by_user = ? WHERE key = ?"
-    library.database.execute(update, (text or None, rank_of(title), session.key))
+    """`text` is clean already. If it is empty, the session has its earlier title again."""
+    naming.save_renaming(library.database, session.key, Renaming(time.time(), one_line(text, LONGEST_GIVEN_TITLE)))
     summarise(library.database, session.key, library.changes.record(Input.TURNS))
+
+
+def retitle(library: Library) -> None:
+    """Sessions that are not read again would keep the titles of earlier rules."""
+    database = library.database
+    if database.meta("titles") == TITLES_VERSION:
+        return
+    for session in library.every_session():
+        if naming.title_of(database, session.key) != session.title:
+            with database.writing():
+                summarise(database, session.key, library.changes.record(Input.TURNS))
+    database.write_if_idle("INSERT OR REPLACE INTO meta VALUES ('titles', ?)", TITLES_VERSION)
 
 
 def summarise(database: Database, key: int, stamp: int, modified: float = 0) -> None:
@@ -81,7 +76,7 @@ def summarise(database: Database, key: int, stamp: int, modified: float = 0) -> 
     count, first, last = database.execute(
         "SELECT count(*), min(time), max(time) FROM turns WHERE session = ? AND NOT inherited", (key,)
     ).fetchone()
-    title = _title(database, key)
+    title = naming.title_of(database, key)
     database.execute(
         """UPDATE sessions SET
             turn_count = :count,
@@ -115,9 +110,9 @@ def _rewind(database: Database, key: int, reading: Reading, stamp: int) -> None:
 
 
 def _save_facts(database: Database, key: int, reading: Reading) -> None:
-    title = given_title(database, key)
+    title = naming.given_title(database, key)
     if reading.title and reading.title.replaces(title):
-        title = Title(one_line(reading.title.text, 2 * TITLE_CHARACTERS), reading.title.by_user)
+        title = Title(one_line(reading.title.text, LONGEST_GIVEN_TITLE), reading.title.by_user)
     is_main_thread = any(not turn.subagent for turn in reading.turns)
     database.execute(
         """UPDATE sessions SET
@@ -130,7 +125,7 @@ def _save_facts(database: Database, key: int, reading: Reading) -> None:
         WHERE key = :key""",
         {
             "title": title and title.text,
-            "by_user": rank_of(title),
+            "by_user": bool(title and title.by_user),
             "branch": one_line(reading.branch, 200),
             "directory": canonical_path(reading.visits[0][0]) if reading.visits else "",
             "first": reading.from_start and is_main_thread,
@@ -139,37 +134,3 @@ def _save_facts(database: Database, key: int, reading: Reading) -> None:
             "key": key,
         },
     )
-
-
-def _title(database: Database, key: int) -> str:
-    given = given_title(database, key)
-    if given is None:
-        return _derived_title(database, key)
-    return given.text if given.is_renaming else completed(given.text, lambda: _derived_title(database, key))
-
-
-def _derived_title(database: Database, key: int) -> str:
-    """Subagents name a session only while nothing of its main thread is saved."""
-
-    def first(threads: str, condition: str, count: int) -> list[Turn]:
-        rows = database.execute(
-            f"SELECT {TURN_COLUMNS} FROM turns WHERE session = ? AND {threads} AND {condition}"
-            " AND NOT inherited AND NOT rewound ORDER BY subagent, position LIMIT ?",
-            (key, count),
-        )
-        return [turn_from(row) for row in rows]
-
-    def deeds() -> Deeds:
-        plans, commands = (first("subagent = ''", condition, 1) for condition in ("kind = 'plan'", HAS_COMMITS))
-        subjects = [turn.call.commits[0].subject for turn in commands if turn.call]
-        return Deeds(plans, subjects, database.value("SELECT branch FROM sessions WHERE key = ?", key))
-
-    said = "kind IN ('message', 'plan') AND role ="
-    for threads in ("subagent = ''", "subagent != ''"):
-        prompts, replies = (
-            first(threads, f"{said} 'user'", TITLE_PROMPTS),
-            first(threads, f"{said} 'assistant'", TITLE_REPLIES),
-        )
-        if prompts or replies:
-            break
-    return derive_title(prompts, replies, deeds)
