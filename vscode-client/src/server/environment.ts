@@ -1,18 +1,13 @@
 /** A private Python environment for the server, made from the wheel that the extension carries. */
 
-import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
-import { createInterface } from "node:readline";
-import { promisify } from "node:util";
 import type { LogOutputChannel } from "vscode";
 import which from "which";
 
-const PYTHONS = ["python3.13", "python3.12", "python3.11", "python3", "python", "py"];
-const PYTHON_CHECK = "import ensurepip, sys; sys.exit(sys.version_info < (3, 11))";
-const PIP_INSTALL = ["-I", "-m", "pip", "install", "--no-input", "--disable-pip-version-check"];
-const PROGRAMS = process.platform === "win32" ? "Scripts" : "bin";
+import { install, PROGRAMS, type Job } from "./installers";
+
 /** Written last, so an interrupted set-up is never used. It holds the wheel's hash. */
 const RECEIPT = "installed";
 
@@ -21,15 +16,10 @@ interface Installed {
   wheelHash: string;
 }
 
-export interface Job {
-  report: (step: string) => void;
-  signal: AbortSignal;
-}
-
 export class PrivateEnvironment {
   constructor(
     private readonly storage: string,
-    private readonly wheelFolder: string,
+    private readonly carried: string,
     private readonly log: LogOutputChannel,
   ) {}
 
@@ -53,7 +43,7 @@ export class PrivateEnvironment {
     await fs.mkdir(this.storage, { recursive: true });
     const folder = await fs.mkdtemp(path.join(this.storage, "server-"));
     try {
-      await this.install(wheel.file, folder, job);
+      await install({ ...job, wheel: wheel.file, folder, uv: await this.uv(), log: this.log });
       await fs.writeFile(path.join(folder, RECEIPT), wheel.hash);
     } catch (error) {
       await this.remove(folder);
@@ -64,37 +54,11 @@ export class PrivateEnvironment {
     }
   }
 
-  private async install(wheel: string, folder: string, job: Job): Promise<void> {
-    const uv = await which("uv", { nothrow: true });
-    job.report("creating a Python environment");
-    if (uv) await this.run(uv, ["venv", "--no-project", "--python", ">=3.11", folder], job);
-    else await this.run(await this.findPython(job), ["-I", "-m", "venv", folder], job);
-    job.report("downloading packages");
-    if (uv) await this.run(uv, ["pip", "install", "--compile-bytecode", "--python", folder, wheel], job);
-    else await this.run(path.join(folder, PROGRAMS, "python"), [...PIP_INSTALL, wheel], job);
-  }
-
-  private async findPython(job: Job): Promise<string> {
-    for (const name of PYTHONS) {
-      const python = await which(name, { nothrow: true });
-      if (python && (await this.run(python, ["-I", "-c", PYTHON_CHECK], job).catch(() => false))) return python;
-    }
-    throw new Error("It needs uv, or Python 3.11 or later with its venv module, and neither is on the PATH.");
-  }
-
-  /** Fails with the last thing that the program complained of; the log has the rest. */
-  private async run(program: string, parameters: string[], { signal }: Job): Promise<true> {
-    this.log.info([program, ...parameters].join(" "));
-    const running = promisify(execFile)(program, parameters, { cwd: this.storage, signal, maxBuffer: Infinity });
-    for (const stream of [running.child.stdout, running.child.stderr]) {
-      if (stream) createInterface(stream).on("line", (line) => this.log.info(line));
-    }
-    try {
-      await running;
-      return true;
-    } catch (error) {
-      throw new Error((error as Error).message.trim().split("\n").at(-1), { cause: error });
-    }
+  /** A platform's .vsix carries one, but one that was packed on Windows has lost its mode. */
+  private async uv(): Promise<string | undefined> {
+    const own = path.join(this.carried, "uv", "uv");
+    await fs.chmod(own, 0o755).catch(() => undefined);
+    return (await which(own, { nothrow: true })) ?? (await which("uv", { nothrow: true })) ?? undefined;
   }
 
   private async installed(): Promise<Installed[]> {
@@ -108,9 +72,9 @@ export class PrivateEnvironment {
   }
 
   private async wheel(): Promise<{ file: string; hash: string }> {
-    const name = (await fs.readdir(this.wheelFolder)).find((name) => name.endsWith(".whl"));
+    const name = (await fs.readdir(this.carried)).find((name) => name.endsWith(".whl"));
     if (!name) throw new Error("This build of the extension carries no server. Build it with `make vsix`.");
-    const file = path.join(this.wheelFolder, name);
+    const file = path.join(this.carried, name);
     return {
       file,
       hash: createHash("sha256")

@@ -45,7 +45,7 @@ export class Launcher {
     if (program) return this.connection.start(program);
     await this.connection.stop("missing");
     const question =
-      "Backstory needs its server. Set it up in a private Python environment? This downloads its dependencies.";
+      "Backstory needs its server. Set it up in a private Python environment? This downloads its dependencies, and Python if need be.";
     offer(vscode.window.showInformationMessage, question, { "Set Up": ["backstory.setUpServer"] });
   }
 

@@ -44,6 +44,8 @@ const QUIET_SETTINGS = {
 };
 
 export class CodeServer {
+  vsix = "backstory.vsix";
+
   private process: ChildProcess | undefined;
   private browser: Browser | undefined;
 
@@ -75,7 +77,7 @@ export class CodeServer {
     const common = [ENTRY, "--user-data-dir", `${home}/vscode`, "--extensions-dir", `${home}/extensions`];
     // VSCODE_CLI keeps VS Code from taking its PATH from a login shell.
     Object.assign(environment, { EXTENSIONS_GALLERY: "{}", VSCODE_CLI: "1" });
-    await this.sandbox.run(NODE, [...common, "--install-extension", path.join(ROOT, "backstory.vsix")]);
+    await this.sandbox.run(NODE, [...common, "--install-extension", path.join(ROOT, this.vsix)]);
     const server = spawn(NODE, [...common, ...SERVER_FLAGS], { cwd: home, env: environment, detached: true });
     this.process = server;
     return new Promise((resolve, reject) => {

@@ -6,7 +6,7 @@ import click
 
 from backstory.errors import BadRequestError
 from backstory.text.plain import counted, one_line
-from backstory_server.cli import options
+from backstory_server.cli import completing, options
 from backstory_server.cli.output import note, print_json
 from backstory_server.connecting.agents import Agent, agents
 from backstory_server.connecting.diffs import HIDDEN
@@ -24,7 +24,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command("connect")
-@click.argument("names", nargs=-1, metavar="[AGENT]...")
+@click.argument("names", nargs=-1, metavar="[AGENT]...", shell_complete=completing.agents)
 @click.option("--mcp", is_flag=True, help="The MCP server.")
 @click.option("--hook", is_flag=True, help="The prompt hook, which --yes alone does not add.")
 @click.option("--undo", is_flag=True, help="Take them out again.")

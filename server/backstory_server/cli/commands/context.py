@@ -2,14 +2,14 @@ import click
 
 from backstory.handoff.pack import DEFAULT_BUDGET
 from backstory.pack_subjects import context_pack_of
-from backstory_server.cli import options
+from backstory_server.cli import completing, options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note
 from backstory_server.paths import named_file
 
 
 @click.command("context")
-@click.argument("sessions", nargs=-1, metavar="[SESSION]...")
+@click.argument("sessions", nargs=-1, metavar="[SESSION]...", shell_complete=completing.sessions)
 @click.option("--query", metavar="TEXT", help="Cover the sessions that are most about this.")
 @click.option("--file", metavar="PATH", help="Cover the latest sessions that edited this file.")
 @click.option(

@@ -15,7 +15,7 @@ from backstory.indexing.steps.step import Phase
 from backstory.library.distilled import failed_sessions
 from backstory.progress import Progress, Stage
 from backstory.text.plain import counted
-from backstory_server.cli import options
+from backstory_server.cli import completing, options
 from backstory_server.cli.asking import agrees_to_send, reporting_failures
 from backstory_server.cli.consent import confirmed
 from backstory_server.cli.model_setup import set_up_model
@@ -26,7 +26,7 @@ _NAMED_SESSIONS = 10
 
 
 @click.command("distil")
-@click.argument("prefixes", metavar="[SESSION]...", nargs=-1)
+@click.argument("prefixes", metavar="[SESSION]...", nargs=-1, shell_complete=completing.sessions)
 @click.option("--limit", type=click.IntRange(1, 1 << 31), metavar="N", help="At most N sessions, newest first.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @click.option("--undo", "is_undo", is_flag=True, help="Remove what was distilled instead.")

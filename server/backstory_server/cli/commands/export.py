@@ -5,13 +5,13 @@ import click
 from backstory.text.plain import counted
 from backstory.transfer.export import export
 from backstory.transfer.layout import INDEX
-from backstory_server.cli import options
+from backstory_server.cli import completing, options
 from backstory_server.cli.opening import caught_up
 
 
 @click.command("export")
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
-@click.argument("sessions", nargs=-1, metavar="[SESSION]...")
+@click.argument("sessions", nargs=-1, metavar="[SESSION]...", shell_complete=completing.sessions)
 @options.everything
 @options.workspace
 def command(folder: Path, sessions: tuple[str, ...], everything: bool, workspace: str) -> None:

@@ -15,7 +15,7 @@ from backstory.search.query.moments import parse_moment
 from backstory.system import real_path
 from backstory.text.plain import counted
 from backstory.text.titles import shown_title
-from backstory_server.cli import options
+from backstory_server.cli import completing, options
 from backstory_server.cli.consent import confirmed
 from backstory_server.cli.opening import open_history
 from backstory_server.cli.output import note, print_session, progress_bars, short_id
@@ -24,7 +24,7 @@ _SHOWN = 10
 
 
 @click.command("forget")
-@click.argument("sessions", nargs=-1, metavar="[SESSION]...")
+@click.argument("sessions", nargs=-1, metavar="[SESSION]...", shell_complete=completing.sessions)
 @click.option(
     "--project", type=click.Path(file_okay=False), metavar="DIR", help="Every session of this project so far."
 )

@@ -1,12 +1,12 @@
 import click
 
-from backstory_server.cli import options
+from backstory_server.cli import completing, options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import print_session
 
 
 @click.command("rename")
-@click.argument("prefix", metavar="SESSION")
+@click.argument("prefix", metavar="SESSION", shell_complete=completing.sessions)
 @click.argument("words", nargs=-1, required=True, metavar="TITLE")
 @options.everything
 @options.workspace

@@ -7,12 +7,12 @@ from backstory.domain import Session
 from backstory.errors import BadRequestError
 from backstory.history import History
 from backstory.transcripts.structure import openings
-from backstory_server.cli import options
+from backstory_server.cli import completing, options
 from backstory_server.cli.opening import caught_up
 
 
 @click.command("show")
-@click.argument("session")
+@click.argument("session", shell_complete=completing.sessions)
 @click.option("--turn", metavar="ID", help="Begin at this turn, which a hit of `search` names.")
 @click.option("--path", "path_only", is_flag=True, help="Print the path of the transcript's file instead.")
 @click.option("--no-pager", is_flag=True, help="Print it all at once, even to a terminal.")

@@ -11,7 +11,7 @@ from backstory.provenance.why import SessionTouch, saved_text
 from backstory.reviews.commit_stories import commit_story, first_project
 from backstory.text.dates import day
 from backstory.text.plain import counted, printable, split_lines
-from backstory_server.cli import cards, options
+from backstory_server.cli import cards, completing, options
 from backstory_server.cli.opening import caught_up
 from backstory_server.cli.output import note, print_detail, print_json, print_session, short_id
 from backstory_server.cli.targets import Target, target_of
@@ -20,7 +20,7 @@ from backstory_server.rows.reviews import contribution_row
 
 
 @click.command("why")
-@click.argument("typed", metavar="[FILE[:LINE[-LINE]] | FOLDER | REV]", required=False)
+@click.argument("typed", metavar="[FILE[:LINE[-LINE]] | FOLDER | REV]", required=False, shell_complete=completing.files)
 @click.option("--commit", "revision", metavar="REV", help="The sessions that led to this commit.")
 @click.option("--lines", "every_line", is_flag=True, help="List the whole file, with the session behind each line.")
 @click.option("--inferred", is_flag=True, help="With --lines: credit lines with no recorded edit by their commits.")
