@@ -14,7 +14,7 @@ from backstory.errors import BackstoryError, BusyError, describe
 from backstory.history import History
 from backstory.indexing.pipeline import Pipeline
 from backstory.indexing.steps.step import Phase, Task
-from backstory.library.failures import LibraryError, is_damage
+from backstory.library.failures import LibraryError, ReplacedError, is_damage
 from backstory.library.recovery.salvage import salvage
 from backstory.live.board import Board
 from backstory.live.messages import Order, State
@@ -48,6 +48,8 @@ class KeywordLoop:
                     while history.is_current() and not order.salvage:
                         self._carry_out(history, pipeline, order)
                         delays, order = _retry_delays(), self._next_order()
+            except ReplacedError:
+                pass  # The new file is opened next.
             except Exception as error:
                 order = replace(order, salvage=order.salvage or is_damage(error))
                 _log.warning(
@@ -115,6 +117,8 @@ class VectorLoop:
                         self._embed(pipeline)
                         delays = _retry_delays()
                         self._wanted.wait()
+            except ReplacedError:
+                self._wanted.set()
             except Exception as error:
                 problem = f"Search uses keywords alone for now. {describe(error)}"
                 self._board.update(vectors=State.UNAVAILABLE, vector_progress=None, vector_problem=problem)
