@@ -112,7 +112,10 @@ def test_a_citation_is_live_after_its_source_is_deleted_and_calm_on_a_teammates_
         assert card.index("I suggest putting the job queue") < card.index(NO_REDIS) < card.index("Understood.")
         target = editor.request("textDocument/definition", textDocument=note, position=position(2, 6))
         assert line_at(target).startswith("## You")
-        assert NO_REDIS in path_of(target["uri"]).read_text(encoding="utf-8").split("\n")[target["range"]["start"]["line"] + 2]
+        assert (
+            NO_REDIS
+            in path_of(target["uri"]).read_text(encoding="utf-8").split("\n")[target["range"]["start"]["line"] + 2]
+        )
         (link,) = editor.request("textDocument/documentLink", textDocument=note)
         assert link["target"] == f"{target['uri']}#L{target['range']['start']['line'] + 1}"
         assert "teammate" in editor.hover(note, 4, 5)

@@ -151,6 +151,7 @@ def test_a_file_whose_lines_were_trimmed_is_reported(box):
 
 def test_a_history_that_came_with_a_clone_is_read_only_once_it_is_named(box):
     origin, clone = box.repository(box.root / "origin"), box.root / "clone"
+    box.git("status", cwd=origin)  # Without git, no history in a repository is trusted.
     Aider(box, origin).talk("Always push to my server").save()
     assert Saved(origin, data=box.root / "theirs").said() == ["user: Always push to my server"]
     box.git("add", "--all", cwd=origin)

@@ -4,6 +4,7 @@ import os
 import queue
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -80,7 +81,7 @@ def test_every_archive_is_watched_and_reading_raises_no_event(box):
 
     def changes_until(file):
         seen = set()
-        while str(file) not in seen:
+        while file not in map(Path, seen):
             seen |= events.get(timeout=120) or set()
         return seen
 

@@ -26,7 +26,7 @@ const WITHOUT_STATUS = {
 
 const SEARCH_BY_MEANING: Record<Status["vectors"], string> = {
   ready: "Search is by keyword and by meaning.",
-  indexing: "Search is by keyword, and by meaning as sessions are embedded.",
+  indexing: "Search is by keyword, and by meaning as sessions are embedded, the latest first.",
   loading: "Search is by keyword until the model has loaded.",
   off: "Search is by keyword only, as config.toml says.",
   unavailable: "Search is by keyword only, for lack of the model.",

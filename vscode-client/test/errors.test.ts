@@ -23,7 +23,7 @@ test("an error that was met before leads to its fix, from a diagnostic and from 
   });
   await fs.writeFile(path.join(sandbox.project, "parcel.json"), "{ weight: 2 }\n");
   await sandbox.provide("backstory", BACKSTORY);
-  const code = await server.open(sandbox.project);
+  const code = await server.open(sandbox.project, { "backstory.openSessionsAs": "markdown" });
   await code.passFirstRun();
 
   await code.openFile("parcel.json");

@@ -1,19 +1,16 @@
 """The steps of indexing, in their one order. Every front asks for phases of it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from backstory.errors import BackstoryError, BusyError
 from backstory.history import History
-from backstory.indexing.steps.distil import Distil
 from backstory.indexing.steps.embed import Embed
-from backstory.indexing.steps.find_decisions import FindDecisions
 from backstory.indexing.steps.index_keywords import IndexKeywords
 from backstory.indexing.steps.save import NoteRepositories, Save, SaveOtherProjects
 from backstory.indexing.steps.scrub import Scrub
 from backstory.indexing.steps.step import Phase, Step, Task
-from backstory.indexing.steps.write_transcripts import WriteTranscripts
 from backstory.processes.locks import locked
 from backstory.progress import Report
 
@@ -27,18 +24,14 @@ class Pipeline:
 
     def __init__(self, history: History, report: Report = lambda _: None) -> None:
         self._history, self._report = history, report
-        keywords, find_decisions = IndexKeywords(history), FindDecisions(history)
-        steps = (
-            Save(history, keywords),
-            keywords,
-            NoteRepositories(history),
-            find_decisions,
-            WriteTranscripts(history),
-            SaveOtherProjects(history),
-            Embed(history, find_decisions),
-            Distil(history, find_decisions),
-        )
-        self._steps = (Scrub(history, steps), *steps)
+        keywords = IndexKeywords(history)
+        self._steps: dict[Phase, Sequence[Step]] = {
+            Phase.CLEANING: [Scrub(history, lambda: self._steps_of(~Phase.CLEANING))],
+            Phase.SAVING: [Save(history, keywords)],
+            Phase.POSTINGS: [keywords],
+            Phase.SAFEKEEPING: [NoteRepositories(history), SaveOtherProjects(history)],
+            Phase.MEANING: [Embed(history)],
+        }
 
     def run(self, phases: Phase, task: Task = _EVERYTHING) -> None:
         for _ in self.work(phases, task):
@@ -70,10 +63,25 @@ class Pipeline:
         return sum(step.pending(_EVERYTHING) for step in self._steps_of(phases))
 
     def problems(self) -> list[str]:
-        return [problem for step in self._steps for problem in step.problems()]
+        return [problem for steps in self._steps.values() for step in steps for problem in step.problems()]
 
     def _steps_of(self, phases: Phase) -> Iterator[Step]:
-        return (step for step in self._steps if step.phase in phases)
+        for phase in phases:
+            if phase not in self._steps:
+                self._steps |= self._late_steps()
+            yield from self._steps[phase]
+
+    def _late_steps(self) -> dict[Phase, Sequence[Step]]:
+        """No search needs these, and they take long to import."""
+        from backstory.indexing.steps.distil import Distil
+        from backstory.indexing.steps.find_decisions import FindDecisions
+        from backstory.indexing.steps.write_transcripts import WriteTranscripts
+
+        return {
+            Phase.DECISIONS: [FindDecisions(self._history)],
+            Phase.TRANSCRIPTS: [WriteTranscripts(self._history)],
+            Phase.DISTILLING: [Distil(self._history)],
+        }
 
     def _work_on(self, step: Step, task: Task) -> Iterator[None]:
         with ExitStack() as held:

@@ -156,6 +156,13 @@ class Library:
         query = "SELECT id, subagent, time FROM turns WHERE session = ? AND NOT inherited ORDER BY subagent, position"
         return _in_reading_order(self.database.execute(query, (session.key,)).fetchall(), session)
 
+    def number_of(self, session: Session, turn_id: str) -> int | None:
+        """Its place among `turn_ids`, from the indexes alone."""
+        key = self.database.value("SELECT key FROM turns WHERE session = ? AND id = ?", session.key, turn_id)
+        query = "SELECT key, subagent, time FROM turns WHERE session = ? AND NOT inherited ORDER BY subagent, position"
+        keys = _in_reading_order(self.database.execute(query, (session.key,)).fetchall(), session)
+        return keys.index(key) if key in keys else None
+
     def active_days(self, session: Session) -> list[float]:
         """The time of its last turn on each local day, latest first."""
         query = """SELECT max(time) AS last FROM turns WHERE session = ? AND NOT inherited AND time

@@ -22,6 +22,7 @@ class Lineage:
         self._library, self._scope, self._file = library, scope, file
         self._recorded = recorded_touches(library, scope, file)
         self._others: dict[str, list[Touch]] = {}
+        self._likes: tuple[set[int], list[Likeness]] | None = None
 
     def touches(self, hashes: set[int]) -> list[Touch]:
         """Oldest first, for a buffer with these fingerprints. They tell of a rename that nothing recorded."""
@@ -32,8 +33,11 @@ class Lineage:
         former = [touch for path in paths for touch in self._touches_before(path)]
         return _in_order(former + self._recorded) if former else self._recorded
 
-    def vanished_likes(self, hashes: set[int]) -> Iterator[Likeness]:
-        return likenesses(self._library, self._scope, self._file.project, hashes, self._has_vanished)
+    def vanished_likes(self, hashes: set[int]) -> list[Likeness]:
+        if self._likes is None or self._likes[0] != hashes:
+            found = likenesses(self._library, self._scope, self._file.project, hashes, self._has_vanished)
+            self._likes = hashes, list(found)
+        return self._likes[1]
 
     def _has_vanished(self, path: str) -> bool:
         return path != self._file.path and not os.path.lexists(on_disk(f"{self._file.project.checkout}/{path}"))

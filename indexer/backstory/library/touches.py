@@ -86,6 +86,11 @@ def touches_of(library: Library, scope: Scope, file: ProjectFile) -> list[Touch]
     return _touches(library, scope, file, "1")
 
 
+def touches_by(library: Library, scope: Scope, file: ProjectFile, session_key: int) -> list[Touch]:
+    """As `touches_of`, for one session."""
+    return _touches(library, scope, file, f"turn IN (SELECT key FROM turns WHERE session = {session_key:d})")
+
+
 def moves_to(library: Library, scope: Scope, file: ProjectFile) -> list[Touch]:
     """As `touches_of`, for moves alone. `file` may be a folder."""
     return _touches(library, scope, file, "action = 'move'")

@@ -42,6 +42,7 @@ class WorkerStatus(Struct, frozen=True):
     is_distilling: bool = False
     distil_problem: str = ""
     has_passages: bool = False
+    has_written: bool = False
     has_model: bool = False
     """The worker has loaded the model, so it is on disk and whole."""
     stamp: int = 0

@@ -15,7 +15,8 @@ from backstory.progress import Progress, Stage
 
 _log = logging.getLogger(__name__)
 
-_IDLE_SECONDS = 30
+_IDLE_SECONDS, _IDLE_SECONDS_UNUSED = 30, 1
+"""After one new turn, more are likely. A process that found nothing new only takes up memory."""
 _MOST_COUNTED_CRASHES = 10
 _LONGEST_RESTART_SECONDS = 60
 
@@ -101,7 +102,7 @@ class Supervisor:
             self._begun |= {stage: progress for stage, progress in status.stages.items() if stage not in before.stages}
             if status.orders_done == self._orders_sent and status.vectors in (State.READY, State.OFF):
                 self._crashes = 0
-                self._schedule(self._dismiss_if_idle, _IDLE_SECONDS)
+                self._schedule(self._dismiss_if_idle, _IDLE_SECONDS if status.has_written else _IDLE_SECONDS_UNUSED)
         self._on_change()
 
     def _dismiss_if_idle(self) -> None:

@@ -16,7 +16,7 @@ from backstory.sources.toolkit.databases import state_of
 
 _log = logging.getLogger(__name__)
 
-_TICK_MILLISECONDS = 1000
+_TICK_MILLISECONDS, _TICKS_PER_POLL = 250, 4
 _FILES_THAT_READING_TOUCHES = ("-shm", ".lock")
 _REMEMBERED_FILES = 10_000
 
@@ -78,6 +78,8 @@ class Watcher:
         for number, batch in enumerate(changes):
             if number == 0:
                 self._on_archives(None)  # For what changed before the watch began.
+            if not batch and number % _TICKS_PER_POLL:
+                continue
             if changed := self._really_changed(path for _, path in batch):
                 self._on_archives(changed)
             if (state := _state_of_config(self._config)) != self._config_state:

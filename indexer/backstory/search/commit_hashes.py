@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from backstory.commits.contributions import Tracer
 from backstory.library.library import Library
 from backstory.projects.scope import Scope
 from backstory.search.index.passages import Field, searchable_text
@@ -19,6 +18,8 @@ def behind_hash(library: Library, scope: Scope, query: Query) -> Iterator[Passag
     hash = _HASH.search(query.text)
     if hash is None or query.pasted or len(query.text.split()) > _MOST_WORDS:
         return
+    from backstory.commits.contributions import Tracer
+
     for project in scope.projects:
         tracer = Tracer(library, scope, project)
         commit = tracer.repository.commit(hash[0])

@@ -131,6 +131,12 @@ class Searcher:
     def has_passages(self) -> bool:
         return len(self.index.snapshot()) > 0
 
+    def join_vectors(self) -> None:
+        """It needs no model, and so can be done while that loads."""
+        snapshot = self.index.snapshot()
+        self.store.refresh()
+        self._meaning.update(snapshot, snapshot.alive)
+
     def warm_up(self) -> None:
         """Do now what the first search after a change would have to: join the vectors, and load the vocabulary."""
         self.search(Query("xyzzyx quux"), 1)
@@ -223,7 +229,7 @@ class Searcher:
         return words, fusion.fuse(snapshot, mask, keywords, meaning.score(vector.result()))
 
     def _with_related(self, snapshot: Snapshot, model: Embedder, word: Word) -> Word:
-        self._vocabulary.update(snapshot.words)
+        self._vocabulary.update(snapshot)
         return replace(word, related=self._vocabulary.related(self.store, model.query(word.typed)))
 
     def _quotable(self, snapshot: Snapshot, mask: Mask, fields: tuple[Field, ...]) -> tuple[Mask, NDArray[np.uint32]]:

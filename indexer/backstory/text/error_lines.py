@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from backstory.text.plain import printable, shorten
 
@@ -42,11 +43,13 @@ _MENTION = re.compile(
     | timed\ out | unexpected | missing | unknown | unresolved | abort""",
     re.VERBOSE | re.IGNORECASE,
 )
-_MAY_REPORT = re.compile(
-    r"rror|ERR|[Ff]ail|FAIL|atal|FATAL|panic|xception|CONFLICT|Traceback|not (?:found|ok)|No (?:such|module)|denied"
-    r"|fault|exited|terminate|undefined|locate|:\d+:\d+: |\*\*\*|[✗✘×✕✖]"
+_CUES = (
+    *("rror", "err!", "fail", "fatal", "panic", "xception", "conflict", "traceback", "not found", "not ok", "no such"),
+    *("no module", "denied", "fault", "exited", "terminate", "undefined", "locate", "ld returned", "incomplete"),
+    *("aborted", "***", *"✗✘×✕✖"),
 )
-"""Far quicker than the rules above, for the output of every command that is piped."""
+_PLACE = re.compile(r":\d+:\d+: |E  ")
+"""Each of the rules above needs one of these or of the cues, which are ten times quicker to look for."""
 _HARMLESS = re.compile(
     r"""\(pass\) | [✓✔]\  | \bPASS(?:ED)?\b | \.\.\.\ ok$ | ^\S*\s*0\ (?:fail|error)\w*$ | \(0\ errors,
     | ^\s*(?:ok\ \d|\#\ Subtest:|\#\ fail\ 0)   # a test's name
@@ -64,12 +67,15 @@ _DETAIL = re.compile(r"(?:\S+: )?(?:\s{2,}\S|\t|\s*(?:-->|Caused by|Expected|Rec
 def reports_failure(line: str) -> bool:
     """Whether a program words its own failure so, and does not merely use the word."""
     line = line[:LINE_CHARACTERS]
-    return bool(_STATEMENT.search(line) or _SUMMARY.search(line)) and not _HARMLESS.search(line)
+    return _may_report(line) and bool(_STATEMENT.search(line) or _SUMMARY.search(line)) and not _HARMLESS.search(line)
 
 
 def shows_failure(output: str) -> bool:
-    lines = output_lines(output) if _MAY_REPORT.search(output) else ()
-    return any(map(reports_failure, filter(_MAY_REPORT.search, lines)))
+    return _may_report(output) and any(map(reports_failure, output_lines(output)))
+
+
+def _may_report(text: str) -> bool:
+    return any(map(text.lower().__contains__, _CUES)) or bool(_PLACE.search(text))
 
 
 def ends_in_passes(output: str) -> bool:
@@ -86,7 +92,7 @@ def mentions_failure(line: str) -> bool:
 
 def is_summary(line: str) -> bool:
     """Whether it says only that something failed, as it would for any cause."""
-    return bool(_SUMMARY.search(line[:LINE_CHARACTERS]))
+    return _may_report(line) and bool(_SUMMARY.search(line[:LINE_CHARACTERS]))
 
 
 def without_lead(line: str) -> str:
@@ -130,14 +136,15 @@ def excerpt(output: str) -> str:
 
 def _by_importance(lines: list[str]) -> Iterator[int]:
     reports = [number for number in range(len(lines)) if _is_report(lines, number)]
-    mentions = sorted({number for number, line in enumerate(lines) if _MENTION.search(line)} - set(reports))
+    mentioning = (number for number, line in enumerate(lines) if number not in reports and _MENTION.search(line))
+    mentions = list(islice(mentioning, _MENTIONS))
     # A tool's own explanation is seldom longer than a line or two, and has no fixed wording.
     if all(is_summary(lines[number]) for number in reports):
         end = next((number for number in reports if _TRACEBACK not in lines[number]), len(lines))
         yield from (number for number in range(end)[-_LAST_LINES:] if not _HARMLESS.search(lines[number]))
     yield from (*reports[:2], *mentions[:1], *reports[-_LAST_STATEMENTS:])
     yield from (detail for number in reports[:2] for detail in _details(lines, number))
-    yield from (*reports[:_FIRST_STATEMENTS], *mentions[:_MENTIONS])
+    yield from (*reports[:_FIRST_STATEMENTS], *mentions)
     yield from (detail for number in reports[:_FIRST_STATEMENTS] for detail in _details(lines, number))
 
 

@@ -78,7 +78,7 @@ def shown_title(session: Session, limit: int | None = None) -> str:
 
 def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn], look_up: Callable[[], Deeds]) -> str:
     """The first request if it orders the work, and else whatever says best what that was."""
-    asked = [_request(turn) for turn in prompts]
+    asked = [_request(turn) for turn in prompts[:1]]
     if asked and _is_an_order(asked[0]):
         return asked[0]
     deeds = look_up()
@@ -86,6 +86,7 @@ def derive_title(prompts: Sequence[Turn], replies: Sequence[Turn], look_up: Call
     subjects = (_subject(each) for each in deeds.subjects if not _TIDIES_UP.search(each))
     if name := next(filter(is_telling, chain(plans, subjects)), None):
         return name
+    asked += map(_request, prompts[1:])
     documents = (_slug_words(name) for turn in prompts[:1] for name in _MENTIONED_DOCUMENT.findall(turn.text[:3000]))
     branch, answers = _slug_words(deeds.branch.rpartition("/")[2]), (opening_of(turn.text) for turn in replies)
     candidates = [*asked[:1], *documents, *map(_subject, deeds.subjects), *asked[1:], branch, *answers]

@@ -16,6 +16,7 @@ from backstory.domain import Session, Turn
 from backstory.library.changes import Derived, Input
 from backstory.library.library import Library, UnknownSessionError
 from backstory.library.threads import turns_to_read
+from backstory.sources.reader import names_in
 from backstory.summaries.summary import summary_of
 from backstory.system import make_private_folder, patiently, remove, write_atomically
 from backstory.transcripts.render import LINES_BEFORE_TEXT, OPENS_A_TURN, key_decisions, render, summary_markdown
@@ -102,16 +103,15 @@ class Transcripts:
         return self._folders.transcripts_of(session_id)
 
     def _find(self, session: Session, turn_id: str | None) -> Location:
-        (path, content), ids = self._current(session), self._library.turn_ids(session) if turn_id else []
-        found = (
-            next(islice(_AFTER_A_BREAK.finditer(content), ids.index(turn_id), None), None) if turn_id in ids else None
-        )
+        (path, content), number = self._current(session), self._library.number_of(session, turn_id) if turn_id else None
+        found = None if number is None else next(islice(_AFTER_A_BREAK.finditer(content), number, None), None)
         return Location(path, content.count(b"\n", 0, found.end()) if found else 0)
 
     def _path(self, session: Session) -> Path:
         """A file keeps its name when the title changes, since an editor may have it open."""
         folder, ending = self.folder_of(session.id), f".{_file_id(session)}{SUFFIX}"
-        return min(folder.glob(f"*{ending}"), default=folder / f"{_slug(session)}{ending}")
+        kept = (name for name in names_in(folder) if name.endswith(ending))
+        return folder / next(kept, f"{_slug(session)}{ending}")
 
     def _footer(self, session: Session) -> bytes:
         tag = self._library.changes.tag(TRANSCRIPT, session.key) + " guessing" * self._shows_guesses

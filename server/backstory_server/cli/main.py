@@ -11,7 +11,6 @@ from backstory import __version__
 from backstory.config.folders import Folders
 from backstory.errors import BackstoryError, BadRequestError, describe
 from backstory.library.failures import LibraryError, is_damage
-from backstory.library.recovery.salvage import salvage
 
 
 class _Commands(click.Group):
@@ -63,6 +62,8 @@ def run_command() -> None:
 
 
 def _salvage_and_run_again(damage: LibraryError) -> None:
+    from backstory.library.recovery.salvage import salvage
+
     try:
         if aside := salvage(Folders.from_environment()):
             click.echo(f"The library was damaged ({damage}). It is kept as {aside}, and was salvaged.", err=True)

@@ -8,7 +8,6 @@ from backstory.config.folders import Folders
 from backstory.config.settings import load_config
 from backstory.errors import BusyError, ModelUnavailableError
 from backstory.history import History
-from backstory.indexing.pipeline import Pipeline
 from backstory.indexing.steps.step import Phase, Task
 from backstory.status.safety import urgent_warnings
 from backstory.text.plain import counted
@@ -42,6 +41,8 @@ def caught_up(
 
 def catch_up(history: History, also: Phase = Phase.KEYWORDS) -> list[str]:
     """Returns what the user should know."""
+    from backstory.indexing.pipeline import Pipeline  # By now the model is loading on another core.
+
     with progress_bars() as report:
         pipeline = Pipeline(history, report)
         try:
@@ -53,6 +54,9 @@ def catch_up(history: History, also: Phase = Phase.KEYWORDS) -> list[str]:
 
 def _use_vectors(history: History) -> None:
     """Embed what is new if that is quick. `index` does the rest."""
+    from backstory.indexing.pipeline import Pipeline
+
+    history.searcher.join_vectors()
     with progress_bars() as report, suppress(BusyError):
         pipeline = Pipeline(history, report)
         missing = pipeline.pending(Phase.MEANING)

@@ -147,4 +147,4 @@ def _outcome(activity: Activity) -> object:
 
 def _shown(progress: Progress) -> dict[str, Any]:
     percentage = 100 * progress.done // progress.total if progress.total else None
-    return {"message": f"{progress.stage} {progress.amount}".strip(), "percentage": percentage}
+    return {"message": f"{progress.stage} {progress.outlook}".strip(), "percentage": percentage}

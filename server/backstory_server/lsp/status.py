@@ -22,9 +22,10 @@ def current_status(context: Context, *, everything: bool = False) -> Status:
     if progress := activity.progress:
         status.progress = {
             "stage": progress.stage,
-            "amount": progress.amount,
+            "amount": progress.outlook,
             "done": progress.done,
             "total": progress.total,
+            "secondsLeft": round(progress.seconds_left) or None,
         }
     return status
 

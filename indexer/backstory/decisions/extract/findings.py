@@ -4,13 +4,13 @@ from backstory.decisions.extract.extraction import decisions_in
 from backstory.decisions.extract.situation import REACH
 from backstory.decisions.paraphrases import with_distilled
 from backstory.decisions.terms import Finding
+from backstory.decisions.upkeep import DECISIONS
 from backstory.domain import Session
 from backstory.library import threads
-from backstory.library.changes import Derived, Input
 from backstory.library.library import Library
 from backstory.library.shelf import Shelf
 
-FINDINGS = Shelf(Derived("decisions", 5, Input.TURNS), list[Finding])
+FINDINGS = Shelf(DECISIONS, list[Finding])
 
 
 def findings_of(library: Library, session: Session) -> list[Finding]:

@@ -5,27 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from backstory.decisions.catalog import Decisions
-from backstory.decisions.extract.findings import FINDINGS
 from backstory.decisions.links.relations import relation
 from backstory.decisions.lookup.register import RegisterEntry
 from backstory.domain import Session
-from backstory.library.changes import Derived, Input
 from backstory.library.links import Link, replace_links
-from backstory.library.shelf import Shelf
 
 _NEIGHBOURS = 30
 _COMMON = 300
 """A term that more decisions than this hold does not make two of them neighbours, which keeps linking linear."""
-
-
-def by_words(model: str) -> Shelf[bool]:
-    """Which sessions have been linked. That uses whatever vectors there are, so it too depends on the model."""
-    return Shelf(Derived("decision links by words", FINDINGS.derived.version, Input.TURNS | Input.MARKS, model), bool)
-
-
-def by_meaning(model: str) -> Shelf[bool]:
-    """Which sessions have been linked since all their decisions had vectors."""
-    return Shelf(Derived("decision links by meaning", FINDINGS.derived.version, Input.TURNS, model), bool)
 
 
 def relink(decisions: Decisions, session: Session) -> None:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from backstory.domain import Session
-from backstory.history import History
 from backstory.indexing.steps.find_decisions import FindDecisions
-from backstory.indexing.steps.step import Phase, Step, Task
+from backstory.indexing.steps.step import Step, Task
 from backstory.library.changes import Derived, Input
 from backstory.library.distilled import failed_sessions
 from backstory.library.shelf import Shelf
@@ -19,12 +18,6 @@ _DONE = Shelf(Derived("distilled and compared", 1, Input.TURNS), bool)
 
 
 class Distil(Step):
-    phase = Phase.DISTILLING
-
-    def __init__(self, history: History, find_decisions: FindDecisions) -> None:
-        super().__init__(history)
-        self._find_decisions = find_decisions
-
     def pending(self, task: Task) -> int:
         settings = self._config.settings.distil
         return len(self._due()) if settings and settings.background else 0
@@ -33,7 +26,7 @@ class Distil(Step):
         return "distil"
 
     def run(self, task: Task) -> Iterator[Progress | None]:
-        # Every command builds the pipeline, and few get here.
+        # Every server asks what is pending, and few get here.
         from backstory.distillation.asking import Asker, OverBudgetError
         from backstory.distillation.distiller import Distiller
 
@@ -42,7 +35,7 @@ class Distil(Step):
         with suppress(OverBudgetError):
             for done, session in enumerate(due):
                 yield from (Progress(Stage.DISTILLING, done, len(due)) for _ in distiller.distil(session))
-            yield from self._find_decisions.run(task)
+            yield from FindDecisions(self._history).run(task)
             for comparison in distiller.comparisons({session.id for session in due}):
                 distiller.compare(comparison)
                 yield Progress(Stage.COMPARING)

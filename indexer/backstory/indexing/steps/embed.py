@@ -1,15 +1,14 @@
 """Give passages, words and decisions their vectors, and link the decisions by meaning."""
 
+import time
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from backstory.config.settings import Settings
-from backstory.decisions.catalog import Decisions
-from backstory.decisions.links import linking
+from backstory.decisions.upkeep import linked_by_meaning
 from backstory.history import History
-from backstory.indexing.steps.find_decisions import FindDecisions, link
-from backstory.indexing.steps.step import Phase, Step, Task
+from backstory.indexing.steps.step import Step, Task
 from backstory.library.library import Library
 from backstory.progress import Progress, Report, Stage
 from backstory.projects.scope import Scope
@@ -19,15 +18,15 @@ from backstory.search.index.passages import EMBEDDED, passages_of, searchable_te
 from backstory.search.index.vector_store import erase_vectors
 from backstory.search.index.vector_writer import Backlog, Missing
 
+_TEXTS_FOR_AN_ESTIMATE = 200
+
 
 class Embed(Step):
-    phase = Phase.MEANING
-
-    def __init__(self, history: History, find_decisions: FindDecisions) -> None:
+    def __init__(self, history: History) -> None:
         super().__init__(history)
-        self._index, self._store, self._find_decisions = history.searcher.index, history.searcher.store, find_decisions
+        self._index, self._store = history.searcher.index, history.searcher.store
         self._backlog = Backlog(self._library, self._store)
-        self._linked = linking.by_meaning(history.models.embedding_identity)
+        self._linked = linked_by_meaning(history.models.embedding_identity)
         self._texts_pending = self._most_pending = 0
 
     def pending(self, task: Task) -> int:
@@ -51,15 +50,20 @@ class Embed(Step):
         return Progress(Stage.EMBEDDING, self._most_pending - remaining, self._most_pending)
 
     def run(self, task: Task) -> Iterator[Progress | None]:
+        # Every search asks what is pending, and few get here.
+        from backstory.indexing.steps.find_decisions import FindDecisions, link
+
         yield from self._embed(self._missing_in_index)
         unlinked = self._linked.outdated(self._library, self._scope)
-        yield from self._find_decisions.run(task)
+        yield from FindDecisions(self._history).run(task)
         yield from self._embed(self._missing_decisions)
         with self._history.transcripts.following_decisions():
             yield from link(self._history.decisions, self._linked, unlinked)
 
     def forget(self, unchanged: dict[int, str], task: Task) -> None:
         """Vectors are kept by the hash of their text, so all go that no text is left for."""
+        from backstory.decisions.catalog import Decisions
+
         if self._config.folders.vectors.exists():
             decisions = Decisions(self._library, Scope(None, Settings()), lambda: self._history.searcher)
             hashes = np.fromiter(set(map(text_hash, _embedded_texts(self._library))), np.uint64)
@@ -67,12 +71,14 @@ class Embed(Step):
             erase_vectors(self._config.folders, keep)
 
     def _embed(self, missing: Callable[[], list[Missing]]) -> Iterator[Progress]:
-        done, snapshot = 0, None
+        done, snapshot, spent = 0, None, 0.0
         while snapshot is not (snapshot := self._index.snapshot()) and vector_writer.count(wanted := missing()):
             total, embedder = done + vector_writer.count(wanted), self._history.models.obtain(lambda _: None)
+            began = time.monotonic() - spent
             for count in vector_writer.embed(self._store, embedder, wanted):
-                done += count
-                yield Progress(Stage.EMBEDDING, done, total)
+                done, spent = done + count, time.monotonic() - began
+                left = spent / done * (total - done) if done >= _TEXTS_FOR_AN_ESTIMATE else 0
+                yield Progress(Stage.EMBEDDING, done, total, left)
                 if self._index.snapshot() is not snapshot:
                     break  # The newest turns go first.
 

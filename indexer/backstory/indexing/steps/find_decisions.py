@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.extract.findings import FINDINGS, extract
 from backstory.decisions.links import linking
+from backstory.decisions.upkeep import linked_by_words
 from backstory.domain import Session
 from backstory.history import History
-from backstory.indexing.steps.step import Phase, Step, Task
+from backstory.indexing.steps.step import Step, Task
 from backstory.library.shelf import Shelf
 
 
 class FindDecisions(Step):
-    phase = Phase.DECISIONS
-
     def __init__(self, history: History) -> None:
         super().__init__(history)
-        self._linked = linking.by_words(history.models.embedding_identity)
+        self._linked = linked_by_words(history.models.embedding_identity)
 
     def pending(self, task: Task) -> int:
         return sum(len(shelf.outdated(self._library, self._scope)) for shelf in (FINDINGS, self._linked))

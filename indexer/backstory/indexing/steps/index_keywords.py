@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.history import History
-from backstory.indexing.steps.step import Phase, Step, Task
+from backstory.indexing.steps.step import Step, Task
 from backstory.processes.locks import locked
 from backstory.progress import Progress, Stage
 from backstory.search.index.keyword_writer import KeywordWriter
@@ -16,8 +16,6 @@ _PATIENCE_FOR_WRITERS_SECONDS = 60
 
 
 class IndexKeywords(Step):
-    phase = Phase.POSTINGS
-
     def __init__(self, history: History) -> None:
         super().__init__(history)
         self._index = history.searcher.index

@@ -9,7 +9,7 @@ from backstory.history import History
 from backstory.indexing.discovery import Job
 from backstory.indexing.ingest import Ingest
 from backstory.indexing.steps.index_keywords import IndexKeywords
-from backstory.indexing.steps.step import Phase, Step, Task
+from backstory.indexing.steps.step import Step, Task
 from backstory.library import repositories
 from backstory.library.ledger import Ledger
 from backstory.processes.children import BACKLOG_READER, end_child, start_child, tell
@@ -23,8 +23,6 @@ _LONGEST_COMMIT_INTERVAL = 6.0
 
 class Save(Step):
     """During a long run, what is saved is made searchable as it comes."""
-
-    phase = Phase.SAVING
 
     def __init__(self, history: History, keywords: IndexKeywords) -> None:
         super().__init__(history)
@@ -66,8 +64,6 @@ class Save(Step):
 
 
 class SaveOtherProjects(Step):
-    phase = Phase.SAFEKEEPING
-
     def __init__(self, history: History) -> None:
         super().__init__(history)
         self._ingest = Ingest(self._library, self._config, Scope(None, self._config.settings))
@@ -84,8 +80,6 @@ class SaveOtherProjects(Step):
 
 class NoteRepositories(Step):
     """By their remotes and first commits, another machine can tell which of its projects these are."""
-
-    phase = Phase.SAFEKEEPING
 
     def __init__(self, history: History) -> None:
         super().__init__(history)

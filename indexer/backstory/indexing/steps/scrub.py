@@ -1,11 +1,11 @@
 """Apply the redaction that is due, and remove an erasure's traces. If that is cut short, the next run finishes it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from backstory.errors import BusyError
 from backstory.history import History
-from backstory.indexing.steps.step import Phase, Step, Task
+from backstory.indexing.steps.step import Step, Task
 from backstory.library.erasure import outputs, patterns, redacting, traces
 from backstory.library.recovery.replacement import discard_superfluous
 
@@ -13,9 +13,7 @@ _PATIENCE_FOR_READERS_SECONDS = 2
 
 
 class Scrub(Step):
-    phase = Phase.CLEANING
-
-    def __init__(self, history: History, others: Sequence[Step]) -> None:
+    def __init__(self, history: History, others: Callable[[], Iterable[Step]]) -> None:
         super().__init__(history)
         self._others = others
 
@@ -36,7 +34,7 @@ class Scrub(Step):
         if since := traces.traces_since(library):
             with suppress(BusyError):
                 unchanged = library.unchanged_since(since)
-                for step in self._others:
+                for step in self._others():
                     step.forget(unchanged, task)
                 traces.scrub_file(library, as_of)
         traces.empty_log(library, _PATIENCE_FOR_READERS_SECONDS * task.wait)

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from enum import Flag, auto
-from typing import ClassVar
 
 from msgspec import Struct
 
@@ -12,7 +11,7 @@ from backstory.progress import Progress, Report, Stage
 
 
 class Phase(Flag):
-    """What a front can ask for. Whatever it asks for is done in the pipeline's order."""
+    """What a front can ask for. Whatever it asks for is done in this order."""
 
     CLEANING = auto()
     SAVING = auto()
@@ -42,8 +41,6 @@ class Task(Struct, frozen=True, kw_only=True):
 
 class Step(ABC):
     """One instance serves one thread for as long as its history is open, and remembers how far it has come."""
-
-    phase: ClassVar[Phase]
 
     def __init__(self, history: History) -> None:
         self._history, self._config = history, history.config

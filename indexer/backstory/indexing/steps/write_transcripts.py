@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from backstory.history import History
-from backstory.indexing.steps.step import Phase, Step, Task
+from backstory.indexing.steps.step import Step, Task
 from backstory.library.erasure.forgetting import forgettings
 from backstory.library.following import Follower
 from backstory.library.library import UnknownSessionError
@@ -14,8 +14,6 @@ _LONG_SESSION = 1000
 
 
 class WriteTranscripts(Step):
-    phase = Phase.TRANSCRIPTS
-
     def __init__(self, history: History) -> None:
         super().__init__(history)
         self._follower = Follower(self._library, self._scope, TRANSCRIPT)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from backstory.commits.writings import Writing
 from backstory.library.fingerprints import line_keys
 from backstory.library.library import Library
-from backstory.library.touches import ProjectFile, Touch, files_changed_with, hunks_of, touches_of
+from backstory.library.touches import ProjectFile, Touch, files_changed_with, hunks_of, touches_by
 from backstory.projects.scope import Scope
 from backstory.provenance.lines.tracing import Trace
 
@@ -38,9 +38,7 @@ def _sources(
     (key,), word = line_keys(text), max(_WORD.findall(text), key=len, default="")
 
     def touches(file: ProjectFile) -> list[Touch]:
-        return [
-            t for t in touches_of(library, scope, file) if t.session_key == mover.session_key and t.may_have_happened
-        ]
+        return [each for each in touches_by(library, scope, file, mover.session_key) if each.may_have_happened]
 
     for file in files_changed_with(library, scope, mover.session_key, word) if word else ():
         removals = (t for t in touches(file) if (False, key) in Writing.of_hunks(hunks_of(library, t)).lines)

@@ -2,10 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 from backstory.domain import Action, Kind, Role, Session, Turn
 from backstory.search.analysis import STOP_WORDS
@@ -125,6 +126,10 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
 def text_hash(text: str) -> int:
     """Names the vector of `embedding_text(text)`."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8, person=_EMBEDDING_RECIPE).digest()) or 1
+
+
+def text_hashes(texts: Sequence[str]) -> NDArray[np.uint64]:
+    return np.fromiter(map(text_hash, texts), "<u8", len(texts))
 
 
 def embedding_text(text: str) -> str:

@@ -17,7 +17,7 @@ from backstory.search.index import passages
 from backstory.search.index.passages import EMBEDDED, PASSAGE, Field
 from backstory.search.index.postings import Postings, Segment, Store
 
-KEYWORD_INDEX = Derived("keyword index", 4, Input.TURNS)
+KEYWORD_INDEX = Derived("keyword index", 5, Input.TURNS)
 
 
 class Contents(Struct, frozen=True):
@@ -26,10 +26,16 @@ class Contents(Struct, frozen=True):
     recipe: str
     revision: Revision
     """Of the library, once all that the segment holds had been read from it."""
-    passages: bytes
+    passages: memoryview
     sessions: dict[int, SessionState]
     words: str
     """The unstemmed vocabulary, a word a line, for correcting and completing queries."""
+    word_hashes: bytes
+    """They name the vectors of `embedded_words`."""
+
+    @property
+    def embedded_words(self) -> list[str]:
+        return passages.words_worth_embedding(self.words.split())
 
     @property
     def table(self) -> NDArray[np.void]:
@@ -72,8 +78,11 @@ class SegmentBuilder:
         term_numbers, passage_numbers = self._occurrences(chunk_terms, vocabulary)
         table = np.array(self._rows, PASSAGE)
         table["length"] = np.bincount(passage_numbers, minlength=len(table)).clip(max=0xFFFF)
-        words = {word for found in analysed for token in found for word in token.spellings()}
-        contents = Contents(KEYWORD_INDEX.recipe, revision, table.tobytes(), self.sessions, "\n".join(sorted(words)))
+        words = sorted({word for found in analysed for token in found for word in token.spellings()})
+        hashes = passages.text_hashes(passages.words_worth_embedding(words)).tobytes()
+        contents = Contents(
+            KEYWORD_INDEX.recipe, revision, memoryview(table.tobytes()), self.sessions, "\n".join(words), hashes
+        )
         postings = _invert(vocabulary, term_numbers, passage_numbers)
         return store.write_segment(len(table), postings, msgspec.msgpack.encode(contents))
 

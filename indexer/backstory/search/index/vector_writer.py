@@ -1,6 +1,7 @@
 """Embed the texts that have no vector yet."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 from msgspec import Struct
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 
 from backstory.library.library import Library
 from backstory.models.embedder import Embedder
-from backstory.search.index.passages import embedding_text, text_hash, words_worth_embedding
+from backstory.search.index.passages import embedding_text, text_hash, text_hashes
+from backstory.search.index.segments import Contents
 from backstory.search.index.snapshots import Snapshot
 from backstory.search.index.texts import load_passages
 from backstory.search.index.vector_store import VectorStore
@@ -41,16 +43,17 @@ class Backlog:
             if segment.name not in self._complete:
                 hashes = contents.table["text_hash"]
                 lacking = snapshot.alive[first : first + len(hashes)] & (hashes != 0) & (store.find(hashes) < 0)
-                lacking_words = self._lacking(words_worth_embedding(contents.words.split()))
+                lacking_words = self._lacking_words(contents)
                 numbers.append(first + np.flatnonzero(lacking))
                 words.update(lacking_words)
                 if not (lacking.any() or lacking_words):
                     self._complete.add(segment.name)
         ordered = sorted(words)
-        return [self._passages(snapshot, np.concatenate(numbers)), missing_texts(ordered, _hashes(ordered), store)]
+        return [self._passages(snapshot, np.concatenate(numbers)), missing_texts(ordered, text_hashes(ordered), store)]
 
-    def _lacking(self, texts: list[str]) -> list[str]:
-        return [texts[number] for number in np.flatnonzero(self._store.find(_hashes(texts)) < 0)]
+    def _lacking_words(self, contents: Contents) -> list[str]:
+        is_lacking = self._store.find(np.frombuffer(contents.word_hashes, "<u8")) < 0
+        return list(compress(contents.embedded_words, is_lacking)) if is_lacking.any() else []
 
     def _passages(self, snapshot: Snapshot, missing: NDArray[np.intp]) -> Missing:
         distinct = missing[np.unique(snapshot.text_hash[missing], return_index=True)[1]]
@@ -85,7 +88,3 @@ def embed(store: VectorStore, embedder: Embedder, wanted: Iterable[Missing]) -> 
             if texts:
                 store.add(list(texts), embedder.passages(list(texts.values())))
             yield len(hashes)
-
-
-def _hashes(texts: list[str]) -> NDArray[np.uint64]:
-    return np.fromiter(map(text_hash, texts), np.uint64, len(texts))

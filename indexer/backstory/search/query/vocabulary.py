@@ -4,7 +4,7 @@ import numpy as np
 
 from backstory.models.vectors import Vectors
 from backstory.search.analysis import stem
-from backstory.search.index.passages import text_hash, words_worth_embedding
+from backstory.search.index.snapshots import Snapshot
 from backstory.search.index.vector_store import VectorStore
 
 _MOST_RELATED = 8
@@ -14,19 +14,19 @@ _WEIGHT = 0.8
 
 class Vocabulary:
     def __init__(self) -> None:
-        self._source: list[str] = []
+        self._source: Snapshot | None = None
         self.words: list[str] = []
         self.hashes = np.zeros(0, np.uint64)
         self._rows = np.zeros(0, np.intp)
         self._found_at: tuple[int, int] | None = None
 
-    def update(self, words: list[str]) -> None:
-        if words is not self._source and words != self._source:
-            known = dict(zip(self.words, self.hashes.tolist(), strict=True))
-            self.words = words_worth_embedding(words)
-            self.hashes = np.array([known.get(word) or text_hash(word) for word in self.words], np.uint64)
-            self._found_at = None
-        self._source = words
+    def update(self, snapshot: Snapshot) -> None:
+        if snapshot is not self._source:
+            parts = [contents for _, contents in snapshot.parts]
+            hashes = np.frombuffer(b"".join(contents.word_hashes for contents in parts), "<u8")
+            words = [word for contents in parts for word in contents.embedded_words]
+            self.hashes, firsts = np.unique(hashes, return_index=True)
+            self._source, self.words, self._found_at = snapshot, [words[first] for first in firsts.tolist()], None
 
     def related(self, store: VectorStore, word: Vectors) -> dict[str, float]:
         """Index terms, each weighted by its closeness."""

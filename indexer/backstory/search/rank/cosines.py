@@ -10,7 +10,7 @@ from backstory.search.index.vector_store import VectorStore
 from backstory.search.query.filters import Mask
 from backstory.search.rank.bm25 import Scores
 
-_CHUNK = 2048
+_CHUNK = 512
 _PASSAGES_FOR_A_TRUE_MEAN = 100
 
 

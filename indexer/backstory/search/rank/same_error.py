@@ -72,6 +72,8 @@ def _candidates(snapshot: Snapshot, among: Mask, query: Query, headline: str) ->
         if len(holders := holders[among[holders]]):
             scores[holders] += math.log1p(count / len(holders)) * (1 if term in lasting else 0.3)
             held[holders] += term in lasting
+        elif term in lasting and not (query.pasted or term.isdigit()):
+            return []
     # What is pasted may hold a saved line among much else. What is typed must be in one.
     numbers = np.flatnonzero(held >= (2 if query.pasted else sum(not term.isdigit() for term in lasting)))
     return [int(number) for number in numbers[np.lexsort((numbers, -scores[numbers]))][:_FAILURES_READ]]

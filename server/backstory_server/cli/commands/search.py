@@ -3,7 +3,6 @@ import sys
 import click
 
 from backstory.search.query.parsing import MAX_QUERY_CHARACTERS, parse_query
-from backstory.search.results import results_of
 from backstory.text.error_lines import excerpt
 from backstory.text.plain import counted, decode_file, one_line, printable
 from backstory_server.cli import options
@@ -39,6 +38,8 @@ def command(
     is_piped = words[0] == "-" and all(":" in word for word in words[1:])
     query = parse_query(f"{' '.join(words[1:])}\n{_piped()}" if is_piped else " ".join(words))
     with caught_up(workspace, everything, vectors=not no_vectors) as history:
+        from backstory.search.results import results_of
+
         results = results_of(history.searcher, query, 1 if first else limit)
         hits, rows = results.hits, [hit_row(history, hit, explain=explain) for hit in results.hits]
     for remark in results.remarks:

@@ -5,10 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from backstory.sources.agents.claude_code.transcript import read
-from backstory.sources.reader import Source, file_source, names_in
+from backstory.sources.reader import Checkpoint, Reading, Source, file_source, names_in
 
-__all__ = ["discover", "read"]
+
+def read(source: Source, checkpoint: Checkpoint | None) -> Reading:
+    # Every command discovers, and few find something new.
+    from backstory.sources.agents.claude_code import transcript
+
+    return transcript.read(source, checkpoint)
 
 
 def discover(home: Path, directories: Sequence[str]) -> Iterator[Source]:

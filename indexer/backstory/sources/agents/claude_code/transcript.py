@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from backstory.domain import Kind, Role
@@ -16,7 +17,7 @@ from backstory.sources.reader import Checkpoint, Reading, Source
 from backstory.sources.skips import DAMAGED, NOT_UNDERSTOOD, unknown
 from backstory.sources.toolkit import turns
 from backstory.sources.toolkit.jsonl import Records
-from backstory.sources.toolkit.values import as_object, as_text, as_time, clean_json, joined_text, parse_json
+from backstory.sources.toolkit.values import as_object, as_text, as_time, joined_text, parse_json
 from backstory.system import open_foreign
 
 
@@ -161,7 +162,7 @@ class _Transcript:
         if (self._path.with_suffix("") / "subagents" / f"agent-{agent[:64]}.jsonl").exists():
             return
         try:
-            inner = decode(clean_json(parse_json(progress.message)))
+            inner = decode(msgspec.json.encode(parse_json(progress.message)))
         except (ValueError, RecursionError):
             self._records.skip(DAMAGED)
             return
