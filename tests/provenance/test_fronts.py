@@ -40,7 +40,7 @@ def test_the_card_follows_the_buffer_and_the_history(box):
         document = editor.open("src/retry.py")
         card = editor.hover(document, 3, 20)
         assert without_links(card).split("  \n") == [
-            "**[The gateway needs longer to restart]** · Claude Code · AGE · `abc1234`",
+            "**[Wait longer]** · Claude Code · AGE · `abc1234`",
             "*Asked:* The gateway needs longer to restart",
             "*Agent:* Tripling outlasts a restart.",
             "*Commit:* Wait longer",

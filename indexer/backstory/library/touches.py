@@ -3,7 +3,7 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import translate
 
 import msgspec
@@ -18,6 +18,7 @@ from backstory.projects.scope import Scope
 from backstory.system import path_key, relative_to
 
 _decode_hunks = msgspec.json.Decoder(tuple[Hunk, ...]).decode
+_MOMENT = "coalesce(time, (SELECT started FROM sessions WHERE key = session))"
 _ACTIONS = {action.value: action for action in Action}
 _OUTCOMES = {outcome.value: outcome for outcome in Outcome}
 
@@ -121,14 +122,26 @@ def files_named(library: Library, scope: Scope, name: str) -> list[ProjectFile]:
     return list(dict.fromkeys(ProjectFile(project, posixpath.join(inside, name)) for project, inside in found))
 
 
-def files_changed_with(library: Library, scope: Scope, session_key: int, word: str) -> list[ProjectFile]:
-    """Those in which one of the session's changes holds the word, which JSON must spell as it is."""
+def changes_with(
+    library: Library, scope: Scope, session_key: int, word: str
+) -> Iterator[tuple[ProjectFile, float, tuple[Hunk, ...]]]:
+    """The session's changes that hold the word, which JSON must spell as it is, in order and with their times."""
     rows = library.database.execute(
-        "SELECT DISTINCT place, name FROM turns JOIN touches ON turn = key WHERE session = ? AND instr(hunks, ?)",
-        (session_key, word.encode()),
+        f"""SELECT place, name, {_MOMENT} AS moment, hunks FROM turns JOIN touches ON turn = key
+        WHERE session = ? AND instr(hunks, ?) AND outcome IN (?, ?) AND NOT inherited ORDER BY moment, position""",
+        (session_key, word.encode(), Outcome.APPLIED, Outcome.UNKNOWN),
     )
-    found = ((library.places.find(scope, library.places[place]), name) for place, name in rows.fetchall())
-    return list(dict.fromkeys(ProjectFile(at[0], posixpath.join(at[1], name)) for at, name in found if at))
+    for place, name, time, hunks in rows.fetchall():
+        if found := library.places.find(scope, library.places[place]):
+            yield ProjectFile(found[0], posixpath.join(found[1], name)), time, _decode_hunks(hunks)
+
+
+def holding(library: Library, touches: Sequence[Touch], words: Iterable[str]) -> list[Touch]:
+    """Those whose changes hold one of the words, as for `changes_with`."""
+    query = f"""SELECT turn, number FROM touches WHERE turn IN {LISTED}
+        AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(hunks, CAST(value AS BLOB)))"""
+    found = set(library.database.execute(query, (listed(touch.turn_key for touch in touches), listed(words))))
+    return [touch for touch in touches if (touch.turn_key, touch.number) in found]
 
 
 def files_below(library: Library, scope: Scope, folder: ProjectFile) -> list[ProjectFile]:
@@ -178,8 +191,7 @@ def hunks_of(library: Library, touch: Touch) -> tuple[Hunk, ...]:
 
 def _touches(library: Library, scope: Scope, file: ProjectFile, condition: str) -> list[Touch]:
     rows = library.database.execute(
-        f"""SELECT session, place, name, turn, turns.id, number,
-            coalesce(time, (SELECT started FROM sessions WHERE key = session)) AS moment,
+        f"""SELECT session, place, name, turn, turns.id, number, {_MOMENT} AS moment,
             action, outcome, origin_place, origin_name, stamp
         FROM touches JOIN turns ON turns.key = turn
         WHERE name = ? AND {condition} AND NOT inherited ORDER BY moment, position, number""",

@@ -1,5 +1,6 @@
 """Start and end our own child processes. Each reads its standard input, and so ends with its parent."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -32,6 +33,7 @@ def tell(child: Child, message: object) -> None:
 
 def await_folders() -> list[str] | None:
     """Called by the child."""
+    gc.set_threshold(50_000)  # Bulk reading makes many objects and few cycles.
     line = sys.stdin.buffer.readline()
     if not line:
         os._exit(0)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from backstory.commits.writings import Writing
 from backstory.library.fingerprints import line_keys
 from backstory.library.library import Library
-from backstory.library.touches import ProjectFile, Touch, files_changed_with, hunks_of, touches_by
+from backstory.library.touches import ProjectFile, Touch, changes_with, holding, touches_by
 from backstory.projects.scope import Scope
 from backstory.provenance.lines.tracing import Trace
 
@@ -23,7 +23,12 @@ def first_writing(
     lines = trace.blame.lines
     near = range(max(line - _REACH, 0), min(line + _REACH + 1, len(lines)))
     for source, until in _sources(library, scope, trace, lines[line], mover):
-        blame = trace.blame_by(source, until)
+        earlier = [touch for touch in trace.writes_of(source) if touch.time < until]
+        # Only edits that hold these lines can have written them, and to replay the others would take most of a hover.
+        others = [touch for touch in earlier if touch.session_key != mover.session_key]
+        if not holding(library, others, [_longest_word(lines[line])]):
+            continue
+        blame = trace.blame_by(holding(library, earlier, filter(None, (_longest_word(lines[each]) for each in near))))
         credit, along = blame.credit(line), [lines[each].strip() for each in near if blame.credit(each)]
         is_a_block = len(along) >= _FEWEST_LINES and sum(map(len, along)) >= _FEWEST_CHARACTERS
         if credit and is_a_block and credit.touch.session_key != mover.session_key:
@@ -35,13 +40,16 @@ def _sources(
     library: Library, scope: Scope, trace: Trace, text: str, mover: Touch
 ) -> Iterator[tuple[ProjectFile, float]]:
     """Each with the time at which it last held the line: where the session took it out, or read it and it is gone."""
-    (key,), word = line_keys(text), max(_WORD.findall(text), key=len, default="")
+    (key,), word = line_keys(text), _longest_word(text)
+    found: set[ProjectFile] = set()
+    for file, time, hunks in changes_with(library, scope, mover.session_key, word) if word else ():
+        if file.project is trace.file.project and file not in found and (False, key) in Writing.of_hunks(hunks).lines:
+            found.add(file)
+            yield file, min(time, mover.time)
+    for file in trace.vanished_likes:
+        if any(touch.may_have_happened for touch in touches_by(library, scope, file, mover.session_key)):
+            yield file, mover.time
 
-    def touches(file: ProjectFile) -> list[Touch]:
-        return [each for each in touches_by(library, scope, file, mover.session_key) if each.may_have_happened]
 
-    for file in files_changed_with(library, scope, mover.session_key, word) if word else ():
-        removals = (t for t in touches(file) if (False, key) in Writing.of_hunks(hunks_of(library, t)).lines)
-        if file.project is trace.file.project and (removal := next(removals, None)):
-            yield file, min(removal.time, mover.time)
-    yield from ((file, mover.time) for file in trace.vanished_likes if touches(file))
+def _longest_word(text: str) -> str:
+    return max(_WORD.findall(text), key=len, default="")

@@ -47,6 +47,7 @@ class Trace:
         self._edits: dict[Touch, Edit] = {}
         self._changes: dict[Hunk, Change] = {}
         self._lineages = Cached[Lineage](library.changes, _LINEAGE)
+        self._other_writes: dict[ProjectFile, list[Touch]] = {}
         self._text: str | None = None
         self._lines: list[str] = []
         self._keys: list[bytes] = []
@@ -64,8 +65,9 @@ class Trace:
             self._keys = line_keys(self._redact("\n".join(self._lines)))
             self._hashes = fingerprints(self._keys)
         touches = lineage.touches(self._hashes)
+        self._other_writes.clear()
         if (text, touches) != (self._text, self.touches):
-            for name in ("blame", "vanished_likes", "_other_blames"):
+            for name in ("blame", "vanished_likes"):
                 vars(self).pop(name, None)
         self._lineage, self._text, self.touches = lineage, text, touches
 
@@ -85,17 +87,17 @@ class Trace:
         )
         return [ProjectFile(self.file.project, each.path) for each in alike[:_MOST_LIKES]]
 
-    def blame_by(self, file: ProjectFile, until: float) -> Blame:
-        """The buffer, credited to another file's edits from before a time."""
-        if (file, until) not in self._other_blames:
+    def writes_of(self, file: ProjectFile) -> list[Touch]:
+        """Another file's, or this one's under its recorded names."""
+        if file not in self._other_writes:
             touches = recorded_touches(self._library, self._scope, file)
-            edits = [self._edit(touch) for touch in touches if touch.action in _WRITING and touch.time < until]
-            self._other_blames[file, until] = Blame(self._lines, self._keys, edits, self._alphabet)
-        return self._other_blames[file, until]
+            self._other_writes[file] = [touch for touch in touches if touch.action in _WRITING]
+        return self._other_writes[file]
 
-    @cached_property
-    def _other_blames(self) -> dict[tuple[ProjectFile, float], Blame]:
-        return {}
+    def blame_by(self, writes: list[Touch]) -> Blame:
+        """The buffer, credited to these alone."""
+        edits = [self._edits.get(touch) or self._edit(touch) for touch in writes]
+        return Blame(self._lines, self._keys, edits, self._alphabet)
 
     def _edit(self, touch: Touch) -> Edit:
         hunks = hunks_of(self._library, touch)

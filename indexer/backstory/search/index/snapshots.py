@@ -60,6 +60,14 @@ class Snapshot:
         return self._column("text_hash")
 
     @cached_property
+    def runs(self) -> NDArray[np.intp]:
+        """Where each stretch of one session's passages starts. They are about as few as the sessions."""
+        return np.flatnonzero(np.diff(self.session, prepend=-1))
+
+    def of_sessions(self, keys: NDArray[np.intp]) -> NDArray[np.bool_]:
+        return np.repeat(np.isin(self.session[self.runs], keys), np.diff(self.runs, append=len(self)))
+
+    @cached_property
     def session_slots(self) -> int:
         """The size of an array that is indexed by session key."""
         return int(self.session.max(initial=0)) + 1

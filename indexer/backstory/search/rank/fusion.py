@@ -57,11 +57,11 @@ def fuse(snapshot: Snapshot, eligible: Mask, keywords: KeywordScores | None, mea
     raw: dict[str, Scores] = {}
     passages = np.zeros(len(snapshot), np.float32)
     if keywords:
-        raw["passage keywords"] = best_by_session(snapshot, keywords.passages, keywords.passages > 0)
+        raw["passage keywords"] = best_by_session(snapshot, keywords.passages)
         raw["session keywords"] = keywords.sessions
         passages += keywords.passages / 2
     if meaning:
-        raw["passage meaning"] = best_by_session(snapshot, meaning.distinctive, eligible & (meaning.distinctive > 0))
+        raw["passage meaning"] = best_by_session(snapshot, meaning.distinctive, eligible)
         raw["request meaning"] = best_by_session(
             snapshot, meaning.passages, eligible & (snapshot.field <= Field.PROMPT)
         )
@@ -106,17 +106,16 @@ def worth_listing(ranking: Ranking, among: Mask) -> Mask:
     return np.asarray(among & (is_close | (coverage == 1)))
 
 
-def best_by_session(snapshot: Snapshot, scores: Scores, among: Mask) -> Scores:
-    best, chosen = np.zeros(snapshot.session_slots, np.float32), np.flatnonzero(among)
-    np.maximum.at(best, snapshot.session[chosen], scores[chosen])
+def best_by_session(snapshot: Snapshot, scores: Scores, among: Mask | None = None) -> Scores:
+    """Never below 0."""
+    best, runs = np.zeros(snapshot.session_slots, np.float32), snapshot.runs
+    np.maximum.at(best, snapshot.session[runs], np.maximum.reduceat(scores if among is None else scores * among, runs))
     return best
 
 
 def best_passages(snapshot: Snapshot, scores: Scores, among: Mask, sessions: NDArray[np.intp]) -> list[int]:
     """One for each session. Of two that match alike, the one that says more wins, and then the earlier one."""
-    is_wanted = np.zeros(snapshot.session_slots, np.bool_)
-    is_wanted[sessions] = True
-    passages = np.flatnonzero(among & is_wanted[snapshot.session])
+    passages = np.flatnonzero(among & snapshot.of_sessions(sessions))
     substance = np.minimum(snapshot.length[passages] / _TERMS_OF_A_FULL_PASSAGE, 1) ** 0.15
     ordered = passages[np.lexsort((snapshot.time[passages], -scores[passages] * substance))]
     owners, firsts = np.unique(snapshot.session[ordered], return_index=True)
