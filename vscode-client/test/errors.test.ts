@@ -41,7 +41,7 @@ test("an error that was met before leads to its fix, from a diagnostic and from 
   await expect(code.terminal).toContainText("2: error: Property");
   await code.run("Terminal: Select All");
   await code.run("Search Sessions for Terminal Selection");
-  await expect(code.focusedRow).toContainText(/Check the manifest.*Property keys must be doublequoted/);
+  await expect(code.focusedRow).toContainText(/Check the manifest.*«Property keys must» be «doublequoted»/);
   await expect(code.pickerRows.filter({ hasText: "Agent said" })).toContainText(DIAGNOSIS);
   await expect(code.pickerRows.filter({ hasText: "Then passed" })).toContainText("make lint");
 });

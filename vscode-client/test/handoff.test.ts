@@ -38,5 +38,5 @@ test("Forget Session asks first", async ({ code, shared }) => {
   await expect(code.rows("Sessions", "surprise party")).toHaveCount(0);
   await expect(code.tabs).toHaveCount(0);
   await code.pick("Search Sessions", '"surprise party"');
-  await expect(code.pickerRows).toHaveText([/Nothing in this history/]);
+  await expect(code.pickerRows).toHaveText([/Read with exactly/, /Nothing matches with exactly “surprise party”/]);
 });

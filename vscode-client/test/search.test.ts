@@ -33,7 +33,9 @@ test("hits keep the server's order when a lower one's title matches the input", 
   await code.showSidebar();
   await code.findRow("Sessions", "is a filter");
   await code.pick("Search Sessions", "before:365d");
-  await expect.poll(() => code.pickerLabels()).toEqual(["Choose a logo", expect.stringContaining("is a filter")]);
+  await expect
+    .poll(() => code.pickerLabels())
+    .toEqual([expect.stringContaining("Read before"), "Choose a logo", "before:365d is a filter"]);
 });
 
 test("the selected hit is previewed, and Escape puts the editor back", async ({ code }) => {
@@ -113,7 +115,7 @@ test("other projects are searched only when asked for", async ({ code, shared })
   await fs.mkdir(directory);
   await shared.sandbox.record({ id: "elsewhere", directory, steps: [["user", "Feed the sourdough starter"]] });
   await code.pick("Search Sessions", '"sourdough"');
-  await expect(code.pickerRows).toHaveText([/Nothing in this history/]);
+  await expect(code.pickerRows).toHaveText([/Read with exactly/, /Nothing in this history/]);
   await code.picker.getByLabel("Search All Projects").click();
   await expect(code.focusedRow).toContainText(/Feed the sourdough starter.*bakery/);
 });

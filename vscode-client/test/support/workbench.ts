@@ -83,12 +83,14 @@ export class Workbench {
   }
 
   async quickOpen(text: string, expected: string): Promise<void> {
-    // A webview passes keys on a moment late, so this one is not pressed within it.
-    await this.page.evaluate(
-      () => document.activeElement instanceof HTMLIFrameElement && document.activeElement.blur(),
-    );
-    await this.press("F1");
-    await expect(this.pickerInput).toBeFocused();
+    // A webview passes keys on a moment late, and takes the focus once it has loaded.
+    await expect(async () => {
+      await this.page.evaluate(
+        () => document.activeElement instanceof HTMLIFrameElement && document.activeElement.blur(),
+      );
+      await this.press("F1");
+      await expect(this.pickerInput).toBeFocused({ timeout: 3000 });
+    }).toPass();
     await this.fill(text);
     await expect(this.focusedRow).toContainText(expected);
     await this.press("Enter");
@@ -186,11 +188,11 @@ export class Workbench {
   /** Opens the code actions, and moves to the first that holds the text. */
   async showCodeAction(title: string): Promise<void> {
     const rows = this.page.locator(".action-widget .monaco-list-row.action");
-    await this.press("Escape");
-    // 250 ms after the cursor or a diagnostic changes, VS Code asks by itself, and cancels a request that is under way.
-    await this.page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 300)));
-    await this.press("Control+.");
-    await expect(rows.filter({ hasText: title }).first()).toBeVisible();
+    // After the cursor or a diagnostic changes, VS Code asks by itself, and cancels a request that is under way.
+    await expect(async () => {
+      await this.press("Escape", "Control+.");
+      await expect(rows.filter({ hasText: title }).first()).toBeVisible({ timeout: 2000 });
+    }).toPass();
     const place = (await rows.allTextContents()).findIndex((text) => text.includes(title));
     await this.press(...Array<string>(place).fill("ArrowDown"));
     await expect(rows.nth(place)).toHaveClass(/\bfocused\b/);

@@ -28,7 +28,7 @@ def remarks_on(query: Query, words: Sequence[Word]) -> Iterator[str]:
 def filters_of(query: Query) -> dict[str, str]:
     """In words, by the query's field."""
     wordings = {
-        "phrases": f"with {_quoted(query.phrases, 'and')}",
+        "phrases": f"with exactly {_quoted(query.phrases, 'and')}",
         "excluded": f"without {_quoted(query.excluded, 'or')}",
         "agents": f"in sessions of {' or '.join(map(agent_name, query.agents))}",
         "branches": f"on the branch {_quoted(query.branches, 'or')}",
