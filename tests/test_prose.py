@@ -3,12 +3,10 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from backstory.domain import Kind, Role, Turn
 from backstory.text.markdown import block_quote
 from backstory.text.prompts import says_nothing
 from backstory.text.prose import blocks, prose_lines, sentences, without_markup
 from backstory.text.scanner import CODE, LineScanner, fence_open_at
-from backstory.text.titles import title_from
 
 WELL_FORMED_BLOCKS = [
     "Some text",
@@ -113,8 +111,3 @@ def test_blocks_know_their_headings():
     text = "# Plan\n**Storage**\n- One file,\n  never two\n> Quoted\n## Risks\nNone."
     found = [(text[block.start : block.end], block.headings) for block in blocks(text)]
     assert found == [("One file,\n  never two", ("Plan", "Storage")), ("None.", ("Plan", "Risks"))]
-
-
-def test_a_title_passes_over_a_lone_command_and_a_greeting():
-    prompts = [Turn(text, Role.USER, Kind.MESSAGE, text) for text in ("/review:pull-request", "hi there", "add tests")]
-    assert title_from(prompts, "main") == "add tests"

@@ -72,7 +72,7 @@ def test_lists_lead_with_what_matters_by_subject_and_json_stays_newest_first(box
     extracted_as(box, {said: {"worth": each, "is_minor": said == TABS} for said, each in worth.items()})
 
     def order(*arguments):
-        text = " ".join(box.run("decisions", *arguments).stdout.split())
+        text = " ".join(box.run("decisions", *arguments).stdout.split()).replace("(retry.py)", "")
         return sorted((each for each in ("retry.py", "Other", *worth) if each in text), key=text.index)
 
     assert order() == order("--markdown") == ["retry.py", EIGHT, SQLITE, "Other", CENTS]

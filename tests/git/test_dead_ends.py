@@ -46,7 +46,7 @@ def test_the_hover_follows_the_buffer_and_lines_infer_only_when_asked(box, commi
         document = editor.open("client.py", "# typed just now\nNEW = 1\n" + REFUND)
         card = eventually(lambda: editor.hover(document, 3, 8))
         assert card.startswith(f"`{hash[:7]}` **Add refunds**")
-        assert "*Inferred from the commit:* [The client lacks the refund call]" in card
+        assert "*Inferred from the commit:* [The client lacks the refund call (schema.txt)]" in card
         assert r"\[schema\]" in card
         assert not editor.hover(document, 1, 2)
         assert editor.request("backstory/lines", textDocument=document) == []

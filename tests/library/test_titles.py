@@ -94,3 +94,10 @@ def test_a_question_gives_way_to_the_files_and_then_to_the_main_commit(box):
     session.write("parts.py", "SIZE = 8\n")
     session.commit("abc5678", "Upload in four parts")
     assert title(box, session) == "Upload in four parts"
+
+
+def test_a_title_passes_over_a_lone_command_and_a_greeting(box):
+    session = box.session("/review:pull-request")
+    session.user("hi there")
+    session.user("add tests")
+    assert title(box, session) == "add tests"

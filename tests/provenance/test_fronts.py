@@ -131,7 +131,7 @@ def test_other_editors_get_standard_commands(box):
         document = editor.open("src/retry.py")
         (lens,) = editor.request("textDocument/codeLens", textDocument=document)
         actions = editor.actions(document, 3, end=(4, 0))
-        assert actions[0]["title"] == "Open “The gateway needs longer to restart”, which wrote this"
+        assert actions[0]["title"] == "Open “Wait longer”, which wrote this"
         for command in (lens["command"], actions[0]["command"]):
             editor.request("workspace/executeCommand", command=command["command"], arguments=command["arguments"])
         shown = [request["uri"] for request in editor.sent("window/showDocument")]

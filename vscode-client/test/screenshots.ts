@@ -40,6 +40,11 @@ test("screenshots", async ({ fresh: { sandbox, server } }) => {
   await expect(code.focusedRow).toContainText("Retry storm");
   await code.press("Enter");
   await expect(code.webview.locator("mark").first()).toBeVisible();
+  await code.webview.getByRole("button", { name: "Prompts" }).click();
+  await code.webview
+    .locator(".diff")
+    .first()
+    .evaluate((diff) => diff.scrollIntoView({ block: "end" }));
   await take("session");
   await code.reset();
 

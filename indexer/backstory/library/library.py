@@ -57,6 +57,9 @@ class Library:
     def inventory(self) -> Inventory:
         return take_inventory(self.database)
 
+    def has_written(self) -> bool:
+        return self.database.has_written
+
     def never_wait(self) -> None:
         """From now on a write fails at once, with `BusyError`, while another process is writing."""
         self.database.write_patience = 0

@@ -80,7 +80,7 @@ class KeywordLoop:
             keyword_problems=tuple(pipeline.problems()),
             has_passages=history.searcher.has_passages(),
             stamp=history.library.changes.stamp(),
-            has_written=history.library.database.has_written,
+            has_written=history.library.has_written(),
         )
         if all(self.orders.empty() for _ in pipeline.work(Phase.CHORES)):
             self._distilling.consider(pipeline)

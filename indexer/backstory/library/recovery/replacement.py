@@ -67,7 +67,7 @@ def settle(library: Library) -> None:
 def close_library(library: Library) -> None:
     # What is committed is safe in the log, so a failure here must not pass for that of the work itself.
     with closing(library), suppress(LibraryError, OSError):
-        if library.database.has_written:
+        if library.has_written():
             settle(library)
 
 
