@@ -34,17 +34,14 @@ class Progress(Struct, frozen=True):
     @property
     def outlook(self) -> str:
         """The amount, and how long the rest will take."""
-        minutes = math.ceil(self.seconds_left / 60)
-        if not minutes:
-            return self.amount
-        left = (
-            "under a minute"
-            if minutes == 1
-            else f"about {minutes} min"
-            if minutes < 120
-            else f"about {minutes // 60} h"
-        )
-        return f"{self.amount}, {left} left"
+        return f"{self.amount}, {_roughly(self.seconds_left)} left" if self.seconds_left else self.amount
+
+
+def _roughly(seconds: float) -> str:
+    minutes = math.ceil(seconds / 60)
+    if minutes == 1:
+        return "under a minute"
+    return f"about {minutes} min" if minutes < 120 else f"about {minutes // 60} h"
 
 
 Report = Callable[[Progress], None]

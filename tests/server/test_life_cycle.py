@@ -120,6 +120,16 @@ def test_the_download_and_the_indexing_report_progress(box):
     assert {"Reading", "Downloading", "Embedding"} <= set(stages)
 
 
+def test_an_indexing_process_with_nothing_to_do_ends_and_another_takes_the_next_turn(box):
+    session = box.session("Count the stock")
+    box.run("index")
+    with Editor(box.project) as editor:
+        editor.ready()
+        eventually(lambda: not children(editor.process.pid))
+        session.user("And the pallets")
+        eventually(lambda: editor.search('"pallets"'))
+
+
 def test_a_change_to_the_settings_file_takes_effect(box):
     box.session("Count the stock")
     with Editor(box.project) as editor:
