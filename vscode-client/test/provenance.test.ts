@@ -5,8 +5,7 @@ import { test } from "./support/fixtures";
 test("hovering over a line tells why it is there, and links to the turn", async ({ code }) => {
   await code.openFile("retry.py");
   await code.goTo("random.uniform");
-  await code.showHover("Retry storm after an outage");
-  await expect(code.hoverCard).toContainText("9b7d21c");
+  await code.showHover("9b7d21c");
   await code.hoverCard.getByText("Retry storm after an outage").click();
   await expect(code.activeTab).toContainText("retry-storm-after-an-outage");
   await expect.poll(() => code.cursorLine()).toMatch(/Edit|Claude Code/);

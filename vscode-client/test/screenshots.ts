@@ -30,7 +30,7 @@ test("screenshots", async ({ fresh: { sandbox, server } }) => {
   await code.goTo("random.uniform");
   await code.press("Control+ArrowRight", "Control+ArrowRight");
   await expect(code.lens).toBeVisible();
-  await code.showHover("Retry storm after an outage");
+  await code.showHover("9b7d21c");
   await take("hover");
 
   await code.pick("Search Sessions", "why not a separate server for pending jobs");

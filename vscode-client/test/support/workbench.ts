@@ -180,9 +180,13 @@ export class Workbench {
     await expect.poll(() => this.editor.evaluate(isUnderlined)).toBe(true);
   }
 
+  /** A card does not wait for git, so what git says may only be on a later one. */
   async showHover(expected: string): Promise<void> {
-    await this.press("Control+k", "Control+i");
-    await expect(this.hoverCard).toContainText(expected);
+    await expect(async () => {
+      if (await this.hoverCard.count()) await this.press("Escape");
+      await this.press("Control+k", "Control+i");
+      await expect(this.hoverCard).toContainText(expected, { timeout: 5000 });
+    }).toPass();
   }
 
   /** Opens the code actions, and moves to the first that holds the text. */
