@@ -30,7 +30,7 @@ def test_courtesies_and_banners_are_left_out(box, prompt, expected):
         "You are a senior engineer with twenty years of experience.",
         "Create a PR",
         "fix CI",
-        "Implement issue 28",
+        "Tackle ticket 512",
         "@notes/plan.md",
     ],
 )
