@@ -7,7 +7,8 @@ from urllib.parse import quote, unquote
 
 from msgspec import Struct
 
-from backstory.domain import Decision, DecisionId, Session
+from backstory.domain import Session
+from backstory.domain.decisions import Decision, DecisionId
 from backstory.sources import agent_name
 from backstory.text import markdown
 from backstory.text.dates import day

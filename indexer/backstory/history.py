@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from backstory.config.settings import Config
-from backstory.domain import DecisionId, Mark, Session
+from backstory.domain import Session
+from backstory.domain.decisions import DecisionId, Mark
 from backstory.library import repositories
 from backstory.library.recovery.replacement import close_library, open_library
 from backstory.models.pool import Models

@@ -7,7 +7,7 @@ import pytest
 from backstory.decisions.catalog import LIKELY
 from backstory.decisions.lookup import register
 from backstory.decisions.selections import mark_selection
-from backstory.domain import Mark
+from backstory.domain.decisions import Mark
 from backstory.indexing.pipeline import Pipeline
 from backstory.indexing.steps.step import Phase
 from backstory.library.erasure.forgetting import forget

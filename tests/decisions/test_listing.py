@@ -7,7 +7,8 @@ from backstory.decisions.headlines import decision_line, headline
 from backstory.decisions.listing import listed
 from backstory.decisions.lookup.criteria import Criteria
 from backstory.decisions.lookup.subjects import Subjects
-from backstory.domain import Decider, Mark, Session
+from backstory.domain import Session
+from backstory.domain.decisions import Decider, Mark
 from backstory.errors import BadRequestError
 from backstory.notes import comments, quotes
 from support.decisions import CENTS, EIGHT, SQLITE, extracted_as, id_of, made_up, settled

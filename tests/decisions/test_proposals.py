@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from backstory.domain import Mark
+from backstory.domain.decisions import Mark
 from backstory.notes.note import Note
 from backstory.notes.reproposals import reproposals
 from support.decisions import reject_redis, settled

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from backstory.citations import Citation
 from backstory.decisions.selections import mark_selection
-from backstory.domain import Mark
+from backstory.domain.decisions import Mark
 from backstory.notes.cited_turns import all_cited
 from support.decisions import EIGHT, EIGHTY, MUNDANE, extracted_as, id_of, settled
 

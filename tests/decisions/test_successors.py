@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from backstory.decisions.parts import quote_hash
 from backstory.decisions.selections import mark_selection
-from backstory.domain import Mark
+from backstory.domain.decisions import Mark
 from backstory.errors import BadRequestError
 from backstory.library.erasure.forgetting import forget
 from support.decisions import CENTS, EIGHT, EIGHTY, GUESSING, MUNDANE, SQLITE, extracted_as, id_of, settled

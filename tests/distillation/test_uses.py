@@ -4,7 +4,7 @@ import pytest
 
 from backstory.decisions.extract import findings
 from backstory.decisions.parts import quoted_decision
-from backstory.domain import Mark
+from backstory.domain.decisions import Mark
 from backstory.handoff.recall import reminder_text, reminders
 from backstory.library.links import Link, Relation, replace_links
 from backstory.library.marks import save_mark

@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 from backstory import own_runs
-from backstory.domain import Mark
+from backstory.domain.decisions import Mark
 from backstory.system import WINDOWS
 from backstory_server.demo.sample import create_sample
 from support.decisions import NO_REDIS, reject_redis, settled

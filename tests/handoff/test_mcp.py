@@ -1,6 +1,6 @@
 import re
 
-from backstory.domain import Mark
+from backstory.domain.decisions import Mark
 from backstory_server.demo.sample import create_sample
 from support.decisions import EIGHT, EIGHTY, GUESSING, settled
 from support.tools import ask, connected

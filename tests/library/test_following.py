@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from backstory.domain import Mark
+from backstory.domain.decisions import Mark
 from backstory.indexing.pipeline import Pipeline
 from backstory.indexing.steps.step import Phase, Task
 from backstory.library.changes import Derived, Input

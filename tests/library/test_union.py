@@ -10,20 +10,8 @@ from hypothesis import strategies as st
 
 from backstory.config.folders import Folders
 from backstory.config.settings import Config
-from backstory.domain import (
-    Action,
-    Decider,
-    Decision,
-    FileTouch,
-    Hunk,
-    Kind,
-    Mark,
-    Outcome,
-    Role,
-    ToolCall,
-    Turn,
-    Verdict,
-)
+from backstory.domain import Action, FileTouch, Hunk, Kind, Outcome, Role, ToolCall, Turn
+from backstory.domain.decisions import Decider, Decision, Mark, Verdict
 from backstory.history import History
 from backstory.library.erasure import forgetting
 from backstory.library.marks import marks_of, save_mark

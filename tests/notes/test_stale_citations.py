@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from backstory.citations import citations_in, decision_link
-from backstory.domain import Mark
+from backstory.domain.decisions import Mark
 from backstory.notes import comments, quotes, stale_citations
 from backstory.notes.cited_turns import all_cited
 from backstory.notes.comments import Syntax

@@ -4,7 +4,7 @@ import pytest
 
 from backstory.citations import Citation
 from backstory.decisions.catalog import DecisionHit
-from backstory.domain import Mark
+from backstory.domain.decisions import Mark
 from backstory.notes.suggestions import for_a_note
 from support.decisions import EIGHT, settled
 

@@ -151,7 +151,7 @@ def test_an_aside_is_not_the_request(box, aside):
     assert reason(box).request == "Cap the retry delay at some seconds"
 
 
-@pytest.mark.parametrize("prompt", ["Implement issue 28", "Could the wait grow each time?"])
+@pytest.mark.parametrize("prompt", ["Tackle ticket 512", "Could the wait grow each time?"])
 def test_a_ticket_or_a_question_can_be_the_request(box, prompt):
     box.session("Translate the invoices", "Done.", prompt).write("retry.py", RETRY)
     assert reason(box).request == prompt

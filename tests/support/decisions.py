@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from backstory.decisions.extract.findings import FINDINGS, findings_of
 from backstory.decisions.parts import quote_hash
-from backstory.domain import Decider, Decision, DecisionId, Verdict
+from backstory.domain.decisions import Decider, Decision, DecisionId, Verdict
 from backstory.indexing.pipeline import Pipeline
 from backstory.indexing.steps.step import Phase
 

@@ -5,7 +5,7 @@ import heapq
 from msgspec import Struct
 
 from backstory.commits.writings import Writing, bare, unwrapped
-from backstory.domain import Action, Outcome, Session
+from backstory.domain import MAY_HAVE_HAPPENED, Action, Session
 from backstory.library.changes import Derived, Input
 from backstory.library.fingerprints import fingerprints, line_keys
 from backstory.library.library import Library
@@ -49,7 +49,7 @@ def _footprints(library: Library, session: Session) -> list[Footprint]:
     removed: dict[str, set[bytes]] = {}
     replaced: set[str] = set()
     for turn in sorted(turns_to_read(library, session), key=lambda turn: turn.time or 0)[::-1]:
-        has_happened = turn.call and turn.call.outcome in (Outcome.APPLIED, Outcome.UNKNOWN)
+        has_happened = turn.call and turn.call.outcome in MAY_HAVE_HAPPENED
         for touch in reversed(turn.call.touches) if turn.call and has_happened else ():
             writing, gone = Writing.of_hunks(touch.hunks), removed.setdefault(touch.path, set())
             left = fingerprints(

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from backstory.commits.fates import Fates
 from backstory.commits.footprints import Footprint, footprints_of
-from backstory.domain import Decision, Fate, Verdict
+from backstory.domain import Fate
+from backstory.domain.decisions import Decision, Verdict
 from backstory.library.library import Library
 
 _NOTES = (".md", ".txt")

@@ -16,7 +16,8 @@ from backstory.decisions.lookup.register import Register
 from backstory.decisions.lookup.resolver import Resolved, Resolver
 from backstory.decisions.lookup.subjects import Subjects
 from backstory.decisions.terms import refused_text
-from backstory.domain import Decision, DecisionId, Mark, Session
+from backstory.domain import Session
+from backstory.domain.decisions import Decision, DecisionId, Mark
 from backstory.errors import BadRequestError
 from backstory.library.library import Library, UnknownSessionError
 from backstory.library.links import links_from

@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from backstory.domain import Decision, Fate, Paraphrase, Verdict
+from backstory.domain import Fate
+from backstory.domain.decisions import Decision, Paraphrase, Verdict
 from backstory.text.plain import one_line
 from backstory.text.prose import without_emphasis
 

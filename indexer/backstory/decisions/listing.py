@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.lookup.criteria import Criteria
-from backstory.domain import Decision, Mark
+from backstory.domain.decisions import Decision, Mark
 
 _LEFT_WHEN_GONE = 0.6
 

@@ -8,7 +8,8 @@ from backstory.decisions.links.relations import folded
 from backstory.decisions.paraphrases import finding_of
 from backstory.decisions.requoting import requoted_as_cited
 from backstory.decisions.terms import Finding
-from backstory.domain import Decision, DecisionId, Mark, Session
+from backstory.domain import Session
+from backstory.domain.decisions import Decision, DecisionId, Mark
 from backstory.library.library import Library
 from backstory.library.links import Link, Relation
 from backstory.library.marks import SavedMark, marks_of, successors_in

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from backstory.decisions.requoting import quoted
 from backstory.decisions.terms import Finding, terms_of
-from backstory.domain import Action, Decision, Kind, Outcome, Role, Session, Turn
+from backstory.domain import MAY_HAVE_HAPPENED, Action, Kind, Role, Session, Turn
+from backstory.domain.decisions import Decision
 from backstory.library import threads
 from backstory.library.distilled import Coverage, DistilledDecision, one_per_quote, parts_of
 from backstory.library.library import Library
@@ -70,8 +71,6 @@ def _files(found: DistilledDecision, thread: Mapping[int, Turn], position: int, 
 def _edited(turns: Iterator[Turn], root: str) -> list[str]:
     """Up to the user's nearest word."""
     calls = (turn.call for turn in takewhile(lambda turn: not turn.is_prompt, turns) if turn.call)
-    touches = (
-        each for call in calls if call.outcome not in (Outcome.FAILED, Outcome.REJECTED) for each in call.touches
-    )
+    touches = (each for call in calls if call.outcome in MAY_HAVE_HAPPENED for each in call.touches)
     paths = (relative_to(touch.path, root) for touch in touches if touch.action is not Action.READ)
     return list(dict.fromkeys(filter(None, paths)))

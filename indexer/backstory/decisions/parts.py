@@ -8,7 +8,8 @@ from itertools import chain
 from msgspec.structs import replace
 
 from backstory.decisions import wording
-from backstory.domain import Choice, Decider, Decision, Kind, Session, Turn, Verdict
+from backstory.domain import Choice, Kind, Session, Turn
+from backstory.domain.decisions import Decider, Decision, Verdict
 from backstory.text.prose import Span, sentence_spans
 
 LONGEST_ANSWER = 600

@@ -11,7 +11,7 @@ from backstory.decisions.extract.candidates import LONGEST_QUOTE
 from backstory.decisions.lookup.embeddings import embedded
 from backstory.decisions.lookup.register import Register, RegisterEntry
 from backstory.decisions.terms import Finding, Terms, chosen_text, is_deliberate_refusal, terms_of
-from backstory.domain import Decider, Decision, Verdict
+from backstory.domain.decisions import Decider, Decision, Verdict
 from backstory.models.embedder import Embedder
 from backstory.models.vectors import Vectors
 

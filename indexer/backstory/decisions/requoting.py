@@ -10,7 +10,8 @@ from backstory.decisions import parts
 from backstory.decisions.extract.candidates import LONGEST_QUOTE, candidates
 from backstory.decisions.extract.options import menu_in
 from backstory.decisions.extract.trimming import trimmed
-from backstory.domain import Decision, Session, Turn
+from backstory.domain import Session, Turn
+from backstory.domain.decisions import Decision
 from backstory.library.library import Library
 from backstory.library.marks import SavedMark
 from backstory.text.prose import Span, blocks, sentence_spans

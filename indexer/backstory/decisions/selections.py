@@ -5,7 +5,8 @@ import re
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.links import linking
 from backstory.decisions.parts import quoted_decision
-from backstory.domain import Decision, Mark, Session, Turn
+from backstory.domain import Session, Turn
+from backstory.domain.decisions import Decision, Mark
 from backstory.errors import BadRequestError
 from backstory.library.marks import save_mark
 
@@ -28,7 +29,10 @@ def mark_rendered(decisions: Decisions, session: Session, turn: Turn, selected: 
     """`selected` is from the turn's rendered Markdown, which lacks the markup."""
     start, end = _span(turn, selected, "", _NOT_AS_RENDERED)
     for first, last in (found.span() for found in _INLINE_MARKUP.finditer(turn.text)):
-        start, end = first if first < start < last else start, last if first < end < last else end
+        if first < start < last:
+            start = first
+        if first < end < last:
+            end = last
     return _confirm(decisions, session, turn, start, end)
 
 

@@ -5,7 +5,7 @@ from typing import Self
 from msgspec import Struct
 
 from backstory.decisions import parts
-from backstory.domain import Decider, Decision, Mark, Verdict
+from backstory.domain.decisions import Decider, Decision, Mark, Verdict
 from backstory.search.analysis import STOP_WORDS, stem, tokens
 
 Terms = frozenset[str]

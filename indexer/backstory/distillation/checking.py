@@ -9,7 +9,8 @@ from msgspec import Struct
 from backstory.decisions.requoting import as_quotable
 from backstory.distillation.asking import shaped
 from backstory.distillation.stretches import Stretch
-from backstory.domain import Decider, Paraphrase, Turn, Verdict
+from backstory.domain import Turn
+from backstory.domain.decisions import Decider, Paraphrase, Verdict
 from backstory.library.distilled import DistilledDecision, Part
 from backstory.text.plain import one_line
 from backstory.text.prose import Span

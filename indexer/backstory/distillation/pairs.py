@@ -16,7 +16,7 @@ from backstory.decisions.lookup.register import RegisterEntry
 from backstory.decisions.terms import terms_of
 from backstory.distillation.asking import shaped
 from backstory.distillation.framing import batches, framed, instructions, section, with_verdicts
-from backstory.domain import Decision, Mark
+from backstory.domain.decisions import Decision, Mark
 from backstory.library.judgements import Judgement, judgements_of
 from backstory.text.dates import day
 from backstory.text.plain import one_line

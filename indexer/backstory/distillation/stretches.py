@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from backstory.distillation.framing import framed, instructions, section
 from backstory.distillation.tokens import BYTES_PER_TOKEN, tokens_in
-from backstory.domain import Action, Kind, Outcome, Role, Session, Turn
+from backstory.domain import MAY_HAVE_HAPPENED, Action, Kind, Role, Session, Turn
 from backstory.library import threads
 from backstory.library.distilled import Coverage, Piece, parts_of
 from backstory.library.library import Library
@@ -174,7 +174,7 @@ def _edits_after(thread: Mapping[int, Turn], checkout: str) -> dict[int, str]:
     for position, turn in thread.items():
         if not _is_procedural(turn):
             last_said = position
-        elif turn.call and turn.call.outcome not in (Outcome.FAILED, Outcome.REJECTED):
+        elif turn.call and turn.call.outcome in MAY_HAVE_HAPPENED:
             for touch in turn.call.touches:
                 if touch.action is not Action.READ and relative_to(touch.path, checkout):
                     names.setdefault(last_said, {})[posixpath.basename(touch.path)] = None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from backstory.domain import Action, Outcome, Session, Turn
+from backstory.domain import MAY_HAVE_HAPPENED, Action, Session, Turn
 from backstory.fixes import causes
 from backstory.fixes.causes import Cause, cause_in
 from backstory.fixes.reruns import is_seen_to_pass, reruns, work_of
@@ -107,7 +107,7 @@ def _is_step(turn: Turn) -> bool:
 def _changes(library: Library, session: Session, turns: Sequence[Turn], error: str) -> tuple[Alteration, ...]:
     checkout, changes = library.checkout_of(session), []
     for turn in turns:
-        if turn.call and turn.call.outcome in (Outcome.APPLIED, Outcome.UNKNOWN):
+        if turn.call and turn.call.outcome in MAY_HAVE_HAPPENED:
             for number, touch in enumerate(turn.call.touches):
                 if touch.action is not Action.READ:
                     lines = [line for hunk in changes_of(library, session, turn, number) for line in hunk.lines()]

@@ -7,7 +7,8 @@ from functools import cache
 from itertools import pairwise
 
 from backstory.decisions.terms import Finding, Terms, is_deliberate_refusal, terms_of
-from backstory.domain import Decision, Kind, Role, Verdict
+from backstory.domain import Kind, Role
+from backstory.domain.decisions import Decision, Verdict
 from backstory.search.analysis import STOP_WORDS, stem, tokens
 from backstory.search.nearby import Quotable
 from backstory.search.searcher import Hit

@@ -1,7 +1,8 @@
 """Tell an agent whose words a quote is. That is recorded, while its being a decision is a guess until marked."""
 
 from backstory.decisions.headlines import distilled_line, fate_note
-from backstory.domain import Decider, Decision, Fate, Kind, Mark, Paraphrase, Role, Turn
+from backstory.domain import Fate, Kind, Role, Turn
+from backstory.domain.decisions import Decider, Decision, Mark, Paraphrase
 from backstory.handoff import inert
 
 _PARAPHRASE_CHARACTERS = 500

@@ -9,7 +9,8 @@ from backstory.citations import Citation
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.headlines import decision_line
 from backstory.decisions.listing import standing_of
-from backstory.domain import Decision, Fate, Role, Session, Turn, Verdict
+from backstory.domain import Fate, Role, Session, Turn
+from backstory.domain.decisions import Decision, Verdict
 from backstory.handoff import inert
 from backstory.handoff.envelope import enveloped, estimate_tokens
 from backstory.handoff.in_flight import EditedFile, FileState, files_of

@@ -9,7 +9,8 @@ from backstory.citations import Citation
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.headlines import decision_line
 from backstory.decisions.terms import terms_of
-from backstory.domain import Decision, Kind, Paraphrase, Session, Verdict
+from backstory.domain import Kind, Session
+from backstory.domain.decisions import Decision, Paraphrase, Verdict
 from backstory.handoff import inert
 from backstory.handoff.envelope import enveloped
 from backstory.handoff.labels import decided_by, said_by, with_fate, with_paraphrase

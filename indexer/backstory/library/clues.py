@@ -6,7 +6,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from backstory.domain import Outcome, Turn
+from backstory.domain import MAY_HAVE_HAPPENED, Turn
 from backstory.library.fingerprints import sample_fingerprints
 from backstory.library.library import Library
 from backstory.library.storage.rows import LISTED, listed
@@ -65,4 +65,4 @@ def forget_lines(library: Library, session_ids: Collection[str]) -> None:
 
 def _is_edit(turn: Turn) -> bool:
     call = turn.call
-    return bool(call and call.outcome in (Outcome.APPLIED, Outcome.UNKNOWN) and any(t.hunks for t in call.touches))
+    return bool(call and call.outcome in MAY_HAVE_HAPPENED and any(t.hunks for t in call.touches))

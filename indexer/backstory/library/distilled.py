@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from msgspec import Struct
 
-from backstory.domain import Decider, Distillate, Paraphrase, Verdict
+from backstory.domain import Distillate
+from backstory.domain.decisions import Decider, Paraphrase, Verdict
 from backstory.library.library import Library
 from backstory.projects.scope import Scope
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from backstory.domain import DecisionId, Session
+from backstory.domain import Session
+from backstory.domain.decisions import DecisionId
 from backstory.library.changes import Input
 from backstory.library.library import Library
 from backstory.library.links import note_earlier_ends

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -156,14 +156,12 @@ class Library:
 
     def turn_ids(self, session: Session) -> list[str]:
         """Of `turns`, at a fraction of the cost."""
-        query = "SELECT id, subagent, time FROM turns WHERE session = ? AND NOT inherited ORDER BY subagent, position"
-        return _in_reading_order(self.database.execute(query, (session.key,)).fetchall(), session)
+        return self._column_in_reading_order("id", session)
 
     def number_of(self, session: Session, turn_id: str) -> int | None:
         """Its place among `turn_ids`, from the indexes alone."""
         key = self.database.value("SELECT key FROM turns WHERE session = ? AND id = ?", session.key, turn_id)
-        query = "SELECT key, subagent, time FROM turns WHERE session = ? AND NOT inherited ORDER BY subagent, position"
-        keys = _in_reading_order(self.database.execute(query, (session.key,)).fetchall(), session)
+        keys = self._column_in_reading_order("key", session)
         return keys.index(key) if key in keys else None
 
     def active_days(self, session: Session) -> list[float]:
@@ -231,6 +229,11 @@ class Library:
         query = f"SELECT key, session, inherited, {TURN_COLUMNS} FROM turns WHERE {condition} ORDER BY key"
         rows = self.database.execute(query, parameters)
         return [StoredTurn(row[0], row[1], turn_from(row[3:]), bool(row[2])) for row in rows]
+
+    def _column_in_reading_order(self, column: str, session: Session) -> list[Any]:
+        query = f"""SELECT {column}, subagent, time FROM turns WHERE session = ? AND NOT inherited
+            ORDER BY subagent, position"""
+        return _in_reading_order(self.database.execute(query, (session.key,)).fetchall(), session)
 
 
 def _in_reading_order(turns: list[tuple[Item, str, float | None]], session: Session) -> list[Item]:

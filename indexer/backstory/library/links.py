@@ -5,7 +5,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from backstory.domain import DecisionId, Mark, Session
+from backstory.domain import Session
+from backstory.domain.decisions import DecisionId, Mark
 from backstory.library.changes import Input
 from backstory.library.library import Library
 

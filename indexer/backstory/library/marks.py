@@ -6,7 +6,8 @@ from collections.abc import Collection
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from backstory.domain import Decision, DecisionId, Mark, Session
+from backstory.domain import Session
+from backstory.domain.decisions import Decision, DecisionId, Mark
 from backstory.library.changes import Input
 from backstory.library.library import Library
 from backstory.library.links import note_earlier_ends

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections import Counter
 
-from backstory.domain import Action, Outcome, Renaming, Title, Turn
+from backstory.domain import MAY_HAVE_HAPPENED, Action, Renaming, Title, Turn
 from backstory.library.storage.database import Database
 from backstory.library.storage.rows import HAS_COMMITS, TURN_COLUMNS, turn_from
 from backstory.text.titles import TITLE_PROMPTS, TITLE_REPLIES, Deeds, completed, derive_title
@@ -64,8 +64,8 @@ def _work_of(database: Database, key: int) -> tuple[list[str], list[str]]:
     own = "session = ? AND NOT inherited AND NOT rewound"
     edits = database.execute(
         f"SELECT name, subagent, position FROM turns JOIN touches ON touches.turn = turns.key WHERE {own}"
-        " AND action != ? AND outcome NOT IN (?, ?) ORDER BY subagent, position",
-        (key, Action.READ, Outcome.FAILED, Outcome.REJECTED),
+        " AND action != ? AND outcome IN (?, ?) ORDER BY subagent, position",
+        (key, Action.READ, *MAY_HAVE_HAPPENED),
     ).fetchall()
     commands = database.execute(
         f"SELECT position, {TURN_COLUMNS} FROM turns WHERE {own} AND subagent = '' AND {HAS_COMMITS} ORDER BY position",

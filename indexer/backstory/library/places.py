@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
-from backstory.domain import Action, Outcome, Turn
+from backstory.domain import MAY_HAVE_HAPPENED, Action, Turn
 from backstory.library.changes import Cached, Changes, Derived, Input
 from backstory.library.storage.database import Database
 from backstory.library.storage.rows import LISTED, listed
@@ -190,6 +190,6 @@ def with_projects_below(visits: Sequence[LocatedVisit]) -> list[LocatedVisit]:
 
 
 def visits_of(directories: Iterable[tuple[str, str]], turns: Iterable[Turn]) -> list[Visit]:
-    calls = (turn.call for turn in turns if turn.call and turn.call.outcome in (Outcome.APPLIED, Outcome.UNKNOWN))
+    calls = (turn.call for turn in turns if turn.call and turn.call.outcome in MAY_HAVE_HAPPENED)
     edited = {posixpath.dirname(t.path) for call in calls for t in call.touches if t.action is not Action.READ}
     return [Visit(*visit) for visit in directories] + [Visit(path, worked_in=False) for path in sorted(edited)]

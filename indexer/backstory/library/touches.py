@@ -9,7 +9,7 @@ from fnmatch import translate
 import msgspec
 from msgspec import Struct
 
-from backstory.domain import Action, Hunk, Outcome, Turn
+from backstory.domain import MAY_HAVE_HAPPENED, Action, Hunk, Outcome, Turn
 from backstory.library.fingerprints import sample_fingerprints
 from backstory.library.library import Library
 from backstory.library.storage.rows import LISTED, listed
@@ -45,7 +45,7 @@ class Touch(Struct, frozen=True):
 
     @property
     def may_have_happened(self) -> bool:
-        return self.outcome in (Outcome.APPLIED, Outcome.UNKNOWN)
+        return self.outcome in MAY_HAVE_HAPPENED
 
 
 class Likeness(Struct, frozen=True):
@@ -70,7 +70,7 @@ def save_touches(library: Library, turn_key: int, turn: Turn) -> None:
             "INSERT INTO touches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (turn_key, number, *file(touch.path), *kind, *origin, msgspec.json.encode(touch.hunks)),
         )
-        if touch.hunks and turn.call.outcome in (Outcome.APPLIED, Outcome.UNKNOWN):
+        if touch.hunks and turn.call.outcome in MAY_HAVE_HAPPENED:
             rows = [(turn_key, number, hash) for hash in sample_fingerprints(touch.hunks)]
             library.database.executemany("INSERT INTO fingerprints VALUES (?, ?, ?)", rows)
 
@@ -129,7 +129,7 @@ def changes_with(
     rows = library.database.execute(
         f"""SELECT place, name, {_MOMENT} AS moment, hunks FROM turns JOIN touches ON turn = key
         WHERE session = ? AND instr(hunks, ?) AND outcome IN (?, ?) AND NOT inherited ORDER BY moment, position""",
-        (session_key, word.encode(), Outcome.APPLIED, Outcome.UNKNOWN),
+        (session_key, word.encode(), *MAY_HAVE_HAPPENED),
     )
     for place, name, time, hunks in rows.fetchall():
         if found := library.places.find(scope, library.places[place]):

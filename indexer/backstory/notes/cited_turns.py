@@ -7,7 +7,8 @@ from msgspec.structs import astuple
 
 from backstory.citations import Citation, citations_in
 from backstory.decisions.catalog import Decisions
-from backstory.domain import Decision, Role, Session, Turn
+from backstory.domain import Role, Session, Turn
+from backstory.domain.decisions import Decision
 from backstory.library.library import Library
 from backstory.sources import agent_name
 from backstory.text import markdown

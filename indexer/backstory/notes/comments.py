@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from backstory.domain import Decision
+from backstory.domain.decisions import Decision
 from backstory.notes.note import Insertion
 from backstory.notes.quotes import attribution, record_parts
 from backstory.text.plain import BYTE_ORDER_MARK, one_line

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from backstory.citations import decision_link
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.headlines import POSSIBLY_CHANGED, fate_note, headline
-from backstory.domain import Decision
+from backstory.domain.decisions import Decision
 from backstory.notes import quotes
 from backstory.text import markdown
 from backstory.text.dates import day

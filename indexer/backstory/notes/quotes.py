@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from backstory.citations import Citation, citation_link
-from backstory.domain import Decider, Decision, Session, Turn, Verdict
+from backstory.domain import Session, Turn
+from backstory.domain.decisions import Decider, Decision, Verdict
 from backstory.text import markdown
 from backstory.text.prose import without_emphasis
 from backstory.text.scanner import fence_open_at

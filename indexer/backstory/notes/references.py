@@ -7,7 +7,7 @@ from backstory.citations import Citation, citations_in
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.headlines import headline
 from backstory.decisions.requoting import requoted
-from backstory.domain import Decision, DecisionId
+from backstory.domain.decisions import Decision, DecisionId
 from backstory.errors import BackstoryError, BadRequestError
 from backstory.library.marks import marks_of
 from backstory.library.threads import main_thread

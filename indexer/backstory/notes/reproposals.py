@@ -7,7 +7,7 @@ from msgspec import Struct
 from backstory.citations import Citation, citations_in
 from backstory.decisions import proposals
 from backstory.decisions.catalog import Decisions
-from backstory.domain import Decision
+from backstory.domain.decisions import Decision
 from backstory.notes.note import Note, TextPosition
 from backstory.text.prose import sentence_spans
 

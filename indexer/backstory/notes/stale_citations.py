@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from backstory.citations import Citation, Cited, decision_link
 from backstory.decisions.catalog import Decisions
-from backstory.domain import Decision
+from backstory.domain.decisions import Decision
 from backstory.notes import comments, quotes
 from backstory.notes.comments import Syntax
 from backstory.notes.note import TextPosition

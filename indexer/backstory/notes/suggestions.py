@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from backstory.citations import Citation
 from backstory.decisions.catalog import LIKELY, DecisionHit, Decisions
 from backstory.decisions.lookup.embeddings import embedded
-from backstory.domain import Decision
+from backstory.domain.decisions import Decision
 from backstory.notes.answering import answer_scores
 from backstory.search.index.passages import PROSE
 from backstory.search.index.texts import Passage

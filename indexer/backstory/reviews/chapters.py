@@ -10,7 +10,8 @@ from msgspec import Struct
 from backstory.commits.contributions import Contribution, Evidence, Origins
 from backstory.decisions.catalog import Decisions
 from backstory.decisions.terms import Terms, terms_of
-from backstory.domain import Action, Decision, Session, Turn, Verdict
+from backstory.domain import Action, Session, Turn
+from backstory.domain.decisions import Decision, Verdict
 from backstory.library.touches import hunks_of
 from backstory.provenance.names import compound_names
 from backstory.provenance.reasons.reason import request_at

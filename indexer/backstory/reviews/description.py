@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from backstory.citations import Citation
 from backstory.commits.contributions import Evidence, Origins
 from backstory.decisions.catalog import Decisions
-from backstory.domain import Decision, Kind, Turn, Verdict
+from backstory.domain import Kind, Turn
+from backstory.domain.decisions import Decision, Verdict
 from backstory.projects.checkouts import Project
 from backstory.provenance.reasons.reason import request_text
 from backstory.reviews.chapters import Chapter, Novelty

@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from backstory.commits.contributions import Evidence, Tracer
 from backstory.decisions.catalog import Decisions
-from backstory.domain import Commit, Decision, Fate, Session, Turn
+from backstory.domain import Commit, Fate, Session, Turn
+from backstory.domain.decisions import Decision
 from backstory.projects.repository import GitCommit
 from backstory.provenance.reasons.reason import request_text
 from backstory.summaries import loose_ends

@@ -5,7 +5,8 @@ from itertools import groupby
 
 from backstory.citations import Citation
 from backstory.decisions.headlines import fate_note
-from backstory.domain import Fate, Verdict
+from backstory.domain import Fate
+from backstory.domain.decisions import Verdict
 from backstory.reviews.digest import Stint
 from backstory.reviews.quotations import Quoter, some_of, verdict_on
 from backstory.text.titles import shown_title

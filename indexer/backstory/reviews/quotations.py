@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from backstory.decisions.headlines import decision_line
-from backstory.domain import ELISION, Decision, Session, Verdict
+from backstory.domain import Session
+from backstory.domain.decisions import ELISION, Decision, Verdict
 from backstory.text import markdown
 from backstory.text.plain import one_line
 from backstory.text.prose import sentences, without_list_marker, without_markup

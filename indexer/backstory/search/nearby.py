@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.domain import Decision
+from backstory.domain.decisions import Decision
 from backstory.library.library import Library
 from backstory.models.vectors import Vectors
 from backstory.search.index.passages import PROSE

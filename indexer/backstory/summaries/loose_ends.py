@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from backstory.domain import Action, Outcome, Role, Turn
+from backstory.domain import MAY_HAVE_HAPPENED, Action, Outcome, Role, Turn
 from backstory.summaries.excerpts import closing_report, lead, plain_sentences, reports, requests, standing
 from backstory.text.prose import prose_lines
 from backstory.text.scanner import LineKind
@@ -54,7 +54,7 @@ def edited_files(turns: Sequence[Turn]) -> dict[str, tuple[Turn, bool]]:
     files: dict[str, tuple[Turn, bool]] = {}
     committed = False
     for turn in reversed(turns):
-        if turn.call and turn.call.outcome in (Outcome.APPLIED, Outcome.UNKNOWN):
+        if turn.call and turn.call.outcome in MAY_HAVE_HAPPENED:
             committed |= bool(turn.call.commits)
             for touch in turn.call.touches:
                 if touch.action is not Action.READ:
@@ -66,7 +66,7 @@ def open_todos(turns: Sequence[Turn]) -> list[Remark]:
     pending: dict[str, Remark] = {}
     texts: dict[str, str] = {}
     for turn in standing(turns):
-        if turn.call is None or turn.call.outcome in (Outcome.FAILED, Outcome.REJECTED):
+        if turn.call is None or turn.call.outcome not in MAY_HAVE_HAPPENED:
             continue
         if turn.call.replaces_todos:
             pending.clear()

@@ -103,7 +103,8 @@ class Transcripts:
         return self._folders.transcripts_of(session_id)
 
     def _find(self, session: Session, turn_id: str | None) -> Location:
-        (path, content), number = self._current(session), self._library.number_of(session, turn_id) if turn_id else None
+        path, content = self._current(session)
+        number = self._library.number_of(session, turn_id) if turn_id else None
         found = None if number is None else next(islice(_AFTER_A_BREAK.finditer(content), number, None), None)
         return Location(path, content.count(b"\n", 0, found.end()) if found else 0)
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from backstory.citations import Citation
 from backstory.decisions.headlines import POSSIBLY_CHANGED, decision_line, distilled_line
-from backstory.domain import Decision, Distillate, FileTouch, Kind, Outcome, Role, Session, ToolCall, Turn, Verdict
+from backstory.domain import Distillate, FileTouch, Kind, Outcome, Role, Session, ToolCall, Turn
+from backstory.domain.decisions import Decision, Verdict
 from backstory.library.distilled import MOST_TOPICS
 from backstory.sources import agent_name
 from backstory.summaries.summary import SUMMARY_CHARACTERS, Summary

@@ -50,3 +50,9 @@ def touched_paths(lines: Sequence[str], turns: Sequence[Turn]) -> Iterator[tuple
 def openings(lines: Sequence[str]) -> list[int]:
     """The line that opens each turn."""
     return [number for number, line in enumerate(lines) if OPENS_A_TURN.match(line)]
+
+
+def offset_in(turn: Turn, lines_below_opening: int) -> int:
+    """Where a line of the transcript starts in the turn's text."""
+    above = [] if turn.call else turn.text.split("\n")[: max(lines_below_opening - LINES_BEFORE_TEXT, 0)]
+    return sum(len(line) + 1 for line in above)

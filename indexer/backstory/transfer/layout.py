@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from backstory.domain import Decision, Renaming, Turn
+from backstory.domain import Renaming, Turn
+from backstory.domain.decisions import Decision
 from backstory.library.distilled import Part
 from backstory.library.judgements import Judgement
 from backstory.library.marks import SavedMark

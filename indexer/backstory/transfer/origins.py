@@ -11,7 +11,8 @@ import msgspec
 from msgspec import Struct
 
 from backstory.config.folders import Folders
-from backstory.domain import Kind, Mark, Session, Title
+from backstory.domain import Kind, Session, Title
+from backstory.domain.decisions import Mark
 from backstory.errors import BackstoryError, describe
 from backstory.library import repositories
 from backstory.library.backups import copy_file, holdings_of

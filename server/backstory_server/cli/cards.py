@@ -3,7 +3,7 @@
 import click
 
 from backstory.decisions.headlines import fate_note
-from backstory.domain import Verdict
+from backstory.domain.decisions import Verdict
 from backstory.history import History
 from backstory.projects.repository import GitCommit
 from backstory.provenance.why import InferredLines, LineStory, SessionTouch

@@ -6,7 +6,8 @@ from typing import Literal
 from lsprotocol import types
 
 from backstory.citations import Citation, citations_in, decision_link
-from backstory.domain import Decision, Session
+from backstory.domain import Session
+from backstory.domain.decisions import Decision
 from backstory.errors import BadRequestError
 from backstory.notes import comments, quotes
 from backstory.notes.comments import Syntax

@@ -6,7 +6,8 @@ from backstory.citations import Citation
 from backstory.decisions.headlines import POSSIBLY_CHANGED, decision_line, fate_note
 from backstory.decisions.listing import listed
 from backstory.decisions.lookup.criteria import Criteria
-from backstory.domain import Decision, Fate, Session
+from backstory.domain import Fate, Session
+from backstory.domain.decisions import Decision
 from backstory.errors import BadRequestError
 from backstory.fixes.fix import fix_of_passage
 from backstory.handoff import inert

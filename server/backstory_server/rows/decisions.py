@@ -4,7 +4,8 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from backstory.decisions.headlines import headline
-from backstory.domain import Decider, Decision, Fate, Mark, Verdict
+from backstory.domain import Fate
+from backstory.domain.decisions import Decider, Decision, Mark, Verdict
 from backstory.history import History
 from backstory.notes.decision_log import full_record
 from backstory.text.dates import iso_time

@@ -5,7 +5,8 @@ from msgspec import Struct
 from backstory.citations import Citation
 from backstory.commits.contributions import Evidence
 from backstory.decisions.headlines import decision_line
-from backstory.domain import Commit, Decision, Fate, Verdict
+from backstory.domain import Commit, Fate
+from backstory.domain.decisions import Decision, Verdict
 from backstory.history import History
 from backstory.projects.repository import GitCommit
 from backstory.provenance.reasons.reason import request_text

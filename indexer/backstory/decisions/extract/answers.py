@@ -11,7 +11,8 @@ from backstory.decisions.extract.leads import last_question
 from backstory.decisions.extract.options import Menu, Option
 from backstory.decisions.extract.situation import Reaction, Situation
 from backstory.decisions.extract.trimming import trimmed
-from backstory.domain import Choice, Decider, Decision, Session, Turn, Verdict
+from backstory.domain import Choice, Session, Turn
+from backstory.domain.decisions import Decider, Decision, Verdict
 from backstory.text.plain import shorten
 from backstory.text.prose import sentences
 

@@ -13,7 +13,8 @@ from backstory.decisions.extract.features import features
 from backstory.decisions.extract.options import menu_in
 from backstory.decisions.extract.scorer import Chances, trained_scorer
 from backstory.decisions.extract.situation import Reaction, Situation, Voice, situation_of
-from backstory.domain import Decision, Kind, Session, Turn
+from backstory.domain import Kind, Session, Turn
+from backstory.domain.decisions import Decision
 from backstory.system import relative_to
 
 LEAST_CONFIDENCE, _MINOR_BELOW = 0.45, 0.58

@@ -7,7 +7,7 @@ from typing import Self
 from msgspec import Struct
 
 from backstory.decisions import wording
-from backstory.domain import Action, Kind, Outcome, Role, Session, Turn
+from backstory.domain import MAY_HAVE_HAPPENED, Action, Kind, Outcome, Role, Session, Turn
 
 REACH = 40
 """What is found in a turn depends on no turn that is further from it than this."""
@@ -63,7 +63,7 @@ class Sequel(Struct, frozen=True):
             if turn.is_prompt:
                 reply = turn if is_last_word else None
                 break
-            if turn.call and turn.call.outcome not in (Outcome.FAILED, Outcome.REJECTED):
+            if turn.call and turn.call.outcome in MAY_HAVE_HAPPENED:
                 edited |= {touch.path: None for touch in turn.call.touches if touch.action is not Action.READ}
             edits_at_once |= is_last_word and bool(edited)
             is_last_word &= turn.call is not None

@@ -8,7 +8,8 @@ from backstory.decisions.extract.leads import lead_of
 from backstory.decisions.extract.situation import Situation, Voice
 from backstory.decisions.extract.trimming import trimmed
 from backstory.decisions.terms import overlap, terms_of
-from backstory.domain import Decision, Session, Verdict
+from backstory.domain import Session
+from backstory.domain.decisions import Decision, Verdict
 from backstory.text.plain import shorten
 from backstory.text.prose import blocks, sentences
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from backstory.decisions.terms import Finding, Terms, chosen_text, overlap, terms_of
-from backstory.domain import Decider, Mark
+from backstory.domain.decisions import Decider, Mark
 from backstory.library.links import Relation
 
 _RESTATED_IN_A_SESSION = 0.6

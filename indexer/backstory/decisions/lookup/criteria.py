@@ -6,7 +6,8 @@ from typing import Self
 
 from msgspec import Struct
 
-from backstory.domain import Decider, Decision, Mark, Session
+from backstory.domain import Session
+from backstory.domain.decisions import Decider, Decision, Mark
 from backstory.errors import BadRequestError
 from backstory.library.library import Library
 from backstory.library.touches import path_matcher, sessions_touching

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backstory.decisions.lookup.register import Register, RegisterEntry
-from backstory.domain import Decision
+from backstory.domain.decisions import Decision
 from backstory.models.embedder import Embedder
 from backstory.models.vectors import Vectors
 from backstory.search.index.passages import plain_words, text_hash

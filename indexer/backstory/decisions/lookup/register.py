@@ -8,7 +8,8 @@ from backstory.decisions import marking
 from backstory.decisions.extract.findings import FINDINGS, findings_of
 from backstory.decisions.lookup.criteria import MAJOR, Criteria
 from backstory.decisions.terms import Finding, Terms, is_deliberate_refusal, terms_of
-from backstory.domain import Decision, DecisionId, Mark, Session
+from backstory.domain import Session
+from backstory.domain.decisions import Decision, DecisionId, Mark
 from backstory.library.changes import Cached, Derived, Input
 from backstory.library.following import Follower
 from backstory.library.library import Library

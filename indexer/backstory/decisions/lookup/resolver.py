@@ -6,7 +6,8 @@ from backstory.decisions import marking
 from backstory.decisions.extract.findings import findings_of
 from backstory.decisions.marking import Group
 from backstory.decisions.requoting import requoted_as_cited
-from backstory.domain import Decision, DecisionId, Mark, Session
+from backstory.domain import Session
+from backstory.domain.decisions import Decision, DecisionId, Mark
 from backstory.library.changes import Input
 from backstory.library.library import Library
 from backstory.library.marks import marks_of

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from backstory.decisions.lookup.criteria import MAJOR
-from backstory.domain import Decision, Session
+from backstory.domain import Session
+from backstory.domain.decisions import Decision
 from backstory.text.plain import one_line
 from backstory.text.titles import shown_title
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 import msgspec
 from msgspec.structs import replace
 
-from backstory.domain import Paraphrase, Session
+from backstory.domain import Session
+from backstory.domain.decisions import Paraphrase
 from backstory.library.changes import Input
 from backstory.library.distilled import MOST_TOPICS, Part, distillate_of, every_part, parts_of
 from backstory.library.judgements import remove_judgements

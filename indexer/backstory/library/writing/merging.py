@@ -107,7 +107,8 @@ def _merge_facts(library: Library, key: int, ours: Session | None, record: Sessi
 def _merge_renaming(library: Library, key: int, theirs: Renaming) -> bool:
     ours = naming.renaming_of(library.database, key)
     better = max(ours, theirs, key=lambda each: (each.time, _unredacted_length(each.title), each.title))
-    naming.save_renaming(library.database, key, better)
+    if better != ours:
+        naming.save_renaming(library.database, key, better)
     return better != ours
 
 

@@ -7,7 +7,8 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.domain import ELISION, Commit, Kind, Turn
+from backstory.domain import Commit, Kind, Turn
+from backstory.domain.decisions import ELISION
 from backstory.library.library import Library
 from backstory.library.threads import ThreadPosition, next_commit, points_of, prompts_before
 from backstory.library.touches import Touch

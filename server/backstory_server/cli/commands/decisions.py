@@ -5,7 +5,7 @@ from backstory.decisions.headlines import POSSIBLY_CHANGED, distilled_line, fate
 from backstory.decisions.listing import ListOrder, fitting, listed
 from backstory.decisions.lookup.criteria import Criteria
 from backstory.decisions.lookup.subjects import by_subject
-from backstory.domain import Decision, Mark
+from backstory.domain.decisions import Decision, Mark
 from backstory.errors import BadRequestError
 from backstory.history import History
 from backstory.indexing.steps.step import Phase

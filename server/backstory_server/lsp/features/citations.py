@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from backstory.citations import Cited, citation_at, citations_in
 from backstory.decisions.headlines import POSSIBLY_CHANGED, distilled_line
-from backstory.domain import Decision, Mark
+from backstory.domain.decisions import Decision, Mark
 from backstory.history import History
 from backstory.notes.cited_turns import CitedTurn, exchange, resolve
 from backstory.notes.quotes import decider, verdict

@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from backstory.citations import citations_in
 from backstory.decisions.headlines import POSSIBLY_CHANGED, distilled_line
-from backstory.domain import Decision, Mark
+from backstory.domain.decisions import Decision, Mark
 from backstory.notes import stale_citations
 from backstory.notes.cited_turns import all_cited
 from backstory.notes.quotes import decider

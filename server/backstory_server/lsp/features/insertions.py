@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from backstory.decisions.catalog import DecisionHit, UnknownDecisionError
 from backstory.decisions.headlines import headline
-from backstory.domain import DecisionId
+from backstory.domain.decisions import DecisionId
 from backstory.errors import BadRequestError
 from backstory.library.touches import project_file
 from backstory.notes import suggestions

@@ -11,7 +11,7 @@ from backstory.citations import citations_in
 from backstory.decisions.catalog import UnknownDecisionError
 from backstory.decisions.headlines import headline
 from backstory.decisions.listing import possible_successors
-from backstory.domain import Decision, DecisionId, Mark
+from backstory.domain.decisions import Decision, DecisionId, Mark
 from backstory.errors import BadRequestError
 from backstory.text.dates import day
 from backstory.text.plain import one_line

@@ -4,7 +4,7 @@ from lsprotocol import types
 from msgspec import Struct
 
 from backstory.citations import Citation, citation_link
-from backstory.transcripts.render import LINES_BEFORE_TEXT
+from backstory.transcripts.structure import offset_in
 from backstory_server.lsp.connection import Context
 from backstory_server.lsp.feature import DocumentId, Feature, Route
 from backstory_server.lsp.links import OPEN_COMMAND, lsp_location, saved_session, saved_turn, turn_in_transcript
@@ -56,8 +56,7 @@ def place(context: Context, params: PlaceParams) -> Place | None:
     session, turn, opening = turn_in_transcript(context, params.line)
     if session is None or turn is None:
         return Place(session.id) if session else None
-    above = turn.text.split("\n")[: max(params.line - opening - LINES_BEFORE_TEXT, 0)]
-    return Place(session.id, turn.id, 0 if turn.call else sum(len(line) + 1 for line in above))
+    return Place(session.id, turn.id, offset_in(turn, params.line - opening))
 
 
 def citation(context: Context, params: CitationParams) -> Link:
