@@ -47,7 +47,7 @@ class Neighbourhood:
         self._relevance = {hit.passage.session.key: hit.relevance for hit in hits}
 
         is_prose = snapshot.alive & ~snapshot.rewound & np.isin(snapshot.field, PROSE)
-        numbers = np.flatnonzero(is_prose & np.isin(snapshot.session, list(self._relevance)))
+        numbers = np.flatnonzero(is_prose & snapshot.of_sessions(list(self._relevance)))
         cosines = np.zeros(len(numbers), np.float32)
         if vector is not None:
             rows = searcher.store.find(snapshot.text_hash[numbers])

@@ -201,7 +201,7 @@ class Searcher:
 
     def _visible(self, snapshot: Snapshot) -> Mask:
         """The index holds a newly excluded session until a writer comes to it."""
-        is_hidden = np.isin(snapshot.session, keys) if (keys := self._library.hidden_sessions(self._scope)) else None
+        is_hidden = snapshot.of_sessions(keys) if (keys := self._library.hidden_sessions(self._scope)) else None
         return snapshot.alive if is_hidden is None or not is_hidden.any() else snapshot.alive & ~is_hidden
 
     def _rank(self, snapshot: Snapshot, mask: Mask, query: Query, method: Method) -> tuple[list[Word], fusion.Ranking]:

@@ -64,7 +64,7 @@ class KeywordWriter:
 
     def _commit(self, batch: "_Batch") -> None:
         snapshot = self._index.snapshot()
-        outdated = np.isin(snapshot.turn, batch.replaced_turns) | np.isin(snapshot.session, batch.replaced_sessions)
+        outdated = np.isin(snapshot.turn, batch.replaced_turns) | snapshot.of_sessions(batch.replaced_sessions)
         kept = len(snapshot.parts)
         size = len(batch.builder)
         while kept and (last := snapshot.starts[kept] - snapshot.starts[kept - 1]) < _SETTLED_SEGMENT:

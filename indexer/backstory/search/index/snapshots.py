@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from backstory.library.following import SessionState
 from backstory.library.library import Library
@@ -64,7 +64,7 @@ class Snapshot:
         """Where each stretch of one session's passages starts. They are about as few as the sessions."""
         return np.flatnonzero(np.diff(self.session, prepend=-1))
 
-    def of_sessions(self, keys: NDArray[np.intp]) -> NDArray[np.bool_]:
+    def of_sessions(self, keys: ArrayLike) -> NDArray[np.bool_]:
         return np.repeat(np.isin(self.session[self.runs], keys), np.diff(self.runs, append=len(self)))
 
     @cached_property

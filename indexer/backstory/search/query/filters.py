@@ -36,14 +36,14 @@ def eligible(library: Library, snapshot: Snapshot, visible: Mask, query: Query) 
         mask &= np.isin(snapshot.field, [_PARTS[part] for part in query.within])
     if query.agents or query.branches:
         sessions = library.sessions_by_key(np.unique(snapshot.session[mask]).tolist())
-        mask &= np.isin(snapshot.session, [key for key, session in sessions.items() if fits(session, query)])
+        mask &= snapshot.of_sessions([key for key, session in sessions.items() if fits(session, query)])
     for pattern in query.files:
-        mask &= np.isin(snapshot.session, list(sessions_touching(library, pattern)))
+        mask &= snapshot.of_sessions(list(sessions_touching(library, pattern)))
     for text in query.excluded:
-        mask &= ~np.isin(snapshot.session, _sessions_saying(library, snapshot, snapshot.alive, text))
+        mask &= ~snapshot.of_sessions(_sessions_saying(library, snapshot, snapshot.alive, text))
     for text in query.phrases:
         if _words(text):
-            mask &= np.isin(snapshot.session, _sessions_saying(library, snapshot, mask, text))
+            mask &= snapshot.of_sessions(_sessions_saying(library, snapshot, mask, text))
     return mask
 
 
