@@ -34,8 +34,9 @@ def command(session: str, turn: str | None, path_only: bool, no_pager: bool, eve
             location = history.transcripts.locate(found, place)
             click.echo(f"{location.path}:{location.line + 1}" if turn else location.path)
             return
-        ids, text = history.library.turn_ids(found), history.transcripts.markdown(found)
-        text = history.hidden(_from_turn(text, ids.index(place)) if place in ids else text)
+        number = history.library.number_of(found, place) if place else None
+        text = history.transcripts.markdown(found)
+        text = history.hidden(text if number is None else _from_turn(text, number))
     if sys.stdout.isatty() and not no_pager:
         click.echo_via_pager(text.removesuffix("\n"))
     else:
