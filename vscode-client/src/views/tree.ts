@@ -1,5 +1,6 @@
 /** A sidebar list that follows the history, and grows a page at a time. */
 
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 
 import type { SessionRow } from "../protocol";
@@ -18,6 +19,7 @@ export class Tree<Row extends SessionRow> implements vscode.TreeDataProvider<Nod
   readonly view: vscode.TreeView<Node>;
 
   private limit = PAGE;
+  private nodes: Promise<Node[]> | undefined;
   private readonly showMore: vscode.Disposable;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
@@ -29,23 +31,17 @@ export class Tree<Row extends SessionRow> implements vscode.TreeDataProvider<Nod
     showCollapseAll = true,
   ) {
     this.view = vscode.window.createTreeView(id, { treeDataProvider: this, showCollapseAll });
-    // One command per list, since VS Code drops a row's arguments, and so a click, while the list refreshes.
+    // One command per list, so that it needs no arguments, which a redrawing can drop.
     this.showMore = vscode.commands.registerCommand(`${id}.showMore`, () => {
       this.limit *= 2;
       this.refresh();
     });
   }
 
-  readonly refresh = (): void => this.changed.fire();
+  readonly refresh = (): void => void this.reload();
 
   async getChildren(parent?: Node): Promise<Node[]> {
-    if (parent) return parent.children ?? [];
-    const { limit } = this;
-    const rows = (await this.load(limit + 1)) ?? [];
-    const nodes = this.arrange(rows.slice(0, limit));
-    if (rows.length <= limit) return nodes;
-    const command = { title: "Show More", command: `${this.id}.showMore` };
-    return [...nodes, { label: "Show more", iconPath: new vscode.ThemeIcon("ellipsis"), command }];
+    return parent ? (parent.children ?? []) : (this.nodes ??= this.loadNodes());
   }
 
   getTreeItem(node: Node): vscode.TreeItem {
@@ -54,6 +50,22 @@ export class Tree<Row extends SessionRow> implements vscode.TreeDataProvider<Nod
 
   dispose(): void {
     vscode.Disposable.from(this.view, this.showMore, this.changed).dispose();
+  }
+
+  /** VS Code forgets which row a click or a menu meant until it has the new rows, so they are fetched before it is told. */
+  private async reload(): Promise<void> {
+    const shown = this.nodes;
+    this.nodes = this.view.visible ? this.loadNodes() : undefined;
+    if (!this.nodes || !isDeepStrictEqual(await this.nodes, await shown)) this.changed.fire();
+  }
+
+  private async loadNodes(): Promise<Node[]> {
+    const { limit } = this;
+    const rows = (await this.load(limit + 1)) ?? [];
+    const nodes = this.arrange(rows.slice(0, limit));
+    if (rows.length <= limit) return nodes;
+    const command = { title: "Show More", command: `${this.id}.showMore` };
+    return [...nodes, { label: "Show more", iconPath: new vscode.ThemeIcon("ellipsis"), command }];
   }
 }
 

@@ -287,7 +287,8 @@ export class Workbench {
   }
 
   async answer(question: string, button: string): Promise<void> {
-    await this.notification(question).getByRole("button", { name: button, exact: true }).click();
+    // VS Code shows no more than three new messages in 800 ms, a pace that no reader reaches.
+    await this.notification(question).getByRole("button", { name: button, exact: true }).click({ delay: 850 });
   }
 
   notification(text: string): Locator {
