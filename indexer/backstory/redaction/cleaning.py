@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from backstory.domain import Choice, Commit, FileTouch, Kind, Run, ToolCall, Turn
-from backstory.redaction.key_files import is_key_file, names_key_file
+from backstory.redaction.key_files import is_key_file, may_name_key_file, names_key_file
 from backstory.system import canonical_path
 from backstory.text import error_lines
 from backstory.text.plain import one_line, printable, shorten
@@ -99,7 +99,8 @@ def _clean_run(run: Run, redact: Redact) -> Run:
 
 def _may_show_settings(line: str) -> bool:
     """As `env` prints them, or as grep and a shell quote a key file after its name."""
-    return bool(_VARIABLE.match(line)) or any(map(is_key_file, _NAME_BEFORE_A_QUOTE.findall(line[:500])))
+    names = _NAME_BEFORE_A_QUOTE.findall(line[:500]) if may_name_key_file(line) else ()
+    return bool(_VARIABLE.match(line)) or any(map(is_key_file, names))
 
 
 def _clean_call(call: ToolCall, redact: Redact) -> ToolCall:

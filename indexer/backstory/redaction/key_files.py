@@ -8,7 +8,7 @@ _KEY_FILE = re.compile(
     | \.netrc | \.pgpass | \.pypirc | \.git-credentials | \.aws/credentials )$""",
     re.VERBOSE | re.IGNORECASE,
 )
-_MAY_NAME_ONE = re.compile(r"\.(?:env|dev|pem|key|p[8fgpy1]|jks|netrc|git-c|aws)|id_", re.IGNORECASE)
+_MAY_NAME_ONE = re.compile(r"\.(?:env|dev|pem|key|p[8fgpy1]|jks|netrc|git-c|aws)|id_")
 _BETWEEN_NAMES = re.compile(r"[\s\"'`<>;|&()=,:*]+")
 _PROPERTY = re.compile(r"(?:process|meta|Bun|Deno|os|this|self|ctx|context|c)\.env")
 
@@ -18,8 +18,13 @@ def is_key_file(path: str) -> bool:
     return bool(_KEY_FILE.search(path))
 
 
+def may_name_key_file(text: str) -> bool:
+    """Far quicker than a look at each word."""
+    return bool(_MAY_NAME_ONE.search(text.lower()))
+
+
 def names_key_file(script: str) -> bool:
-    words = _BETWEEN_NAMES.split(script.replace("\\", "/")) if _MAY_NAME_ONE.search(script) else ()
+    words = _BETWEEN_NAMES.split(script.replace("\\", "/")) if may_name_key_file(script) else ()
     return any(
         is_key_file(word.rstrip(".")) and not _PROPERTY.fullmatch(word.removeprefix("import.")) for word in words
     )

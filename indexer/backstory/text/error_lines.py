@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from backstory.text.plain import printable, shorten
@@ -41,8 +42,9 @@ _MENTION = re.compile(
     r"""error | exception | panic | fatal | fail | cannot | can't | could\ ?n[o']t | unable | undefined | denied
     | not\ (?:found|defined|allowed|permitted|supported|recognized|exist) | no\ such | refus | reject | invalid
     | timed\ out | unexpected | missing | unknown | unresolved | abort""",
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE,
 )
+"""For lower-case text, since a pattern that ignores case is several times slower."""
 _CUES = (
     *("rror", "err!", "fail", "fatal", "panic", "xception", "conflict", "traceback", "not found", "not ok", "no such"),
     *("no module", "denied", "fault", "exited", "terminate", "undefined", "locate", "ld returned", "incomplete"),
@@ -64,6 +66,7 @@ _TRACEBACK, _FRAME = "Traceback (most recent call last)", '  File "'
 _DETAIL = re.compile(r"(?:\S+: )?(?:\s{2,}\S|\t|\s*(?:-->|Caused by|Expected|Received|hint:|help:|assert))")
 
 
+@lru_cache(maxsize=2048)
 def reports_failure(line: str) -> bool:
     """Whether a program words its own failure so, and does not merely use the word."""
     line = line[:LINE_CHARACTERS]
@@ -82,12 +85,13 @@ def ends_in_passes(output: str) -> bool:
     """Tests log errors on purpose. Whether a runner then counted passes, and no failures."""
     lines = output_lines(output)
     last = next((line for line in reversed(lines) if reports_failure(line) or _TALLY_OF_PASSES.search(line)), "")
-    has_failures = any(is_summary(line) and _TRACEBACK not in line and not _HARMLESS.search(line) for line in lines)
-    return bool(_TALLY_OF_PASSES.search(last)) and not (has_failures or _COUNT_OF_FAILURES.search(last))
+    if not _TALLY_OF_PASSES.search(last) or _COUNT_OF_FAILURES.search(last):
+        return False
+    return not any(reports_failure(line) and is_summary(line) and _TRACEBACK not in line for line in lines)
 
 
 def mentions_failure(line: str) -> bool:
-    return bool(_MENTION.search(line)) or reports_failure(line)
+    return bool(_MENTION.search(line.lower())) or reports_failure(line)
 
 
 def is_summary(line: str) -> bool:
@@ -97,7 +101,7 @@ def is_summary(line: str) -> bool:
 
 def without_lead(line: str) -> str:
     """A report from its first word of failure on. Before a system's message stands its subject, which is no lead."""
-    report, mention = _STATEMENT.search(line), _MENTION.search(line)
+    report, mention = _STATEMENT.search(line), _MENTION.search(line.lower())
     if not (report and mention) or mention.start() > report.end() or report[0].startswith(":"):
         return line
     return line[mention.start() :]
@@ -136,8 +140,8 @@ def excerpt(output: str) -> str:
 
 def _by_importance(lines: list[str]) -> Iterator[int]:
     reports = [number for number in range(len(lines)) if _is_report(lines, number)]
-    mentioning = (number for number, line in enumerate(lines) if number not in reports and _MENTION.search(line))
-    mentions = list(islice(mentioning, _MENTIONS))
+    mentioning = (number for number, line in enumerate(lines) if _MENTION.search(line.lower()))
+    mentions = list(islice((number for number in mentioning if number not in reports), _MENTIONS))
     # A tool's own explanation is seldom longer than a line or two, and has no fixed wording.
     if all(is_summary(lines[number]) for number in reports):
         end = next((number for number in reports if _TRACEBACK not in lines[number]), len(lines))
@@ -150,10 +154,12 @@ def _by_importance(lines: list[str]) -> Iterator[int]:
 
 def _is_report(lines: Sequence[str], number: int) -> bool:
     """By its wording, or by its place: at the end of a traceback, or above a pointer into the source."""
-    line, above, below = lines[number], lines[max(number - 2, 0) : number], lines[number + 1 : number + 2]
+    line = lines[number]
+    if (is_worded_so := reports_failure(line)) or line[:1].isspace():
+        return is_worded_so
+    above, below = lines[max(number - 2, 0) : number], lines[number + 1 : number + 2]
     ends_traceback = bool(above) and above[-1].startswith(" ") and any(each.startswith(_FRAME) for each in above)
-    is_pointed_at = any(map(_POINTER.match, below)) and not line.startswith(("warning", "note", "help"))
-    return reports_failure(line) or (not line[:1].isspace() and (ends_traceback or is_pointed_at))
+    return ends_traceback or (any(map(_POINTER.match, below)) and not line.startswith(("warning", "note", "help")))
 
 
 def _details(lines: list[str], report: int) -> Iterator[int]:

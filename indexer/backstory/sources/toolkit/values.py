@@ -1,7 +1,6 @@
 """Tolerant decoding: any field may be absent, null or of another type than last month."""
 
 import json
-import math
 import re
 from datetime import UTC, datetime
 from typing import Any
@@ -56,7 +55,11 @@ def field(value: Any, *keys: str) -> Any:
 
 def first_text(value: Any, *keys: str) -> str:
     """The first of several spellings of a field that holds text."""
-    return next(filter(None, (as_text(field(value, key)) for key in keys)), "")
+    fields = as_object(value)
+    for key in keys:
+        if text := as_text(fields.get(key)):
+            return text
+    return ""
 
 
 def embedded_object(value: Any) -> dict[str, Any]:
@@ -81,11 +84,11 @@ def as_time(value: Any) -> float | None:
             value = float(value) if value.strip()[:9].isdigit() else _iso_seconds(value)
         except (ValueError, OverflowError):
             return None
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 86400 < value < 1e20:
+    if type(value) not in (int, float) or not 86400 < value < 1e20:
         return None
     while value > _LATEST_TIME:
         value /= 1000
-    return round(float(value), 3) if math.isfinite(value) else None
+    return round(float(value), 3)
 
 
 def _iso_seconds(text: str) -> float:
