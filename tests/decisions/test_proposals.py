@@ -38,6 +38,22 @@ def test_without_the_model_the_rejected_thing_and_its_subject_must_both_be_named
     assert hints(history, "We could cache avatars in Redis.") == []
 
 
+def test_a_long_history_is_read_in_steps_between_which_it_may_change(box):
+    rejection = reject_redis(box)
+    for number in range(45):
+        box.session(f"Rename helper {number}", "Renamed.")
+    settled(box)
+    decisions = box.index().decisions
+    steps = reproposals(decisions, Note(["We could hold the queue in Redis."]))
+
+    assert (next(steps), decisions.register.size) == (None, 0)
+    box.session("Rename the last helper", "Renamed.")
+    settled(box)
+    decisions.register.refresh()
+    assert [hint.rejection.session for hint in steps if hint] == [rejection.session]
+    assert decisions.register.size == 1
+
+
 def test_quotes_code_and_front_matter_propose_nothing(box):
     reject_redis(box)
     proposal = "We could hold the queue in Redis."

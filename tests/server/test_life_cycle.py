@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -200,6 +201,13 @@ def test_it_exits_when_its_editor_does(box):
         host.communicate(b"\n")
         assert editor.process.wait(60) == 0
         eventually(lambda: all(map(is_gone, workers)))
+
+
+def test_a_request_before_initialize_is_refused(box):
+    request = b'{"jsonrpc": "2.0", "id": 1, "method": "workspace/symbol", "params": {"query": "anything"}}'
+    message = b"Content-Length: %d\r\n\r\n%s" % (len(request), request)
+    reply = subprocess.run([*COMMAND, "serve"], input=message, capture_output=True, check=False).stdout
+    assert json.loads(reply.partition(b"\r\n\r\n")[2])["error"]["code"] == types.ErrorCodes.ServerNotInitialized.value
 
 
 def test_a_request_after_shutdown_is_refused(box):

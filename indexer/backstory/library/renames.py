@@ -21,7 +21,7 @@ class Lineage:
     def __init__(self, library: Library, scope: Scope, file: ProjectFile) -> None:
         self._library, self._scope, self._file = library, scope, file
         self._recorded = recorded_touches(library, scope, file)
-        self._others: dict[str, list[Touch]] = {}
+        self._by_path = {file.path: self._recorded}
         self._likes: tuple[set[int], list[Likeness]] | None = None
 
     def touches(self, hashes: set[int]) -> list[Touch]:
@@ -39,17 +39,21 @@ class Lineage:
             self._likes = hashes, list(found)
         return self._likes[1]
 
+    def recorded(self, path: str) -> list[Touch]:
+        """The `recorded_touches` of any file of the project."""
+        if path not in self._by_path:
+            self._by_path[path] = recorded_touches(self._library, self._scope, ProjectFile(self._file.project, path))
+        return self._by_path[path]
+
     def _has_vanished(self, path: str) -> bool:
         return path != self._file.path and not os.path.lexists(on_disk(f"{self._file.project.checkout}/{path}"))
 
     def _is_convincing(self, likeness: Likeness) -> bool:
         is_namesake = posixpath.basename(likeness.path) == posixpath.basename(self._file.path)
-        return likeness.shared >= _LEAST_SHARE * likeness.total and (likeness.shared > 1 or is_namesake)
+        return (likeness.shared > 1 or is_namesake) and likeness.shared >= _LEAST_SHARE * likeness.count_all()
 
     def _touches_before(self, path: str) -> list[Touch]:
-        if path not in self._others:
-            self._others[path] = recorded_touches(self._library, self._scope, ProjectFile(self._file.project, path))
-        touches = self._others[path]
+        touches = self.recorded(path)
         # Files that were in use at the same time are two files, however alike.
         return [] if touches and self._recorded and touches[-1].time > self._recorded[0].time else touches
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import translate
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -49,11 +50,11 @@ class Touch(Struct, frozen=True):
 
 
 class Likeness(Struct, frozen=True):
-    """A buffer has `shared` of a file's `total` fingerprints."""
+    """A buffer has `shared` of a file's fingerprints."""
 
     path: str
     shared: int
-    total: int
+    count_all: Callable[[], int]
 
 
 def save_touches(library: Library, turn_key: int, turn: Turn) -> None:
@@ -112,7 +113,7 @@ def likenesses(
     folders = _Folders(library, scope, project)
     for session, place, name, shared in rows.fetchall():
         if (path := folders.path(session, place, name)) and is_wanted(path):
-            yield Likeness(path, shared, library.database.value(count, name, place))
+            yield Likeness(path, shared, partial(library.database.value, count, name, place))
 
 
 def files_named(library: Library, scope: Scope, name: str) -> list[ProjectFile]:
@@ -185,19 +186,29 @@ def _folded(path: str) -> str:
 
 
 def hunks_of(library: Library, touch: Touch) -> tuple[Hunk, ...]:
-    query = "SELECT hunks FROM touches WHERE turn = ? AND number = ?"
-    return _decode_hunks(library.database.value(query, touch.turn_key, touch.number) or b"[]")
+    return hunks_of_each(library, [touch])[0]
+
+
+def hunks_of_each(library: Library, touches: Sequence[Touch]) -> list[tuple[Hunk, ...]]:
+    query = f"SELECT turn, number, hunks FROM touches WHERE turn IN {LISTED}"
+    rows = library.database.execute(query, (listed(touch.turn_key for touch in touches),))
+    found = {(turn, number): hunks for turn, number, hunks in rows}
+    return [_decode_hunks(found.get((touch.turn_key, touch.number), b"[]")) for touch in touches]
 
 
 def _touches(library: Library, scope: Scope, file: ProjectFile, condition: str) -> list[Touch]:
+    folders, (folder, name) = _Folders(library, scope, file.project), posixpath.split(file.path)
+    namesakes = library.database.execute("SELECT DISTINCT place FROM touches WHERE name = ?", (name,)).fetchall()
+    if not (places := [place for (place,) in namesakes if folders.may_be(place, folder)]):
+        return []
     rows = library.database.execute(
         f"""SELECT session, place, name, turn, turns.id, number, {_MOMENT} AS moment,
             action, outcome, origin_place, origin_name, stamp
         FROM touches JOIN turns ON turns.key = turn
-        WHERE name = ? AND {condition} AND NOT inherited ORDER BY moment, position, number""",
-        (posixpath.basename(file.path),),
+        WHERE name = ? AND place IN {LISTED} AND {condition} AND NOT inherited
+        ORDER BY moment, position, number, turn""",
+        (name, listed(places)),
     ).fetchall()
-    folders = _Folders(library, scope, file.project)
     wanted = {key for key in {row[:3] for row in rows} if path_key(folders.path(*key) or "") == path_key(file.path)}
     allowed = _allowed_sessions(library, scope, {session for session, _, _ in wanted})
     touches = []
@@ -223,13 +234,21 @@ class _Folders:
         self._library, self._scope, self._project = library, scope, project
         self._inside: dict[int, str | None] = {}
 
+    def may_be(self, place: int, folder: str) -> bool:
+        """For some session."""
+        inside = self._relative(place)
+        return is_lost(self._library.places[place]) if inside is None else path_key(inside) == path_key(folder)
+
     def path(self, session: int, place: int, name: str) -> str | None:
-        if place not in self._inside:
-            self._inside[place] = self._project.relative(self._scope.after_moves(self._library.places[place]))
-        inside = self._inside[place]
+        inside = self._relative(place)
         if inside is None and is_lost(self._library.places[place]):
             inside = self._in_lost_checkout(self._library.places[place].path, session)
         return f"{inside}/{name}" if inside else None if inside is None else name
+
+    def _relative(self, place: int) -> str | None:
+        if place not in self._inside:
+            self._inside[place] = self._project.relative(self._scope.after_moves(self._library.places[place]))
+        return self._inside[place]
 
     def _in_lost_checkout(self, directory: str, session: int) -> str | None:
         """Git no longer knows where it began. Unless that was inferred, take the outermost directory worked in."""

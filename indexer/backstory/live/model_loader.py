@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from typing import TYPE_CHECKING
 
 from backstory.config.settings import Config
 from backstory.errors import describe
 from backstory.live.messages import State, WorkerStatus
-from backstory.models.embedder import Embedder
 from backstory.models.pool import Models
+
+if TYPE_CHECKING:
+    from backstory.models.embedder import Embedder
 
 
 class ModelLoader:
@@ -30,7 +33,7 @@ class ModelLoader:
         for attempt in list(self._attempts.values()):
             attempt.cancel()
 
-    def _conclude(self, attempt: Future[Embedder], is_on_disk: bool) -> None:
+    def _conclude(self, attempt: "Future[Embedder]", is_on_disk: bool) -> None:
         if attempt.cancelled():
             return
         error = attempt.exception()

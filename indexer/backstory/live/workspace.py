@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -12,12 +13,14 @@ from backstory.history import History
 from backstory.library.failures import is_damage
 from backstory.live.messages import Order, State
 from backstory.live.model_loader import ModelLoader
-from backstory.live.scout import Scout
 from backstory.live.settling import Settler
 from backstory.live.supervisor import Supervisor
 from backstory.live.watcher import Watcher
 from backstory.processes.children import Child
 from backstory.progress import Progress
+
+if TYPE_CHECKING:
+    from backstory.live.scout import Scout
 
 _TRUST_IN_PLACES_SECONDS = 2
 """How long a directory is taken to belong to the repository that it was found in."""
@@ -68,8 +71,10 @@ class LiveWorkspace:
             supervisor.send(Order())
         return history
 
-    def scout(self, history: History) -> Scout:
+    def scout(self, history: History) -> "Scout":
         """For the same thread as `history`."""
+        from backstory.live.scout import Scout
+
         if self._scout is None or self._scout.history is not history:
             self._dismiss_scout()
             self._scout = Scout(history)

@@ -29,6 +29,7 @@ def reproposals(decisions: Decisions, note: Note, line: int | None = None) -> It
             proposal = proposals.proposal_in(" ".join(text[span.start : span.end].split()), heading)
             if proposal is None:
                 continue
+            yield from decisions.register.catch_up()
             rejection = proposals.earlier_rejection(decisions, proposal, f"{heading} {text}")
             if rejection and Citation.of(rejection) not in cited:
                 yield Reproposal(_point(text, span.start, first), _point(text, span.end, first), rejection)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -119,22 +119,22 @@ class Transcripts:
         return f"\n<!-- {tag} session {session.key} -->\n".encode()
 
     def _current(self, session: Session) -> tuple[Path, bytes]:
-        # The footer vouches for what is read after it. The caller's title may have been redacted since.
-        footer = self._footer(session)
-        if (current := self._library.session(session.id)) is None:
-            raise UnknownSessionError(f"Session {session.id} is no longer in your Backstory library.")
-        path = self._path(current)
-        try:
-            content = patiently(path.read_bytes)
-        except FileNotFoundError:
-            content = b""
-        if not content.endswith(footer):
-            content = self.markdown(current).encode() + footer
-            make_private_folder(self._folders.transcripts)
-            make_private_folder(path.parent)
-            write_atomically(path, content, mode=0o400)
-            for renamed in set(path.parent.glob(f"*{SUFFIX}")) - {path}:
-                remove(renamed)
+        footer, path = self._footer(session), self._path(session)
+        with suppress(FileNotFoundError):
+            if (content := patiently(path.read_bytes)).endswith(footer):
+                return path, content
+        return self._write(session.id, footer)
+
+    def _write(self, session_id: str, footer: bytes) -> tuple[Path, bytes]:
+        """The footer vouches for what is read after it, the title too, which may have been redacted meanwhile."""
+        if (session := self._library.session(session_id)) is None:
+            raise UnknownSessionError(f"Session {session_id} is no longer in your Backstory library.")
+        path, content = self._path(session), self.markdown(session).encode() + footer
+        make_private_folder(self._folders.transcripts)
+        make_private_folder(path.parent)
+        write_atomically(path, content, mode=0o400)
+        for renamed in set(path.parent.glob(f"*{SUFFIX}")) - {path}:
+            remove(renamed)
         return path, content
 
 

@@ -1,6 +1,5 @@
 import asyncio
 import contextlib
-import gc
 import logging
 import os
 import sys
@@ -19,9 +18,8 @@ def serve(spare_worker: Child) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s server: %(message)s")
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     channel, sys.stdout = sys.stdout.buffer, sys.stderr
-    server = Server(all_features(), spare_worker)
+    server = Server(all_features, spare_worker)
     server.protocol.set_writer(StdoutWriter(channel))
-    gc.freeze()  # Otherwise each full collection walks all that was imported, and a request waits for it.
     try:
         with contextlib.suppress(BrokenPipeError, KeyboardInterrupt, SystemExit):
             asyncio.run(

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcInvalidRequest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcInvalidRequest, JsonRpcServerNotInitialized
 from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol
 
 CUSTOM_PREFIX = "backstory/"
@@ -16,6 +17,8 @@ class Protocol(LanguageServerProtocol):
             return super().structure_message(data)
         if self._shutdown:
             return self._refuse(data, JsonRpcInvalidRequest("The server has been shut down."))
+        if self._workspace is None and method not in (types.INITIALIZE, types.SHUTDOWN):
+            return self._refuse(data, JsonRpcServerNotInitialized("The server is not initialized."))
         if method.startswith(CUSTOM_PREFIX):
             # pygls would turn the parameters into named tuples.
             return JsonRPCRequestMessage(

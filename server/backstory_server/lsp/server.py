@@ -1,9 +1,10 @@
 """The server's life cycle and its dispatch. What it answers is in `features/`."""
 
 import asyncio
+import gc
 import logging
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
@@ -30,17 +31,13 @@ _EDITOR_CHECK_SECONDS = 2
 
 
 class Server(Connection):
-    def __init__(self, features: Sequence[Feature], spare_worker: Child) -> None:
+    def __init__(self, load_features: Callable[[], list[Feature]], spare_worker: Child) -> None:
         super().__init__()
-        self._spare_worker = spare_worker
+        self._load_features, self._spare_worker = load_features, spare_worker
         self._root: str | None = None
-        self._publisher = Publisher(self, features)
+        self._features: list[Feature] = []
+        self._publisher = Publisher(self, self._features)
         self._register_life_cycle()
-        for feature in features:
-            for route in feature.methods:
-                self.feature(route.name, route.options)(self._handler(route))
-            for route in feature.commands:
-                self.command(route.name)(self._command_handler(route))
 
     def close(self) -> None:
         if self._live:
@@ -49,6 +46,15 @@ class Server(Connection):
     def report_server_error(self, error: Exception, source: Any) -> None:
         """A failed request has had its reply; pygls would show a pop-up as well."""
         _log.error("%s", describe(error))
+
+    def _register_features(self) -> None:
+        self._features += self._load_features()
+        for feature in self._features:
+            for route in feature.methods:
+                self.feature(route.name, route.options)(self._handler(route))
+            for route in feature.commands:
+                self.command(route.name)(self._command_handler(route))
+        gc.freeze()  # Otherwise each full collection walks all that was imported, and a request waits for it.
 
     def _handler(self, route: Route) -> Callable[[Any], Awaitable[Any]]:
         async def handle(params: Any) -> Any:
@@ -107,6 +113,7 @@ class Server(Connection):
             self._configure(params.initialization_options)
             self._root = params.root_uri or params.root_path
             self._live = LiveWorkspace(self._folders(), lambda: self._wake_publisher(loop), self._spare_worker)
+            self._register_features()  # They are imported while the worker looks through the archives.
             if params.process_id and is_running(params.process_id):
                 self.spawn(self._exit_with_editor(params.process_id))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from backstory.decisions.terms import Finding, Terms, chosen_text, overlap, terms_of
-from backstory.domain.decisions import Decider, Mark
+from backstory.domain.decisions import Decider, Decision, Mark
 from backstory.library.links import Relation
 
 _RESTATED_IN_A_SESSION = 0.6
@@ -83,8 +83,7 @@ def _undoes(one: Finding, other: Finding) -> bool:
 def _agree(one: Finding, other: Finding) -> bool:
     """Two statements may differ in nothing but a figure, a name in code or an answer."""
     figures = [{term for term in finding.chosen if term.isdigit()} for finding in (one, other)]
-    names = [set(_CODE.findall(chosen_text(finding.decision))) for finding in (one, other)]
-    differ = (all(figures) and figures[0] != figures[1]) or (all(names) and names[0].isdisjoint(names[1]))
+    differ = (all(figures) and figures[0] != figures[1]) or _name_other_code(one.decision, other.decision)
     if differ or _undoes(one, other) or one.decision.kind is not other.decision.kind:
         return False
     if one.is_answer and other.is_answer:
@@ -93,6 +92,13 @@ def _agree(one: Finding, other: Finding) -> bool:
         not (one.is_answer or other.is_answer) or one.chosen <= other.chosen or other.chosen <= one.chosen
     )
     return is_answered_alike or overlap(one.chosen, other.chosen) >= _PARAPHRASED
+
+
+def _name_other_code(one: Decision, other: Decision) -> bool:
+    if not all("`" in each.quote + each.answer for each in (one, other)):
+        return False
+    ours, theirs = (set(_CODE.findall(chosen_text(each))) for each in (one, other))
+    return bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
 def _repeats(old: Finding, new: Finding) -> bool:

@@ -1,8 +1,11 @@
 """All the decisions of a scope, in memory, following the library at a cost in proportion to what changed."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from backstory.decisions import marking
 from backstory.decisions.extract.findings import FINDINGS, findings_of
@@ -21,6 +24,7 @@ _ENTRIES = Derived("register", 1, Input.TURNS | Input.MARKS)
 _STANDINGS = Derived("restated and reversed decisions", 1, Input.LINKS)
 _TURNS_READ_ON_REQUEST = 600
 """After each change of the library. Sessions beyond this many turns wait for the indexer."""
+_SESSIONS_A_STEP = 20
 
 
 @dataclass(eq=False, slots=True)
@@ -58,11 +62,11 @@ class Register:
         self._repeats: dict[DecisionId, list[Link]] = {}
         """By the statement that another may stand for."""
         self._by_id: dict[DecisionId, RegisterEntry] = {}
-        self._marked: dict[str, set[RegisterEntry]] = {}
+        self._marked: dict[str, list[RegisterEntry]] = {}
         """By the hash of the quote."""
         self.by_session: dict[int, list[RegisterEntry]] = {}
-        self.postings: dict[str, set[RegisterEntry]] = {}
-        self.refusers: dict[str, set[RegisterEntry]] = {}
+        self.postings: dict[str, list[RegisterEntry]] = {}
+        self.refusers: dict[str, list[RegisterEntry]] = {}
         """By each term of what they deliberately turned down, or passed over by a language model's account."""
         self.size = 0
         self.version = 0
@@ -72,6 +76,11 @@ class Register:
         return (entry for entries in self.by_session.values() for entry in entries)
 
     def refresh(self) -> None:
+        for _ in self.catch_up():
+            pass
+
+    def catch_up(self) -> Iterator[None]:
+        """As `refresh`, in short steps between which the thread may do other work, a `refresh` too."""
         self._linked.get(self._read_links)
         news = self._follower.news()
         for key in news.gone:
@@ -80,7 +89,7 @@ class Register:
         self._unread = dict.fromkeys([*news.changed, *self._unread], -1) if news else self._unread
         self._follower.accept(news)
         if self._unread:
-            self._read(_TURNS_READ_ON_REQUEST if news else 0)
+            yield from self._read(_TURNS_READ_ON_REQUEST if news else 0)
 
     def shown(self, entry: RegisterEntry) -> Decision | None:
         """None if it is dismissed or minor, or another statement stands for it."""
@@ -133,25 +142,33 @@ class Register:
         for link in (link for link in links if link.relation is not Relation.REVERSES):
             self._repeats.setdefault(link.later if link.relation is Relation.ECHOES else link.earlier, []).append(link)
 
-    def _read(self, allowance: int) -> None:
+    def _read(self, allowance: int) -> Iterator[None]:
         """`allowance` is how many turns may be extracted here and now."""
-        library, sessions = self._library, self._library.sessions_by_key(self._unread)
-        extracted = FINDINGS.stamps(library, sessions)
-        for session in filter(None, map(sessions.get, list(self._unread))):
-            if allowance > 0 and extracted.get(session.key) != session.stamp:
-                allowance -= session.turn_count
-                self._put(session, session.stamp, findings_of(library, session))
-        newer = [key for key, stamp in extracted.items() if stamp > self._unread[key]]
-        for key, (stamp, findings) in FINDINGS.last(library, newer).items():
-            self._put(sessions[key], stamp, findings)
-        self._unread = {key: at for key, at in self._unread.items() if key in sessions and at < sessions[key].stamp}
+        library, keys = self._library, list(self._unread)
+        for first in range(0, len(keys), _SESSIONS_A_STEP):
+            if first:
+                yield
+            step = [key for key in keys[first : first + _SESSIONS_A_STEP] if key in self._unread]
+            sessions, extracted = library.sessions_by_key(step), FINDINGS.stamps(library, step)
+            for session in filter(None, map(sessions.get, step)):
+                if allowance > 0 and extracted.get(session.key) != session.stamp:
+                    allowance -= session.turn_count
+                    self._put(session, session.stamp, findings_of(library, session))
+            newer = [key for key in sessions if extracted.get(key, -1) > self._unread[key]]
+            for key, (stamp, findings) in FINDINGS.last(library, newer).items():
+                self._put(sessions[key], stamp, findings)
+            for key in step:
+                if key not in sessions or self._unread[key] >= sessions[key].stamp:
+                    del self._unread[key]
 
     def _put(self, session: Session, stamp: int, findings: list[Finding]) -> None:
-        groups, named = marking.grouped(self._library, session, findings), successors_in(self._library, session)
-        title_terms = terms_of(session.title) if groups else frozenset()
+        groups = marking.grouped(self._library, session, findings)
+        named = successors_in(self._library, session) if groups else []
+        title_terms = _shared(terms_of(session.title)) if groups else frozenset()
         self._unread[session.key] = stamp
         entries = [
-            RegisterEntry(session, group[0], title_terms, marking.is_the_users(group, named)) for group in groups
+            RegisterEntry(session, _compact(group[0]), title_terms, marking.is_the_users(group, named))
+            for group in groups
         ]
         self._replace(session.key, entries)
 
@@ -164,10 +181,10 @@ class Register:
         ):
             for entry in old:
                 for term in terms(entry):
-                    index[term].discard(entry)
+                    index[term].remove(entry)
             for entry in new:
                 for term in terms(entry):
-                    index.setdefault(term, set()).add(entry)
+                    index.setdefault(term, []).append(entry)
         for entry in old:
             self._by_id.pop(entry.finding.decision.id, None)
         self._by_id |= {entry.finding.decision.id: entry for entry in new}
@@ -175,3 +192,13 @@ class Register:
             self.by_session[key] = new
         self.size += len(new) - len(old)
         self.version += bool(old or new)
+
+
+def _compact(finding: Finding) -> Finding:
+    terms, background, chosen = map(_shared, (finding.terms, finding.background, finding.chosen))
+    return replace(finding, terms=terms, background=background, chosen=terms if chosen == terms else chosen)
+
+
+def _shared(terms: Terms) -> Terms:
+    """All decisions hold one copy of each word. A set that is copied from another takes no room to grow."""
+    return frozenset(set(map(sys.intern, terms)))

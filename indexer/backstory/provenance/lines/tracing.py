@@ -6,8 +6,8 @@ from backstory.domain import Action, Hunk
 from backstory.library.changes import Cached, Derived, Input
 from backstory.library.fingerprints import fingerprints, line_keys
 from backstory.library.library import Library
-from backstory.library.renames import Lineage, recorded_touches
-from backstory.library.touches import ProjectFile, Touch, hunks_of
+from backstory.library.renames import Lineage
+from backstory.library.touches import ProjectFile, Touch, hunks_of_each
 from backstory.projects.scope import Scope
 from backstory.provenance.lines.alphabet import Alphabet
 from backstory.provenance.lines.blame import Blame
@@ -47,7 +47,6 @@ class Trace:
         self._edits: dict[Touch, Edit] = {}
         self._changes: dict[Hunk, Change] = {}
         self._lineages = Cached[Lineage](library.changes, _LINEAGE)
-        self._other_writes: dict[ProjectFile, list[Touch]] = {}
         self._text: str | None = None
         self._lines: list[str] = []
         self._keys: list[bytes] = []
@@ -65,7 +64,6 @@ class Trace:
             self._keys = line_keys(self._redact("\n".join(self._lines)))
             self._hashes = fingerprints(self._keys)
         touches = lineage.touches(self._hashes)
-        self._other_writes.clear()
         if (text, touches) != (self._text, self.touches):
             for name in ("blame", "vanished_likes"):
                 vars(self).pop(name, None)
@@ -76,7 +74,7 @@ class Trace:
         if len(self._alphabet) > _LARGEST_ALPHABET:
             self._alphabet, self._edits, self._changes = Alphabet(), {}, {}
         writes = [touch for touch in self.touches if touch.action in _WRITING] if self._lines else []
-        self._edits = {touch: self._edits.get(touch) or self._edit(touch) for touch in writes}
+        self._edits = self._edits_of(writes)
         return Blame(self._lines, self._keys, list(self._edits.values()), self._alphabet)
 
     @cached_property
@@ -89,17 +87,18 @@ class Trace:
 
     def writes_of(self, file: ProjectFile) -> list[Touch]:
         """Another file's, or this one's under its recorded names."""
-        if file not in self._other_writes:
-            touches = recorded_touches(self._library, self._scope, file)
-            self._other_writes[file] = [touch for touch in touches if touch.action in _WRITING]
-        return self._other_writes[file]
+        touches = self._lineage.recorded(file.path) if self._lineage else []
+        return [touch for touch in touches if touch.action in _WRITING]
 
     def blame_by(self, writes: list[Touch]) -> Blame:
         """The buffer, credited to these alone."""
-        edits = [self._edits.get(touch) or self._edit(touch) for touch in writes]
-        return Blame(self._lines, self._keys, edits, self._alphabet)
+        return Blame(self._lines, self._keys, list(self._edits_of(writes).values()), self._alphabet)
 
-    def _edit(self, touch: Touch) -> Edit:
-        hunks = hunks_of(self._library, touch)
+    def _edits_of(self, writes: list[Touch]) -> dict[Touch, Edit]:
+        unread = [touch for touch in writes if touch not in self._edits]
+        hunks = dict(zip(unread, hunks_of_each(self._library, unread), strict=True))
+        return {touch: self._edits.get(touch) or self._edit(touch, hunks[touch]) for touch in writes}
+
+    def _edit(self, touch: Touch, hunks: tuple[Hunk, ...]) -> Edit:
         self._changes |= {hunk: change_of(hunk, self._alphabet) for hunk in hunks if hunk not in self._changes}
         return Edit(touch, tuple(self._changes[hunk] for hunk in hunks))

@@ -66,6 +66,11 @@ class VectorStore:
         found = self._rows.take(rows)
         return cast(Vectors, found["values"] * found["scale"][:, None])
 
+    def sums(self, rows: NDArray[np.intp], selectors: NDArray[np.bool_]) -> Vectors:
+        """For each selector, the sum of the rows that it selects."""
+        found = self._rows.take(rows)
+        return cast(Vectors, (selectors * found["scale"]) @ found["values"].astype(np.float32))
+
     def similarities(self, rows: NDArray[np.intp], queries: Vectors) -> Vectors:
         """A line of dot products per query, taken on the bytes as they lie, with no float copy of the store."""
         if not len(rows):
@@ -75,7 +80,7 @@ class VectorStore:
         scanned, asked = self._rows[first:last] if is_dense else self._rows.take(rows), _quantised(queries)
         products = np.asarray(simsimd.cdist(asked["values"], scanned["values"], metric="dot", out_dtype="float32"))
         products = products * scanned["scale"] * asked["scale"][:, None]
-        return cast(Vectors, products[:, rows - first] if is_dense else products)
+        return cast(Vectors, products.take(rows - first, axis=1) if is_dense else products)
 
     def add(self, hashes: Sequence[int], vectors: Vectors) -> None:
         make_private_folder(self._folder)

@@ -17,6 +17,7 @@ _SESSION_K1, _SESSION_B = 2.0, 0.75
 _FIELD_WEIGHTS = np.ones(len(Field), np.float32)
 _FIELD_WEIGHTS[[Field.SUBAGENT, Field.EDIT, Field.READ, Field.COMMAND]] = 0.8, 0.6, 0.4, 0.4
 _FIELD_WEIGHTS[[Field.RUN, Field.ERROR]] = 0.4
+_IS_PROSE = np.isin(np.arange(len(Field)), PROSE)
 
 
 class KeywordScores(Struct, frozen=True):
@@ -53,8 +54,9 @@ class KeywordScorer:
         """Whether it is in a title, or in the prose of several sessions, or of the only one."""
         holders = self._live_postings(term)[0]
         fields = self._snapshot.field[holders]
-        sessions = np.unique(self._snapshot.session[holders[np.isin(fields, PROSE)]])
-        return bool((fields == Field.TITLE).any()) or len(sessions) >= min(2, self._session_count)
+        sessions = self._snapshot.session[holders[_IS_PROSE[fields]]]
+        is_common = len(sessions) > 0 and (self._session_count == 1 or (sessions != sessions[0]).any())
+        return bool(is_common or (fields == Field.TITLE).any())
 
     def rarity(self, term: str) -> float:
         holders = np.count_nonzero(np.bincount(self._snapshot.session[self._live_postings(term)[0]]))

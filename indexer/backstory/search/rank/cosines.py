@@ -29,7 +29,7 @@ class MeaningScores(Struct, frozen=True):
 class _Part(Struct):
     """One segment's share in the sums."""
 
-    sessions: NDArray[np.intp]
+    sessions: NDArray[np.int32]
     rows: NDArray[np.intp]
     counted: Mask
 
@@ -45,13 +45,13 @@ class MeaningScorer:
 
     @property
     def has_vectors(self) -> bool:
-        return len(self._passages) > 0
+        return len(self._rows) > 0
 
     def update(self, snapshot: Snapshot, among: Mask) -> None:
         state = (snapshot, id(among), self._store.epoch, len(self._store))
         if state == self._state:
             return
-        self._state, self._size = state, len(snapshot)
+        self._state = state
         if self._shape != (self._store.epoch, self._store.dimensions):
             self._reset()
         self._sums = np.pad(self._sums, ((0, max(snapshot.session_slots - len(self._sums), 0)), (0, 0)))
@@ -61,11 +61,13 @@ class MeaningScorer:
         for name, first, last in zip(names, snapshot.starts, snapshot.starts[1:], strict=False):
             self._update_part(name, snapshot.session[first:last], snapshot.text_hash[first:last], among[first:last])
         parts = [self._parts[name] for name in names]
-        self._passages = np.flatnonzero(np.concatenate([part.counted for part in parts] or [among]))
-        # Repeated texts share a row, which is then scored once.
-        rows = np.concatenate([part.rows[part.counted] for part in parts] or [self._passages])
-        self._rows, self._row_of_passage = np.unique(rows, return_inverse=True)
-        self._mean = (self._sums.sum(axis=0) / (len(rows) + _PASSAGES_FOR_A_TRUE_MEAN)).astype(np.float32)
+        rows = np.concatenate([np.zeros(0, np.intp), *(np.where(part.counted, part.rows, -1) for part in parts)])
+        # Repeated texts share a row, which is then scored once. The last slot is that of passages without one.
+        is_used = np.zeros(len(self._store) + 1, np.bool_)
+        is_used[rows] = is_used[-1] = True
+        self._rows, self._slot_of_passage = np.flatnonzero(is_used[:-1]), (np.cumsum(is_used) - 1)[rows]
+        count = np.count_nonzero(rows >= 0)
+        self._mean = (self._sums.sum(axis=0) / (count + _PASSAGES_FOR_A_TRUE_MEAN)).astype(np.float32)
         self._centroids = normalised(self._sums[: snapshot.session_slots].round(4).astype(np.float32))
         self._towards_mean: Scores | None = None
 
@@ -84,13 +86,14 @@ class MeaningScorer:
         )
 
     def _by_passage(self, by_row: Scores) -> Scores:
-        scores = np.zeros(self._size, np.float32)
-        scores[self._passages] = by_row[self._row_of_passage]
+        scores: Scores = np.append(by_row, np.float32(0))[self._slot_of_passage]
         return scores
 
     def _update_part(self, name: str, sessions: NDArray[np.intp], hashes: NDArray[np.uint64], among: Mask) -> None:
         if name not in self._parts:
-            self._parts[name] = _Part(sessions.copy(), np.full(len(hashes), -1), np.zeros(len(hashes), np.bool_))
+            self._parts[name] = _Part(
+                sessions.astype(np.int32), np.full(len(hashes), -1), np.zeros(len(hashes), np.bool_)
+            )
         part = self._parts[name]
         lacking = np.flatnonzero((part.rows < 0) & (hashes != 0))
         part.rows[lacking] = self._store.find(hashes[lacking])
@@ -104,11 +107,11 @@ class MeaningScorer:
         for first in range(0, len(passages), _CHUNK):
             chunk = passages[first : first + _CHUNK]
             sessions, membership = np.unique(part.sessions[chunk], return_inverse=True)
-            selector = (membership == np.arange(len(sessions))[:, None]).astype(np.float32)
-            self._sums[sessions] += sign * (selector @ self._store.vectors(part.rows[chunk]))
+            selector = membership == np.arange(len(sessions))[:, None]
+            self._sums[sessions] += sign * self._store.sums(part.rows[chunk], selector)
 
     def _reset(self) -> None:
         self._shape = (self._store.epoch, self._store.dimensions)
         self._parts: dict[str, _Part] = {}
         self._sums = np.zeros((0, self._store.dimensions))
-        self._passages = np.zeros(0, np.intp)
+        self._rows = np.zeros(0, np.intp)
