@@ -27,8 +27,8 @@ def adopt_strays(library: Library, scope: Scope) -> None:
     if not (scope.projects or scope.exclusions):
         return
     directories = places.working_directories()
-    visits = places.confined_to(place for place in directories if _is_astray(scope, place))
-    if not visits:
+    astray = [place for place in directories if _is_astray(scope, place)]
+    if not (astray and (visits := places.confined_to(astray))):
         return
     found, signatures = clues.recorded(library, visits), repositories.recorded(library, imported=False)
     strays = [

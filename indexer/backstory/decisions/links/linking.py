@@ -29,10 +29,11 @@ def _links(decisions: Decisions, entry: RegisterEntry) -> Iterator[Link]:
     )
     vector = decisions.meanings.vector(entry)
     cosines = {} if vector is None else decisions.meanings.cosines(vector, neighbours)
+    projects = projects_of(decisions, entry.session)
     for other in neighbours:
         earlier, later = sorted((entry.finding, other.finding), key=lambda one: (one.decision.time, one.position))
         found = relation(earlier, later, cosines.get(other))
-        if found and not projects_of(decisions, entry.session).isdisjoint(projects_of(decisions, other.session)):
+        if found and not projects.isdisjoint(projects_of(decisions, other.session)):
             yield Link(earlier.decision.id, later.decision.id, found)
 
 

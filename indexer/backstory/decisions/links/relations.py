@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from backstory.decisions.terms import Finding, Terms, chosen_text, overlap, terms_of
 from backstory.domain.decisions import Decider, Decision, Mark
@@ -95,10 +96,13 @@ def _agree(one: Finding, other: Finding) -> bool:
 
 
 def _name_other_code(one: Decision, other: Decision) -> bool:
-    if not all("`" in each.quote + each.answer for each in (one, other)):
-        return False
-    ours, theirs = (set(_CODE.findall(chosen_text(each))) for each in (one, other))
+    ours, theirs = _chosen_code(one), _chosen_code(other)
     return bool(ours and theirs) and ours.isdisjoint(theirs)
+
+
+@lru_cache(maxsize=1024)
+def _chosen_code(decision: Decision) -> frozenset[str]:
+    return frozenset(_CODE.findall(chosen_text(decision)) if "`" in decision.quote + decision.answer else ())
 
 
 def _repeats(old: Finding, new: Finding) -> bool:

@@ -23,7 +23,7 @@ with warnings.catch_warnings():
     from whoosh import fields, formats
     from whoosh.codec.whoosh3 import W3Codec, W3FieldWriter, W3TermInfo
     from whoosh.filedb.filestore import FileStorage
-    from whoosh.filedb.structfile import StructFile
+    from whoosh.filedb.structfile import BufferFile, StructFile
     from whoosh.index import TOC, clean_files
     from whoosh.matching import ListMatcher
     from whoosh.reading import TermNotFound
@@ -68,11 +68,16 @@ class Segment:
         for passage in passages:
             self.record.delete_document(passage)
 
-    def postings(self, term: str) -> Postings | None:
+    def packed_postings(self, term: str) -> bytes:
         try:
-            return _unpack(self._terms._postfile, self._terms.term_info(FIELD, term.encode()))
+            return _read(self._terms._postfile, self._terms.term_info(FIELD, term.encode()))
         except TermNotFound:
-            return None
+            return b""
+
+
+def postings_in(segments: Sequence[Segment], starts: Sequence[int], term: str) -> Postings:
+    """Each segment's passages are numbered from its start."""
+    return _unpack([segment.packed_postings(term) for segment in segments], starts)
 
 
 class Store:
@@ -148,7 +153,10 @@ class _Storage(FileStorage):  # type: ignore[misc]
             return []
 
     def open_file(self, name: str, **options: Any) -> Any:
-        return StructFile(open_to_keep(Path(self.folder, name)), name=name, **options)
+        file = Path(self.folder, name)
+        if name.endswith(W3Codec.TERMS_EXT):  # It is small, and a look-up reads it in five places.
+            return BufferFile(patiently(file.read_bytes), name=name, **options)
+        return StructFile(open_to_keep(file), name=name, **options)
 
     def delete_file(self, name: str) -> None:
         remove(Path(self.folder, name))
@@ -160,7 +168,7 @@ class _Storage(FileStorage):  # type: ignore[misc]
 
 class ArrayCodec(W3Codec):  # type: ignore[misc]
     def postings_reader(self, dbfile: Any, terminfo: Any, format_: Any, term: Any = None, scorer: Any = None) -> Any:
-        passages, counts = _unpack(dbfile, terminfo)
+        passages, counts = _unpack([_read(dbfile, terminfo)], [0])
         return ListMatcher(passages.tolist(), counts.tolist(), None, format_, scorer, term=term, terminfo=terminfo)
 
 
@@ -179,10 +187,16 @@ class _ArrayFieldWriter(W3FieldWriter):  # type: ignore[misc]
         self._tindex.add(self._fieldid.to_bytes(2) + term.encode(), info.to_bytes())
 
 
-def _unpack(file: Any, terminfo: Any) -> Postings:
-    count = terminfo.doc_frequency()
-    content = file.get(terminfo.extent()[0], 5 * count)
-    return np.frombuffer(content, "<i4", count), np.frombuffer(content, np.uint8, count, offset=4 * count)
+def _read(file: Any, terminfo: Any) -> bytes:
+    return bytes(file.get(terminfo.extent()[0], 5 * terminfo.doc_frequency()))
+
+
+def _unpack(packed: Sequence[bytes], starts: Sequence[int]) -> Postings:
+    sizes = [len(each) // 5 for each in packed]
+    passages = b"".join(each[: 4 * size] for each, size in zip(packed, sizes, strict=True))
+    counts = b"".join(each[4 * size :] for each, size in zip(packed, sizes, strict=True))
+    shifts = np.array(starts[: len(sizes)], np.int32).repeat(sizes)
+    return np.frombuffer(passages, "<i4") + shifts, np.frombuffer(counts, np.uint8)
 
 
 def _checksum(file: Path) -> int:

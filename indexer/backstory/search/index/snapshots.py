@@ -12,8 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from backstory.library.following import SessionState
 from backstory.library.library import Library
 from backstory.search.index.passages import PASSAGE
-from backstory.search.index.postings import DamagedIndexError, Postings, Segment, Store
+from backstory.search.index.postings import DamagedIndexError, Postings, Segment, Store, postings_in
 from backstory.search.index.segments import KEYWORD_INDEX, Contents, contents_of
+
+_MOST_BYTES_REMEMBERED, _BYTES_OF_AN_ENTRY = 8 << 20, 500
 
 
 class Snapshot:
@@ -24,6 +26,8 @@ class Snapshot:
         tables = [contents.table for _, contents in parts] or [np.zeros(0, PASSAGE)]
         self.starts: list[int] = [0, *np.cumsum([len(table) for table in tables]).tolist()]
         self._tables = tables
+        self._postings: dict[str, Postings] = {}
+        self._bytes_remembered = 0
         self.alive = np.ones(self.starts[-1], np.bool_)
         for start, (segment, _) in zip(self.starts, parts, strict=False):
             self.alive[np.array(segment.deleted, np.int64) + start] = False
@@ -87,12 +91,12 @@ class Snapshot:
 
     def postings(self, term: str) -> Postings:
         """Deleted passages are included."""
-        holders, counts = [np.zeros(0, np.int32)], [np.zeros(0, np.uint8)]
-        for start, (segment, _) in zip(self.starts, self.parts, strict=False):
-            if found := segment.postings(term):
-                holders.append(found[0] + start)
-                counts.append(found[1])
-        return np.concatenate(holders), np.concatenate(counts)
+        if term not in self._postings:
+            if self._bytes_remembered > _MOST_BYTES_REMEMBERED:
+                self._postings, self._bytes_remembered = {}, 0
+            found = self._postings[term] = postings_in([segment for segment, _ in self.parts], self.starts, term)
+            self._bytes_remembered += _BYTES_OF_AN_ENTRY + sum(array.nbytes for array in found)
+        return self._postings[term]
 
     def _column(self, name: str) -> NDArray[Any]:
         return np.concatenate([table[name] for table in self._tables])

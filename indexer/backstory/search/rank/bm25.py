@@ -37,7 +37,6 @@ class KeywordScorer:
 
     def __init__(self, snapshot: Snapshot, eligible: Mask) -> None:
         self._snapshot, self.eligible = snapshot, eligible
-        self._postings: dict[str, Postings] = {}
         self._count = max(int(eligible.sum()), 1)
         lengths = snapshot.length * eligible
         self._weights = _FIELD_WEIGHTS[snapshot.field] * np.where(snapshot.rewound, np.float32(0.7), np.float32(1))
@@ -104,13 +103,9 @@ class KeywordScorer:
         return merged, counts[merged]
 
     def _live_postings(self, term: str) -> Postings:
-        if term not in self._postings:
-            if len(self._postings) > 2000:
-                self._postings.clear()
-            holders, counts = self._snapshot.postings(term)
-            live = self.eligible[holders]
-            self._postings[term] = holders[live], counts[live]
-        return self._postings[term]
+        holders, counts = self._snapshot.postings(term)
+        live = self.eligible.take(holders)
+        return (holders, counts) if live.all() else (holders[live], counts[live])
 
 
 class _Match(Struct, frozen=True):
