@@ -1,3 +1,3 @@
 """Backstory's engine. Its modules are internal: the stable interfaces are the command line, LSP and MCP."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
