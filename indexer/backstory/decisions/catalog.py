@@ -20,7 +20,7 @@ from backstory.domain import Session
 from backstory.domain.decisions import Decision, DecisionId, Mark
 from backstory.errors import BadRequestError
 from backstory.library.library import Library, UnknownSessionError
-from backstory.library.links import links_from
+from backstory.library.links import reversals_of
 from backstory.library.marks import save_mark
 from backstory.projects.scope import Scope
 
@@ -214,7 +214,7 @@ class Decisions:
             yield (decision := successor)
 
     def _reversals(self, session: Session) -> dict[DecisionId, DecisionId]:
-        return marking.reversals(links_from(self.library, session), inferred=self.infers_reversals)
+        return marking.reversals(reversals_of(self.library, session), inferred=self.infers_reversals)
 
 
 def _text_for_meaning(decision: Decision) -> str:

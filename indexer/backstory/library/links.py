@@ -30,11 +30,24 @@ class Link(Struct, frozen=True):
     """A language model said so."""
 
 
-def links_from(library: Library, session: Session | None = None) -> list[Link]:
-    """Those whose earlier decision is in the session, or else all. A dismissed decision reverses nothing.
+def reversals_of(library: Library, session: Session | None = None) -> list[Link]:
+    """Of the session's decisions, or else of all. A dismissed decision reverses nothing."""
+    condition = f"relation = '{Relation.REVERSES}' AND coalesce(mark, '') != '{Mark.DISMISSED}'"
+    if session is None:
+        return _links(library, condition)
+    return _links(library, f"{condition} AND earlier_session = ?", session.key)
 
-    Whether one decision undoes another is left to a language model wherever it was asked.
-    """
+
+def stand_ins_for(library: Library, session: Session) -> list[Link]:
+    """The links by which another statement stands for one of the session's."""
+    return [
+        *_links(library, f"relation = '{Relation.RESTATES}' AND earlier_session = ?", session.key),
+        *_links(library, f"relation = '{Relation.ECHOES}' AND later_session = ?", session.key),
+    ]
+
+
+def _links(library: Library, condition: str, *parameters: int) -> list[Link]:
+    """Whether one decision undoes another is left to a language model wherever it was asked."""
     rows = library.database.execute(
         f"""SELECT earlier.id, earlier_turn, earlier_hash, later.id, later_turn, later_hash, relation, is_judged
         FROM (
@@ -45,10 +58,8 @@ def links_from(library: Library, session: Session | None = None) -> list[Link]:
         JOIN sessions AS earlier ON earlier.key = earlier_session
         JOIN sessions AS later ON later.key = later_session
         LEFT JOIN decision_marks ON (session, turn, quote_hash) = (later_session, later_turn, later_hash)
-        WHERE (relation, coalesce(mark, '')) != ('{Relation.REVERSES}', '{Mark.DISMISSED}')
-            {"AND earlier_session = ?" if session else ""}
-        ORDER BY is_judged, later.updated""",
-        (session.key,) if session else (),
+        WHERE {condition} ORDER BY is_judged, later.updated""",
+        parameters,
     )
     return [Link(DecisionId(*row[:3]), DecisionId(*row[3:6]), Relation(row[6]), bool(row[7])) for row in rows]
 

@@ -16,7 +16,7 @@ from backstory.domain.decisions import Decision, DecisionId, Mark
 from backstory.library.changes import Cached, Derived, Input
 from backstory.library.following import Follower
 from backstory.library.library import Library
-from backstory.library.links import Link, Relation, links_from
+from backstory.library.links import Link, Relation, reversals_of, stand_ins_for
 from backstory.library.marks import successors_in
 from backstory.projects.scope import Scope
 
@@ -59,8 +59,8 @@ class Register:
         """The sessions whose latest findings are not in yet, newest first, each with the stamp of those that are."""
         self._reversals: dict[DecisionId, DecisionId] = {}
         self._shown_reversals: dict[DecisionId, DecisionId] = {}
-        self._repeats: dict[DecisionId, list[Link]] = {}
-        """By the statement that another may stand for."""
+        self._repeats: dict[int, dict[DecisionId, list[Link]]] = {}
+        """By session key, as it is needed, and then by the statement that another may stand for."""
         self._by_id: dict[DecisionId, RegisterEntry] = {}
         self._marked: dict[str, list[RegisterEntry]] = {}
         """By the hash of the quote."""
@@ -114,7 +114,7 @@ class Register:
             if not (criteria.admits(decision) and passes(entry.session, decision)):
                 return None
             id = decision.id
-            if not entry.is_the_users and any(map(stands_in, self._repeats.get(id, ()))):
+            if not entry.is_the_users and any(map(stands_in, self._repeats_in(entry.session).get(id, ()))):
                 return None
             newer = (copy for copy in self.copies(decision) if copy.recency() > entry.recency())
             if any(passes(copy.session, copy.finding.decision) for copy in newer):
@@ -136,11 +136,17 @@ class Register:
         return math.log(1 + (self.size + 20) / (len(self.postings.get(term, ())) + 1))
 
     def _read_links(self) -> None:
-        links = links_from(self._library)
+        links = reversals_of(self._library)
         self._reversals, self._repeats = marking.reversals(links, inferred=True), {}
         self._shown_reversals = marking.reversals(links, inferred=self._infers_reversals)
-        for link in (link for link in links if link.relation is not Relation.REVERSES):
-            self._repeats.setdefault(link.later if link.relation is Relation.ECHOES else link.earlier, []).append(link)
+
+    def _repeats_in(self, session: Session) -> dict[DecisionId, list[Link]]:
+        if session.key not in self._repeats:
+            repeats: dict[DecisionId, list[Link]] = {}
+            for link in stand_ins_for(self._library, session):
+                repeats.setdefault(link.later if link.relation is Relation.ECHOES else link.earlier, []).append(link)
+            self._repeats[session.key] = repeats
+        return self._repeats[session.key]
 
     def _read(self, allowance: int) -> Iterator[None]:
         """`allowance` is how many turns may be extracted here and now."""
