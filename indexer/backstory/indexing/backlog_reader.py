@@ -18,8 +18,8 @@ def main() -> None:
     config = load_config(Folders.from_environment())
     with suppress(Exception, KeyboardInterrupt), History(config, folders) as history:
         ingest = Ingest(history.library, config, history.scope)
-        for job in reversed(ingest.pending()) if config.may_save else ():
-            ingest.take_in(job)
+        for _ in ingest.take_in(ingest.pending()[::-1]) if config.may_save else ():
+            pass
     os._exit(0)
 
 

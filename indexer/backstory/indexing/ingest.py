@@ -1,9 +1,12 @@
 """Read what is new in the archives, and save what the scope has a claim to."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from enum import Enum, auto
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory.config.settings import Config
@@ -25,6 +28,7 @@ from backstory.text.plain import one_line
 
 _log = logging.getLogger(__name__)
 _ADOPTIONS = Derived("adopted strays", 1, Input.PLACES)
+_BATCH_SECONDS = 0.2
 
 
 class _Claim(Enum):
@@ -34,6 +38,18 @@ class _Claim(Enum):
     CLUES = auto()
     """It is a stray, and is claimed if they lead to this scope."""
     ALL = auto()
+
+
+class _Taking(Struct, frozen=True):
+    """A source that is read, and not yet saved."""
+
+    job: Job
+    entry: LedgerEntry | None
+    reading: Reading
+    visits: list[Visit]
+    claim: _Claim
+    cleaned: Reading | None
+    found: clues.Clues
 
 
 class Ingest:
@@ -57,10 +73,8 @@ class Ingest:
         while jobs:
             total = done + len(jobs)
             yield done, total
-            for job in jobs:
-                self.take_in(job)
-                done += 1
-                yield done, total
+            yield from ((done + count, total) for count in self.take_in(jobs))
+            done = total
             # A subagent's file may be read before its parent's shows that the session belongs here.
             claims.update(job.key for job in jobs if job.is_claimed)
             jobs = [job for job in self._claimed() if job.key not in claims]
@@ -72,42 +86,65 @@ class Ingest:
         jobs = {job.key: job for job in (*self._claimed(), *self.discovery.changed(changed))}
         return sorted(jobs.values(), key=lambda job: (not job.source.likely, -job.source.modified))
 
-    def take_in(self, job: Job) -> None:
-        reader, source, from_start = job.reader, job.source, False
-        while True:
-            entry = self._ledger.entry(reader.agent, source.name)
-            if job.is_done(entry):
-                return
-            is_current = entry is not None and entry.version == reader.version and not from_start
-            try:
-                reading = reader.read(source, entry.state.checkpoint if entry and is_current else None)
-                reading = without_own_runs(replace(reading, session=safe_id(reading.session)), source)
-                visits = visits_of(reading.visits or [(source.directory, "")] * bool(source.directory), reading.turns)
-                claim = self._claim(job, reading.session, visits)
-                if claim is _Claim.ALL and not reading.from_start and entry and not entry.saved:
-                    from_start = True
-                    continue
-                cleaned = self._cleaned(reading, source) if claim is _Claim.ALL else None
-                found = self._clues(claim, reading, cleaned)
-            except FileNotFoundError:
-                return
-            except Exception as error:
-                # Readers meet formats that nobody promised. The source is tried again on the next run.
-                self._note_failure(job, entry, error)
-                return
-            try:
-                with self._library.writing():
-                    if self._ledger.entry(reader.agent, source.name) != entry:
-                        continue  # Another process read it meanwhile.
-                    self._commit(job, entry, reading, visits, cleaned)
-                    self._note_clues(reading.session, found)
-            except (ValueError, TypeError, OverflowError, RecursionError) as error:
-                # These come of the source's content. A failing disk is not the source's fault, and stops the run.
-                self._note_failure(job, entry, error)
-                return
-            from_start = False
-            if not reading.more:
-                return
+    def take_in(self, jobs: Sequence[Job]) -> Iterator[int]:
+        """Yields how many are saved so far. They share transactions, since one costs as much as a small source."""
+        batch: list[_Taking] = []
+        deadline = 0.0
+        for done, job in enumerate(jobs, 1):
+            if taking := self._read(job):
+                batch.append(taking)
+            if time.monotonic() > deadline or done == len(jobs):
+                self._save_all(batch)
+                yield done
+                batch, deadline = [], time.monotonic() + _BATCH_SECONDS
+
+    def _read(self, job: Job, *, from_start: bool = False) -> _Taking | None:
+        reader, source = job.reader, job.source
+        entry = self._ledger.entry(reader.agent, source.name)
+        if job.is_done(entry):
+            return None
+        is_current = entry is not None and entry.version == reader.version and not from_start
+        try:
+            reading = reader.read(source, entry.state.checkpoint if entry and is_current else None)
+            reading = without_own_runs(replace(reading, session=safe_id(reading.session)), source)
+            visits = visits_of(reading.visits or [(source.directory, "")] * bool(source.directory), reading.turns)
+            claim = self._claim(job, reading.session, visits)
+            if claim is _Claim.ALL and not reading.from_start and entry and not entry.saved:
+                return self._read(job, from_start=True)
+            cleaned = self._cleaned(reading, source) if claim is _Claim.ALL else None
+            return _Taking(job, entry, reading, visits, claim, cleaned, self._clues(claim, reading, cleaned))
+        except FileNotFoundError:
+            return None
+        except Exception as error:
+            # Readers meet formats that nobody promised. The source is tried again on the next run.
+            self._note_failure(job, entry, error)
+            return None
+
+    def _save_all(self, batch: list[_Taking]) -> None:
+        for job in self._save_together(batch):
+            while (taking := self._read(job)) and self._save_together([taking]):
+                pass
+
+    def _save_together(self, batch: list[_Taking]) -> list[Job]:
+        """Returns those that have more to be read, or must be read again."""
+        try:
+            with self._library.writing() if batch else nullcontext():
+                return [taking.job for taking in batch if not self._save(taking) or taking.reading.more]
+        except (ValueError, TypeError, OverflowError, RecursionError) as error:
+            # These come of a source's content. A failing disk is not the source's fault, and stops the run.
+            if len(batch) > 1:
+                return [taking.job for taking in batch]
+            self._note_failure(batch[0].job, batch[0].entry, error)
+            return []
+
+    def _save(self, taking: _Taking) -> bool:
+        """Not if another process has read it meanwhile, or another source of its session has changed the claim."""
+        job, session_id = taking.job, taking.reading.session
+        if self._ledger.entry(*job.key) != taking.entry or self._claim(job, session_id, taking.visits) != taking.claim:
+            return False
+        self._commit(job, taking.entry, taking.reading, taking.visits, taking.cleaned)
+        self._note_clues(session_id, taking.found)
+        return True
 
     def _claimed(self) -> list[Job]:
         self._adoptions.get(lambda: adopt_strays(self._library, self._scope))
