@@ -116,9 +116,11 @@ def descriptors_used_up(spare):
 
 @pytest.mark.parametrize("spare", [0, pytest.param(1, marks=pytest.mark.needs_posix("one descriptor is enough there"))])
 def test_a_passing_failure_is_not_taken_for_a_damaged_or_absent_index(box, spare):
+    box.session(*(f"Count shelf {number}" for number in range(40)))
+    box.index()
     box.session("Count the stock")
     history = box.index()
     index = KeywordIndex(history.searcher.index.store.folder, history.library)
     with pytest.raises(OSError, match=rf"\[Errno {errno.EMFILE}\]"), descriptors_used_up(spare):
         index.snapshot()
-    assert (len(index.snapshot()), index.is_usable) == (2, True)
+    assert (len(index.snapshot().parts), index.is_usable) == (2, True)
