@@ -39,8 +39,9 @@ class LiveWorkspace:
     """`history` is for one thread; the rest is thread-safe. `on_change` is called from other threads."""
 
     def __init__(self, folders: list[str], on_change: Callable[[], None], spare: Child | None = None) -> None:
-        """`spare` is a worker that was started ahead."""
+        """`spare` is a worker that was started ahead. No model is loaded before `allow_model`."""
         self._on_change, self._spare = on_change, spare
+        self._is_model_allowed = False
         self._lock = threading.RLock()
         self._next_look = 0.0
         self._histories: dict[bool, History] = {}
@@ -97,6 +98,14 @@ class LiveWorkspace:
             status.keywords, vectors, progress, tuple(filter(None, problems)), (status.stamp, status.chored_stamp)
         )
 
+    def allow_model(self) -> None:
+        """Loading it holds the interpreter for a while, so a front may let its first requests go ahead."""
+        with self._lock:
+            self._is_model_allowed = True
+            model, supervisors = self._model, list(self._supervisors.values())
+        for supervisor in supervisors:
+            model.load_if_useful(supervisor.status)
+
     def take_begun_stages(self) -> list[Progress]:
         with self._lock:
             return self._supervisor(everything=False).take_begun_stages()
@@ -149,7 +158,8 @@ class LiveWorkspace:
             model, spare, self._spare = self._model, self._spare, None
 
             def on_change() -> None:
-                model.load_if_useful(supervisor.status)
+                if self._is_model_allowed:
+                    model.load_if_useful(supervisor.status)
                 self._on_change()
 
             supervisor = self._supervisors[everything] = Supervisor(

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import os
+import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
@@ -120,6 +121,7 @@ class Server(Connection):
         @self.feature(types.INITIALIZED)
         async def initialized(_: types.InitializedParams) -> None:
             self.spawn(self._publisher.run())
+            self.spawn(self._load_model_in_a_lull())
             await self._pull_settings()
 
         @self.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
@@ -161,6 +163,11 @@ class Server(Connection):
             item = types.ConfigurationItem(section=SETTINGS_SECTION)
             for given in await self.workspace_configuration_async(types.ConfigurationParams([item])) or ():
                 self._configure(given)
+
+    async def _load_model_in_a_lull(self) -> None:
+        self._last_reply = time.monotonic()  # That to `initialize`.
+        await self.lull()
+        self.context().workspace.allow_model()
 
     def _wake_publisher(self, loop: asyncio.AbstractEventLoop) -> None:
         if not loop.is_closed():

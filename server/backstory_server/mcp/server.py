@@ -42,6 +42,7 @@ _Path = Annotated[str, Field(description="Absolute, or relative to the workspace
 
 def serve(workspace: str) -> None:
     live, engine = LiveWorkspace([workspace], lambda: None), Lane("engine")
+    live.allow_model()
     server = MCPServer("backstory", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     hints = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
     tool = server.tool(annotations=hints, structured_output=False)
