@@ -15,7 +15,7 @@ from backstory.search.index.passages import PASSAGE
 from backstory.search.index.postings import DamagedIndexError, Postings, Segment, Store, postings_in
 from backstory.search.index.segments import KEYWORD_INDEX, Contents, contents_of
 
-_MOST_BYTES_REMEMBERED, _BYTES_OF_AN_ENTRY = 8 << 20, 500
+_MOST_BYTES_REMEMBERED, _BYTES_OF_AN_ENTRY = 4 << 20, 500
 
 
 class Snapshot:

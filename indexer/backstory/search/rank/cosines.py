@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from backstory.models.vectors import Vectors, normalised
+from backstory.models.vectors import Vectors
 from backstory.search.index.snapshots import Snapshot
 from backstory.search.index.vector_store import VectorStore
 from backstory.search.query.filters import Mask
@@ -12,6 +12,8 @@ from backstory.search.rank.bm25 import Scores
 
 _CHUNK = 512
 _PASSAGES_FOR_A_TRUE_MEAN = 100
+_ROUNDING = 0.01
+"""A sum that is shorter than this is what rounding left of passages that are gone."""
 
 
 class MeaningScores(Struct, frozen=True):
@@ -40,7 +42,7 @@ class MeaningScorer:
     def __init__(self, store: VectorStore) -> None:
         self._store = store
         self._state: tuple[object, ...] = ()
-        self._sums: NDArray[np.float64]
+        self._sums: Vectors
         self._reset()
 
     @property
@@ -54,12 +56,13 @@ class MeaningScorer:
         self._state = state
         if self._shape != (self._store.epoch, self._store.dimensions):
             self._reset()
-        self._sums = np.pad(self._sums, ((0, max(snapshot.session_slots - len(self._sums), 0)), (0, 0)))
+        if (new_sessions := snapshot.session_slots - len(self._sums)) > 0:
+            self._sums = np.pad(self._sums, ((0, new_sessions), (0, 0)))
         names = [segment.name for segment, _ in snapshot.parts]
         for gone in [self._parts.pop(name) for name in self._parts.keys() - set(names)]:
             self._add(gone, gone.counted, -1)
-        for name, first, last in zip(names, snapshot.starts, snapshot.starts[1:], strict=False):
-            self._update_part(name, snapshot.session[first:last], snapshot.text_hash[first:last], among[first:last])
+        for (segment, contents), first in zip(snapshot.parts, snapshot.starts, strict=False):
+            self._update_part(segment.name, contents.table, among[first : first + len(contents.table)])
         parts = [self._parts[name] for name in names]
         rows = np.concatenate([np.zeros(0, np.intp), *(np.where(part.counted, part.rows, -1) for part in parts)])
         # Repeated texts share a row, which is then scored once. The last slot is that of passages without one.
@@ -67,8 +70,10 @@ class MeaningScorer:
         is_used[rows] = is_used[-1] = True
         self._rows, self._slot_of_passage = np.flatnonzero(is_used[:-1]), (np.cumsum(is_used) - 1)[rows]
         count = np.count_nonzero(rows >= 0)
-        self._mean = (self._sums.sum(axis=0) / (count + _PASSAGES_FOR_A_TRUE_MEAN)).astype(np.float32)
-        self._centroids = normalised(self._sums[: snapshot.session_slots].round(4).astype(np.float32))
+        self._mean = (self._sums.sum(axis=0, dtype=float) / (count + _PASSAGES_FOR_A_TRUE_MEAN)).astype(np.float32)
+        sums = self._sums[: snapshot.session_slots]
+        self._lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums))
+        self._lengths[self._lengths < _ROUNDING] = np.inf
         self._towards_mean: Scores | None = None
 
     def score(self, query: Vectors) -> MeaningScores:
@@ -81,20 +86,17 @@ class MeaningScorer:
         product = cosines - self._towards_mean - query_towards_mean + mean_squared
         lengths = (1 - 2 * self._towards_mean + mean_squared) * (1 - 2 * query_towards_mean + mean_squared)
         distinctive = product / np.sqrt(lengths.clip(min=1e-6))
-        return MeaningScores(
-            self._by_passage(cosines), self._by_passage(distinctive), self._centroids @ query, len(cosines)
-        )
+        sessions = self._sums[: len(self._lengths)] @ query / self._lengths
+        return MeaningScores(self._by_passage(cosines), self._by_passage(distinctive), sessions, len(cosines))
 
     def _by_passage(self, by_row: Scores) -> Scores:
         scores: Scores = np.append(by_row, np.float32(0))[self._slot_of_passage]
         return scores
 
-    def _update_part(self, name: str, sessions: NDArray[np.intp], hashes: NDArray[np.uint64], among: Mask) -> None:
+    def _update_part(self, name: str, passages: NDArray[np.void], among: Mask) -> None:
         if name not in self._parts:
-            self._parts[name] = _Part(
-                sessions.astype(np.int32), np.full(len(hashes), -1), np.zeros(len(hashes), np.bool_)
-            )
-        part = self._parts[name]
+            self._parts[name] = _Part(passages["session"], np.full(len(among), -1), np.zeros(len(among), np.bool_))
+        part, hashes = self._parts[name], passages["text_hash"]
         lacking = np.flatnonzero((part.rows < 0) & (hashes != 0))
         part.rows[lacking] = self._store.find(hashes[lacking])
         counted = among & (part.rows >= 0)
@@ -113,5 +115,5 @@ class MeaningScorer:
     def _reset(self) -> None:
         self._shape = (self._store.epoch, self._store.dimensions)
         self._parts: dict[str, _Part] = {}
-        self._sums = np.zeros((0, self._store.dimensions))
+        self._sums = np.zeros((0, self._store.dimensions), np.float32)
         self._rows = np.zeros(0, np.intp)
