@@ -115,13 +115,13 @@ class Server(Connection):
             self._root = params.root_uri or params.root_path
             self._live = LiveWorkspace(self._folders(), lambda: self._wake_publisher(loop), self._spare_worker)
             self._register_features()  # They are imported while the worker looks through the archives.
+            self.spawn(self._load_model_in_a_lull())
             if params.process_id and is_running(params.process_id):
                 self.spawn(self._exit_with_editor(params.process_id))
 
         @self.feature(types.INITIALIZED)
         async def initialized(_: types.InitializedParams) -> None:
             self.spawn(self._publisher.run())
-            self.spawn(self._load_model_in_a_lull())
             await self._pull_settings()
 
         @self.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
