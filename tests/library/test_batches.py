@@ -1,11 +1,14 @@
 """Sources that are saved in one transaction."""
 
 import os
+from contextlib import suppress
 
 import pytest
 
 from backstory.indexing import ingest
+from backstory.library.places import Visit
 from backstory.library.writing import saving
+from backstory.system import canonical_path
 from support.agents.writer import Saved
 
 
@@ -48,3 +51,15 @@ def test_a_subagent_is_left_out_with_the_excluded_session_that_was_read_just_bef
     parent_file = parent.file.rename(subagent.file.with_name(parent.file.name))
     read_in_this_order(box, parent_file, subagent.file.rename(folder / "agent-one.jsonl"))
     assert box.index().library.session(parent.session) is None
+
+
+def test_a_place_that_was_rolled_back_does_not_stand_for_the_next(box):
+    ours, theirs = box.index().library, box.index().library
+    with suppress(OverflowError), ours.writing():
+        ours.places.record("one", [Visit(canonical_path(str(box.project / "open")))])
+        ours.places.of_session("one")
+        raise OverflowError
+    secret = canonical_path(str(box.project / "secret"))
+    with theirs.writing():
+        theirs.places.record("two", [Visit(secret)])
+    assert [place.path for place, _, _ in ours.places.of_session("two")] == [secret]

@@ -42,6 +42,7 @@ class Places:
         self._by_key: dict[int, Place] = {}
         self._located: dict[str, Place] = {}
         self._verdicts: WeakKeyDictionary[Scope, tuple[_Verdicts, Cached[_Verdicts]]] = WeakKeyDictionary()
+        database.on_rollback = self._forget
 
     def __getitem__(self, key: int) -> Place:
         if key not in self._by_key:
@@ -170,6 +171,10 @@ class Places:
     def _checkouts(self) -> Iterable[Place]:
         query = "SELECT DISTINCT checkout, repository, checkout FROM places WHERE checkout != '' AND NOT inferred"
         yield from (Place(*row) for row in self._database.execute(f"{query} ORDER BY key DESC").fetchall())
+
+    def _forget(self) -> None:
+        for cache in (self._by_key, self._located, self._verdicts):
+            cache.clear()
 
     def _load(self) -> None:
         rows = self._database.execute("SELECT * FROM places WHERE key > ?", (max(self._by_key, default=0),))

@@ -66,10 +66,14 @@ _TRACEBACK, _FRAME = "Traceback (most recent call last)", '  File "'
 _DETAIL = re.compile(r"(?:\S+: )?(?:\s{2,}\S|\t|\s*(?:-->|Caused by|Expected|Received|hint:|help:|assert))")
 
 
-@lru_cache(maxsize=2048)
 def reports_failure(line: str) -> bool:
     """Whether a program words its own failure so, and does not merely use the word."""
-    line = line[:LINE_CHARACTERS]
+    return _reports_failure(line[:LINE_CHARACTERS])
+
+
+@lru_cache(maxsize=2048)
+def _reports_failure(line: str) -> bool:
+    """An output's lines are asked about in reading it, and again in cutting it."""
     return _may_report(line) and bool(_STATEMENT.search(line) or _SUMMARY.search(line)) and not _HARMLESS.search(line)
 
 
@@ -87,7 +91,7 @@ def ends_in_passes(output: str) -> bool:
     last = next((line for line in reversed(lines) if reports_failure(line) or _TALLY_OF_PASSES.search(line)), "")
     if not _TALLY_OF_PASSES.search(last) or _COUNT_OF_FAILURES.search(last):
         return False
-    return not any(reports_failure(line) and is_summary(line) and _TRACEBACK not in line for line in lines)
+    return not any(is_summary(line) and _TRACEBACK not in line and not _HARMLESS.search(line) for line in lines)
 
 
 def mentions_failure(line: str) -> bool:
@@ -101,7 +105,7 @@ def is_summary(line: str) -> bool:
 
 def without_lead(line: str) -> str:
     """A report from its first word of failure on. Before a system's message stands its subject, which is no lead."""
-    report, mention = _STATEMENT.search(line), _MENTION.search(line.lower())
+    report, mention = _STATEMENT.search(line), re.search(f"(?ix){_MENTION.pattern}", line)
     if not (report and mention) or mention.start() > report.end() or report[0].startswith(":"):
         return line
     return line[mention.start() :]

@@ -57,6 +57,8 @@ class Register:
         self._linked = Cached[None](library.changes, _STANDINGS)
         self._unread: dict[int, int] = {}
         """The sessions whose latest findings are not in yet, newest first, each with the stamp of those that are."""
+        self._allowance = 0
+        """How many more turns may be extracted here."""
         self._reversals: dict[DecisionId, DecisionId] = {}
         self._shown_reversals: dict[DecisionId, DecisionId] = {}
         self._repeats: dict[int, dict[DecisionId, list[Link]]] = {}
@@ -88,8 +90,8 @@ class Register:
             self._unread.pop(key, None)
         self._unread = dict.fromkeys([*news.changed, *self._unread], -1) if news else self._unread
         self._follower.accept(news)
-        if self._unread:
-            yield from self._read(_TURNS_READ_ON_REQUEST if news else 0)
+        self._allowance = _TURNS_READ_ON_REQUEST if news else self._allowance
+        yield from self._read()
 
     def shown(self, entry: RegisterEntry) -> Decision | None:
         """None if it is dismissed or minor, or another statement stands for it."""
@@ -148,8 +150,7 @@ class Register:
             self._repeats[session.key] = repeats
         return self._repeats[session.key]
 
-    def _read(self, allowance: int) -> Iterator[None]:
-        """`allowance` is how many turns may be extracted here and now."""
+    def _read(self) -> Iterator[None]:
         library, keys = self._library, list(self._unread)
         for first in range(0, len(keys), _SESSIONS_A_STEP):
             if first:
@@ -157,8 +158,8 @@ class Register:
             step = [key for key in keys[first : first + _SESSIONS_A_STEP] if key in self._unread]
             sessions, extracted = library.sessions_by_key(step), FINDINGS.stamps(library, step)
             for session in filter(None, map(sessions.get, step)):
-                if allowance > 0 and extracted.get(session.key) != session.stamp:
-                    allowance -= session.turn_count
+                if self._allowance > 0 and extracted.get(session.key) != session.stamp:
+                    self._allowance -= session.turn_count
                     self._put(session, session.stamp, findings_of(library, session))
             newer = [key for key in sessions if extracted.get(key, -1) > self._unread[key]]
             for key, (stamp, findings) in FINDINGS.last(library, newer).items():

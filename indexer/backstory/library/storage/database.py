@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,8 @@ class Database:
         self.file = file
         self.write_patience: float = WRITE_PATIENCE_SECONDS
         """How long to wait for another writer, in seconds. Reads never wait for one."""
+        self.on_rollback: Callable[[], None] = lambda: None
+        """Keys that a failed transaction handed out will be given to other rows."""
         make_private_folder(file.parent)
         if not file.exists():
             file.touch(mode=0o600)
@@ -82,9 +84,13 @@ class Database:
             return
         if not self.is_current():
             raise ReplacedError(f"{self.file} was replaced while it was open. Try again.")
-        with self._transaction_of_a_writer():
-            yield
-            written = self.revision()
+        try:
+            with self._transaction_of_a_writer():
+                yield
+                written = self.revision()
+        except BaseException:
+            self.on_rollback()
+            raise
         self._last_seen = written
 
     @contextmanager
