@@ -90,8 +90,8 @@ export class Workbench {
       );
       await this.press("F1");
       await expect(this.pickerInput).toBeFocused({ timeout: 3000 });
+      await this.pickerInput.fill(text, { timeout: 3000 });
     }).toPass();
-    await this.fill(text);
     await expect(this.focusedRow).toContainText(expected);
     await this.press("Enter");
   }
@@ -287,8 +287,11 @@ export class Workbench {
   }
 
   async answer(question: string, button: string): Promise<void> {
-    // VS Code shows no more than three new messages in 800 ms, a pace that no reader reaches.
-    await this.notification(question).getByRole("button", { name: button, exact: true }).click({ delay: 850 });
+    const choice = this.notification(question).getByRole("button", { name: button, exact: true });
+    await expect(choice).toBeVisible();
+    // A message of progress lingers for a moment, and the others move from under the pointer as it goes.
+    await expect(this.notification("Setting up Backstory")).toBeHidden();
+    await choice.click();
   }
 
   notification(text: string): Locator {
@@ -299,8 +302,12 @@ export class Workbench {
   async reset(): Promise<void> {
     await this.press("Escape", "Escape");
     for (let open; (open = await this.tabs.count());) {
-      await this.run("View: Revert and Close Editor");
-      await expect.poll(() => this.tabs.count()).toBeLessThan(open);
+      const before = open;
+      // A view that is still loading may take the focus from the palette.
+      await expect(async () => {
+        await this.run("View: Revert and Close Editor");
+        await expect.poll(() => this.tabs.count(), { timeout: 5000 }).toBeLessThan(before);
+      }).toPass();
     }
     if (await this.notifications.count()) await this.run("Notifications: Clear All Notifications");
   }
