@@ -11,7 +11,7 @@ from backstory.decisions.terms import Finding
 from backstory.domain import Session
 from backstory.domain.decisions import Decision, DecisionId, Mark
 from backstory.library.library import Library
-from backstory.library.links import Link, Relation
+from backstory.library.links import Link
 from backstory.library.marks import SavedMark, marks_of, successors_in
 
 Group = list[Finding]
@@ -54,9 +54,8 @@ def like_its_overlap(recovered: Decision, extracted: Iterable[Decision]) -> Deci
     return recovered
 
 
-def reversals(links: Iterable[Link], *, inferred: bool) -> dict[DecisionId, DecisionId]:
+def reversals(reversing: Iterable[Link], *, inferred: bool) -> dict[DecisionId, DecisionId]:
     """Those that a language model judged, and with `inferred` also those that the wording suggests."""
-    reversing = (link for link in links if link.relation is Relation.REVERSES)
     return {link.earlier: link.later for link in reversing if link.is_judged or inferred}
 
 

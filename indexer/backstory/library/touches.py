@@ -190,10 +190,10 @@ def hunks_of(library: Library, touch: Touch) -> tuple[Hunk, ...]:
 
 
 def hunks_of_each(library: Library, touches: Sequence[Touch]) -> list[tuple[Hunk, ...]]:
-    query = f"SELECT turn, number, hunks FROM touches WHERE turn IN {LISTED}"
-    rows = library.database.execute(query, (listed(touch.turn_key for touch in touches),))
-    found = {(turn, number): hunks for turn, number, hunks in rows}
-    return [_decode_hunks(found.get((touch.turn_key, touch.number), b"[]")) for touch in touches]
+    query = """SELECT hunks FROM json_each(?) AS asked LEFT JOIN touches
+        ON (turn, number) = (json_extract(value, '$[0]'), json_extract(value, '$[1]')) ORDER BY asked.key"""
+    rows = library.database.execute(query, (listed((touch.turn_key, touch.number) for touch in touches),))
+    return [_decode_hunks(hunks or b"[]") for (hunks,) in rows]
 
 
 def _touches(library: Library, scope: Scope, file: ProjectFile, condition: str) -> list[Touch]:

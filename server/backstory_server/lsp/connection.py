@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
+from pygls.exceptions import JsonRpcServerNotInitialized
 from pygls.lsp.server import LanguageServer
 
 from backstory import __version__
@@ -68,7 +68,7 @@ class Connection(LanguageServer):
 
     def context(self, document: Document | None = None) -> Context:
         if self._live is None:
-            raise JsonRpcException("The server is not initialized.", types.ErrorCodes.ServerNotInitialized.value)
+            raise JsonRpcServerNotInitialized
         return Context(self._live, self.profile, self.settings, document)
 
     async def on_engine(self, work: Callable[[], Result]) -> Result:
